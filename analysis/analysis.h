@@ -1,0 +1,98 @@
+/* What kernels read and write, and the source that members build. Safe on any thread. */
+#pragma once
+
+#include "base/grid.h"
+#include "base/region.h"
+
+struct yk_header {
+    char *name;
+    char *text;
+};
+
+/* One translation unit. It owns its strings, which come from malloc. */
+struct yk_unit {
+    char *source;
+    char *options; /* as the application gave them; never NULL */
+    struct yk_header *headers;
+    size_t header_count;
+    bool sealed; /* `headers` holds all that it includes */
+};
+
+/* The device that the application sees, as far as source text can tell. */
+struct yk_target {
+    const char *extensions;  /* extensions and OpenCL C features, separated by spaces */
+    unsigned opencl_version; /* __OPENCL_VERSION__ */
+    bool images;
+};
+
+enum yk_parameter_kind {
+    YK_PARAMETER_VALUE,
+    YK_PARAMETER_BUFFER, /* a global or constant pointer */
+    YK_PARAMETER_LOCAL,
+    YK_PARAMETER_IMAGE,
+    YK_PARAMETER_SAMPLER,
+};
+
+struct yk_parameter {
+    enum yk_parameter_kind kind;
+    size_t size;           /* of a value */
+    bool shapes_footprint; /* a value that footprints or the work estimate depend on */
+    bool written;          /* a buffer or image that the kernel may write */
+};
+
+struct yk_kernel_facts {
+    char *name;
+    size_t parameter_count; /* without the hidden one, which every rewritten kernel has */
+    struct yk_parameter *parameters;
+    char *whole_because; /* why no launch of it may be split, or NULL */
+    bool lead_only;      /* its result depends on the device; implies whole_because */
+    bool prints;         /* it calls printf; implies whole_because */
+    struct yk_footprint_program *program;
+};
+
+/* Immutable once made. */
+struct yk_analysis {
+    size_t unit_count;
+    char **texts;   /* per unit: preprocessed and rewritten, with the user's line numbers */
+    char **options; /* per unit: what a driver must be given with that text */
+    size_t kernel_count;
+    struct yk_kernel_facts *kernels;
+};
+
+/* Adds the files that the unit includes to its headers, so that later steps never read them from
+ * disk. Headers that are there already (clCompileProgram's) come first in the search. Returns
+ * false, and changes nothing, if that failed. */
+bool yk_unit_seal(struct yk_unit *unit, const struct yk_target *target);
+bool yk_unit_copy(struct yk_unit *unit, const struct yk_unit *from);
+void yk_unit_clear(struct yk_unit *unit);
+
+/* Analyses sealed units that link into one program, through the disk cache and the frontend
+ * process. On failure it returns NULL and sets `*why` to a static phrase for the report. */
+struct yk_analysis *yk_analyse(const struct yk_unit *units, size_t unit_count,
+                               const struct yk_target *target, const char **why);
+void yk_analysis_free(struct yk_analysis *analysis);
+
+struct yk_argument {
+    const void *value; /* the bytes of a value */
+    uint64_t size;     /* of the value, or of the buffer (0 for a null one) */
+};
+
+/* Bytes of one buffer argument, counted from its start and clipped to its size. */
+struct yk_footprint {
+    struct yk_region read;           /* may be read */
+    struct yk_region written;        /* may be written */
+    struct yk_region surely_written; /* part of `written` */
+    struct yk_region synchronised;   /* part of `read` or `written`: volatile, atomic or fenced */
+};
+
+/* Pure. Fills one zeroed footprint per parameter for a box of a launch; only buffers get bytes.
+ * It may say too much, never too little, whatever `whole_because` says and even if arguments
+ * alias. Returns false if memory ran out. The caller clears the footprints either way. */
+bool yk_footprint_evaluate(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,
+                           const struct yk_box *box, const struct yk_argument *arguments,
+                           struct yk_footprint *footprints);
+void yk_footprint_clear(struct yk_footprint *footprint);
+
+/* Pure. A rough count of the operations that one work-item runs, loops included. */
+double yk_kernel_work(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,
+                      const struct yk_argument *arguments);

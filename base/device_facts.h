@@ -1,0 +1,31 @@
+/* What is known of a vendor's device before it is opened: enough to choose members by. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum yk_device_type {
+    YK_DEVICE_CPU,
+    YK_DEVICE_GPU,
+    YK_DEVICE_ACCELERATOR,
+    YK_DEVICE_OTHER,
+};
+
+enum yk_memory_mode {
+    YK_MEMORY_AUTO,
+    YK_MEMORY_PRIVATE,
+    YK_MEMORY_SHARED,
+};
+
+struct yk_device_facts {
+    char driver[256]; /* the library, as its .icd file names it */
+    char platform[256];
+    char name[256];
+    char uuid[40];        /* in hexadecimal; empty when the driver gives none */
+    char pci_address[24]; /* domain:bus:device.function; empty when the driver gives none */
+    enum yk_device_type type;
+    bool simulated;       /* a simulator or a software GPU */
+    const char *unusable; /* a static reason that it cannot be a member, or NULL */
+    unsigned compute_units, megahertz;
+    uint64_t memory_bytes;
+};

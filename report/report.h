@@ -1,0 +1,30 @@
+/* Counters, and the JSON report made from them. Safe on any thread. */
+#pragma once
+
+#include "base/grid.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct yk_report;
+struct yk_kernel_tally; /* lives as long as its report */
+
+struct yk_report *yk_report_new(void);
+void yk_report_free(struct yk_report *report);
+
+/* Members are numbered in the order of these calls, which precede all counting. */
+bool yk_report_add_member(struct yk_report *report, const char *name, const char *device,
+                          bool shared);
+void yk_report_count_step(struct yk_report *report, size_t member, uint64_t bytes_in,
+                          uint64_t bytes_out, double busy_seconds);
+
+/* The tally for all kernels of that name; NULL if memory ran out. */
+struct yk_kernel_tally *yk_report_kernel(struct yk_report *report, const char *name);
+
+/* `groups` has one count per member. `whole_because` is NULL for a split launch, and is copied.
+ * A NULL tally counts nothing. */
+void yk_report_count_launch(struct yk_report *report, struct yk_kernel_tally *tally,
+                            const uint64_t *groups, uint64_t group_size, const char *whole_because);
+
+/* Writes the report to `pattern`, in which %p stands for the process id. Logs a failure. */
+bool yk_report_write(struct yk_report *report, const char *pattern);

@@ -1,0 +1,6 @@
+cmocka = dependency('cmocka', required: false, disabler: true)
+
+subdir('planning')
+subdir('analysis')
+subdir('settings')
+subdir('opencl')
