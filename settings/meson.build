@@ -1,0 +1,14 @@
+settings = declare_dependency(
+  link_with: static_library(
+    'settings',
+    'document.c',
+    'options.c',
+    'print.c',
+    'read.c',
+    'reconcile.c',
+    'roster.c',
+    'settings.c',
+    dependencies: [base, yaml],
+  ),
+  dependencies: [base, yaml],
+)

@@ -5,6 +5,7 @@
 #include "base/grid.h"
 
 #include <stddef.h>
+#include <stdio.h>
 
 enum yk_split_mode {
     YK_SPLIT_AUTO,
@@ -24,6 +25,15 @@ struct yk_settings; /* immutable once loaded */
  * puts "FILE:LINE:COLUMN: what is wrong" in `error`. */
 struct yk_settings *yk_settings_load(const char *path, char *error, size_t error_size);
 void yk_settings_free(struct yk_settings *settings);
+
+/* The file that was read, or NULL if there was none. */
+const char *yk_settings_path(const struct yk_settings *settings);
+
+/* Writes the settings, defaults included, as a configuration file. */
+void yk_settings_print(const struct yk_settings *settings, FILE *stream);
+
+/* The word for a type of device in the file. */
+const char *yk_device_type_name(enum yk_device_type type);
 
 /* Folders of .icd files, .icd files or libraries; ends with NULL. */
 const char *const *yk_settings_drivers(const struct yk_settings *settings);

@@ -1,0 +1,263 @@
+#include "report/report.h"
+
+#include "base/log.h"
+#include "report/json.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <uthash.h>
+#include <utlist.h>
+
+struct member_tally {
+    char *name, *device;
+    bool shared;
+    _Atomic uint64_t bytes_in, bytes_out, busy_nanoseconds;
+};
+
+struct reason_tally {
+    struct reason_tally *next;
+    uint64_t launches;
+    char text[];
+};
+
+struct yk_kernel_tally {
+    uint64_t launches, split;
+    uint64_t groups[YK_MAX_MEMBERS], items[YK_MAX_MEMBERS];
+    struct reason_tally *reasons;
+    UT_hash_handle hh;
+    char name[];
+};
+
+struct yk_report {
+    pthread_mutex_t lock; /* over the kernels; members' threads count without it */
+    struct yk_kernel_tally *kernels;
+    size_t member_count;
+    struct member_tally members[YK_MAX_MEMBERS];
+};
+
+struct yk_report *yk_report_new(void)
+{
+    struct yk_report *report = calloc(1, sizeof *report);
+    if (report)
+        pthread_mutex_init(&report->lock, NULL);
+    return report;
+}
+
+void yk_report_free(struct yk_report *report)
+{
+    if (!report)
+        return;
+    struct yk_kernel_tally *kernel = report->kernels;
+    HASH_CLEAR(hh, report->kernels);
+    while (kernel) {
+        struct yk_kernel_tally *next_kernel = kernel->hh.next;
+        struct reason_tally *reason, *next_reason;
+        LL_FOREACH_SAFE(kernel->reasons, reason, next_reason)
+            free(reason);
+        free(kernel);
+        kernel = next_kernel;
+    }
+    for (size_t i = 0; i < report->member_count; i++) {
+        free(report->members[i].name);
+        free(report->members[i].device);
+    }
+    pthread_mutex_destroy(&report->lock);
+    free(report);
+}
+
+bool yk_report_add_member(struct yk_report *report, const char *name, const char *device,
+                          bool shared)
+{
+    if (report->member_count == YK_MAX_MEMBERS)
+        return false;
+    struct member_tally *member = &report->members[report->member_count];
+    member->name = strdup(name);
+    member->device = strdup(device);
+    member->shared = shared;
+    if (!member->name || !member->device) {
+        free(member->name);
+        free(member->device);
+        return false;
+    }
+    report->member_count++;
+    return true;
+}
+
+static void add_to(_Atomic uint64_t *counter, uint64_t amount)
+{
+    if (amount)
+        atomic_fetch_add_explicit(counter, amount, memory_order_relaxed);
+}
+
+void yk_report_count_step(struct yk_report *report, size_t member, uint64_t bytes_in,
+                          uint64_t bytes_out, double busy_seconds)
+{
+    struct member_tally *tally = &report->members[member];
+    add_to(&tally->bytes_in, bytes_in);
+    add_to(&tally->bytes_out, bytes_out);
+    if (busy_seconds > 0 && busy_seconds < 1e9)
+        add_to(&tally->busy_nanoseconds, (uint64_t)(busy_seconds * 1e9));
+}
+
+static struct yk_kernel_tally *add_kernel(struct yk_report *report, const char *name)
+{
+    size_t length = strlen(name);
+    struct yk_kernel_tally *tally = calloc(1, sizeof *tally + length + 1);
+    if (!tally)
+        return NULL;
+    memcpy(tally->name, name, length + 1);
+    HASH_ADD_KEYPTR(hh, report->kernels, tally->name, length, tally);
+    if (tally->hh.tbl)
+        return tally;
+    free(tally);
+    return NULL;
+}
+
+struct yk_kernel_tally *yk_report_kernel(struct yk_report *report, const char *name)
+{
+    struct yk_kernel_tally *tally = NULL;
+    pthread_mutex_lock(&report->lock);
+    HASH_FIND_STR(report->kernels, name, tally);
+    if (!tally)
+        tally = add_kernel(report, name);
+    pthread_mutex_unlock(&report->lock);
+    return tally;
+}
+
+static void count_reason(struct yk_kernel_tally *tally, const char *text)
+{
+    struct reason_tally **link = &tally->reasons;
+    while (*link && strcmp((*link)->text, text) != 0)
+        link = &(*link)->next;
+    if (!*link) {
+        size_t size = strlen(text) + 1;
+        *link = calloc(1, sizeof **link + size);
+        if (!*link)
+            return;
+        memcpy((*link)->text, text, size);
+    }
+    (*link)->launches++;
+}
+
+void yk_report_count_launch(struct yk_report *report, struct yk_kernel_tally *tally,
+                            const uint64_t *groups, uint64_t group_size, const char *whole_because)
+{
+    if (!tally)
+        return;
+    pthread_mutex_lock(&report->lock);
+    tally->launches++;
+    for (size_t i = 0; i < report->member_count; i++) {
+        tally->groups[i] += groups[i];
+        tally->items[i] += groups[i] * group_size;
+    }
+    if (whole_because)
+        count_reason(tally, whole_because);
+    else
+        tally->split++;
+    pthread_mutex_unlock(&report->lock);
+}
+
+static bool describe_member(cJSON *object, const struct member_tally *member)
+{
+    return yk_json_add_text(object, "name", member->name) &&
+           yk_json_add_text(object, "device", member->device) &&
+           yk_json_add_text(object, "memory", member->shared ? "shared" : "private") &&
+           yk_json_add_count(object, "bytes_in", member->bytes_in) &&
+           yk_json_add_count(object, "bytes_out", member->bytes_out) &&
+           yk_json_add_seconds(object, "busy_seconds", member->busy_nanoseconds);
+}
+
+static bool describe_shares(cJSON *object, const struct yk_report *report, const uint64_t *counts)
+{
+    bool described = object != NULL;
+    for (size_t i = 0; described && i < report->member_count; i++)
+        described = yk_json_add_count(object, report->members[i].name, counts[i]);
+    return described;
+}
+
+static bool describe_reasons(cJSON *object, const struct reason_tally *reason)
+{
+    bool described = object != NULL;
+    for (; described && reason; reason = reason->next)
+        described = yk_json_add_count(object, reason->text, reason->launches);
+    return described;
+}
+
+static bool describe_kernel(cJSON *object, const struct yk_report *report,
+                            const struct yk_kernel_tally *kernel)
+{
+    return yk_json_add_text(object, "name", kernel->name) &&
+           yk_json_add_count(object, "launches", kernel->launches) &&
+           yk_json_add_count(object, "split", kernel->split) &&
+           describe_shares(cJSON_AddObjectToObject(object, "work_groups"), report,
+                           kernel->groups) &&
+           describe_shares(cJSON_AddObjectToObject(object, "work_items"), report, kernel->items) &&
+           describe_reasons(cJSON_AddObjectToObject(object, "whole_because"), kernel->reasons);
+}
+
+static char *render(struct yk_report *report)
+{
+    cJSON *root = cJSON_CreateObject();
+    bool whole = yk_json_add_count(root, "format", 1);
+    cJSON *members = cJSON_AddArrayToObject(root, "members");
+    cJSON *kernels = cJSON_AddArrayToObject(root, "kernels");
+    whole = whole && members && kernels;
+    for (size_t i = 0; whole && i < report->member_count; i++)
+        whole = describe_member(yk_json_append_object(members), &report->members[i]);
+    pthread_mutex_lock(&report->lock);
+    for (const struct yk_kernel_tally *kernel = report->kernels; whole && kernel;
+         kernel = kernel->hh.next) {
+        if (kernel->launches)
+            whole = describe_kernel(yk_json_append_object(kernels), report, kernel);
+    }
+    pthread_mutex_unlock(&report->lock);
+    char *text = whole ? cJSON_Print(root) : NULL;
+    cJSON_Delete(root);
+    return text;
+}
+
+static bool expand_pattern(const char *pattern, char *path, size_t size)
+{
+    size_t used = 0;
+    for (; *pattern && used < size; pattern++) {
+        if (pattern[0] == '%' && pattern[1] == 'p') {
+            used += (size_t)snprintf(path + used, size - used, "%ld", (long)getpid());
+            pattern++;
+        } else {
+            path[used++] = *pattern;
+        }
+    }
+    if (used >= size) {
+        errno = ENAMETOOLONG;
+        return false;
+    }
+    path[used] = 0;
+    return true;
+}
+
+/* Written in place, not renamed into it, because the path may be a pipe or /dev/stderr. */
+static bool write_text(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return false;
+    bool written = fprintf(file, "%s\n", text) >= 0;
+    return fclose(file) == 0 && written;
+}
+
+bool yk_report_write(struct yk_report *report, const char *pattern)
+{
+    char path[PATH_MAX];
+    char *text = render(report);
+    bool written = text && expand_pattern(pattern, path, sizeof path) && write_text(path, text);
+    if (!written)
+        yk_error("cannot write the report to %s: %s", pattern, strerror(text ? errno : ENOMEM));
+    cJSON_free(text);
+    return written;
+}
