@@ -1,7 +1,10 @@
 base = declare_dependency(
   link_with: static_library(
     'base',
+    'band.c',
     'log.c',
+    'region.c',
+    'region_algebra.c',
     include_directories: root,
     dependencies: [threads, xxhash],
   ),
