@@ -1,0 +1,16 @@
+member = declare_dependency(
+  link_with: static_library(
+    'member',
+    'build.c',
+    'discovery.c',
+    'host_step.c',
+    'member.c',
+    'probe.c',
+    'resource.c',
+    'step.c',
+    'thread.c',
+    'worker.c',
+    dependencies: [base, libdl],
+  ),
+  dependencies: [base, libdl],
+)

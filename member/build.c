@@ -1,0 +1,227 @@
+#include "member/build.h"
+
+#include "base/array.h"
+#include "member/thread.h"
+
+#include <stdio.h>
+
+static void append_log(struct yk_build *build, cl_program program)
+{
+    const struct yk_member *member = build->member;
+    size_t size = 0, length = build->log ? strlen(build->log) : 0;
+    if (member->calls->clGetProgramBuildInfo(program, member->device, CL_PROGRAM_BUILD_LOG, 0, NULL,
+                                             &size) != CL_SUCCESS)
+        return;
+    char *log = realloc(build->log, length + size + 1);
+    if (!log)
+        return;
+    build->log = log;
+    memset(log + length, 0, size + 1);
+    member->calls->clGetProgramBuildInfo(program, member->device, CL_PROGRAM_BUILD_LOG, size,
+                                         log + length, NULL);
+}
+
+static void release_all(const struct yk_member *member, cl_program *programs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (programs[i])
+            member->calls->clReleaseProgram(programs[i]);
+    free((void *)programs);
+}
+
+static cl_program create(struct yk_build *build, const char *text)
+{
+    /* Some drivers refuse empty text. */
+    const char *source = *text ? text : "\n";
+    return build->member->calls->clCreateProgramWithSource(build->member->context, 1, &source, NULL,
+                                                           &build->status);
+}
+
+static void compile(struct yk_build *build, cl_program program, const struct yk_source *source,
+                    const char *options)
+{
+    const struct yk_member *member = build->member;
+    size_t count = source->header_count;
+    cl_program *headers = (cl_program *)calloc(count + 1, sizeof(cl_program));
+    if (!headers) {
+        build->status = CL_OUT_OF_HOST_MEMORY;
+        return;
+    }
+    for (size_t i = 0; i < count && !build->status; i++)
+        headers[i] = create(build, source->header_texts[i]);
+    if (!build->status)
+        build->status = member->calls->clCompileProgram(
+            program, 1, &member->device, options, (cl_uint)count, count ? headers : NULL,
+            count ? source->header_names : NULL, NULL, NULL);
+    release_all(member, headers, count);
+}
+
+static cl_program translate(struct yk_build *build, const struct yk_source *source, bool executable)
+{
+    /* PoCL aborts when two of its devices run the very same program at once, hence the macro. */
+    const struct yk_member *member = build->member;
+    char *options;
+    if (asprintf(&options, "-cl-kernel-arg-info -DYOKECL_MEMBER_%zu %s", member->index,
+                 source->options) < 0) {
+        build->status = CL_OUT_OF_HOST_MEMORY;
+        return NULL;
+    }
+    cl_program program = create(build, source->text);
+    if (program) {
+        if (executable)
+            build->status =
+                member->calls->clBuildProgram(program, 1, &member->device, options, NULL, NULL);
+        else
+            compile(build, program, source, options);
+        append_log(build, program);
+    }
+    free(options);
+    return program;
+}
+
+static cl_program compile_and_link(struct yk_build *build, const struct yk_build_order *order)
+{
+    const struct yk_member *member = build->member;
+    cl_program *objects = (cl_program *)calloc(order->source_count, sizeof(cl_program));
+    if (!objects) {
+        build->status = CL_OUT_OF_HOST_MEMORY;
+        return NULL;
+    }
+    for (size_t i = 0; i < order->source_count && !build->status; i++)
+        objects[i] = translate(build, &order->sources[i], false);
+    cl_program linked = NULL;
+    if (!build->status)
+        linked = member->calls->clLinkProgram(member->context, 1, &member->device,
+                                              order->link_options, (cl_uint)order->source_count,
+                                              objects, NULL, NULL, &build->status);
+    if (linked)
+        append_log(build, linked);
+    release_all(member, objects, order->source_count);
+    return linked;
+}
+
+struct job {
+    const struct yk_build_order *order;
+    struct yk_build *build;
+    pthread_t thread;
+    bool threaded;
+};
+
+static void *run_job(void *context)
+{
+    const struct job *job = context;
+    const struct yk_build_order *order = job->order;
+    struct yk_build *build = job->build;
+    bool in_one_go = !order->link_options && order->sources[0].header_count == 0;
+    if (order->goal == YK_BUILD_OBJECT || in_one_go)
+        build->program = translate(build, order->sources, order->goal == YK_BUILD_EXECUTABLE);
+    else
+        build->program = compile_and_link(build, order);
+    if (build->status != CL_SUCCESS && build->program) {
+        build->member->calls->clReleaseProgram(build->program);
+        build->program = NULL;
+    }
+    return NULL;
+}
+
+void yk_build_all(const struct yk_build_order *order, struct yk_build *builds, size_t count)
+{
+    struct job jobs[YK_MAX_MEMBERS];
+    for (size_t i = 0; i < count; i++) {
+        jobs[i] = (struct job){.order = order, .build = &builds[i]};
+        jobs[i].threaded = i > 0 && yk_thread_start(&jobs[i].thread, "build", run_job, &jobs[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (jobs[i].threaded)
+            pthread_join(jobs[i].thread, NULL);
+        else
+            run_job(&jobs[i]);
+    }
+}
+
+void yk_build_clear(struct yk_build *build)
+{
+    if (build->program)
+        build->member->calls->clReleaseProgram(build->program);
+    free(build->log);
+    *build = (struct yk_build){.member = build->member};
+}
+
+char *yk_build_kernel_names(const struct yk_build *build)
+{
+    const cl_icd_dispatch *calls = build->member->calls;
+    size_t size = 0, count = 0;
+    if (calls->clGetProgramInfo(build->program, CL_PROGRAM_NUM_KERNELS, sizeof count, &count, NULL))
+        return NULL;
+    if (count == 0)
+        return strdup("");
+    if (calls->clGetProgramInfo(build->program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size))
+        return NULL;
+    char *names = calloc(size + 1, 1);
+    if (names &&
+        !calls->clGetProgramInfo(build->program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL))
+        return names;
+    free(names);
+    return NULL;
+}
+
+cl_int yk_native_kernel_open(struct yk_native_kernel *kernel, const struct yk_build *build,
+                             const char *name)
+{
+    cl_int status;
+    *kernel = (struct yk_native_kernel){.member = build->member};
+    kernel->kernel = build->member->calls->clCreateKernel(build->program, name, &status);
+    if (!kernel->kernel)
+        return status;
+    status = yk_native_kernel_query_group(kernel, CL_KERNEL_WORK_GROUP_SIZE,
+                                          sizeof kernel->group_size, &kernel->group_size, NULL);
+    if (status == CL_SUCCESS)
+        status =
+            yk_native_kernel_query_group(kernel, CL_KERNEL_LOCAL_MEM_SIZE,
+                                         sizeof kernel->local_bytes, &kernel->local_bytes, NULL);
+    if (status != CL_SUCCESS)
+        yk_native_kernel_close(kernel);
+    return status;
+}
+
+void yk_native_kernel_close(struct yk_native_kernel *kernel)
+{
+    if (kernel->kernel)
+        kernel->member->calls->clReleaseKernel(kernel->kernel);
+    kernel->kernel = NULL;
+}
+
+cl_int yk_native_kernel_query(const struct yk_native_kernel *kernel, cl_kernel_info name,
+                              size_t size, void *value, size_t *size_out)
+{
+    return kernel->member->calls->clGetKernelInfo(kernel->kernel, name, size, value, size_out);
+}
+
+cl_int yk_native_kernel_query_group(const struct yk_native_kernel *kernel,
+                                    cl_kernel_work_group_info name, size_t size, void *value,
+                                    size_t *size_out)
+{
+    return kernel->member->calls->clGetKernelWorkGroupInfo(kernel->kernel, kernel->member->device,
+                                                           name, size, value, size_out);
+}
+
+cl_int yk_native_kernel_query_argument(const struct yk_native_kernel *kernel, cl_uint index,
+                                       cl_kernel_arg_info name, size_t size, void *value,
+                                       size_t *size_out)
+{
+    return kernel->member->calls->clGetKernelArgInfo(kernel->kernel, index, name, size, value,
+                                                     size_out);
+}
+
+cl_int yk_build_try_value(const struct yk_build *build, const char *name, cl_uint index,
+                          size_t size, const void *value)
+{
+    const cl_icd_dispatch *calls = build->member->calls;
+    cl_int status;
+    cl_kernel kernel = calls->clCreateKernel(build->program, name, &status);
+    if (kernel) {
+        status = calls->clSetKernelArg(kernel, index, size, value);
+        calls->clReleaseKernel(kernel);
+    }
+    return status;
+}

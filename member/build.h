@@ -1,0 +1,66 @@
+/* Programs and kernels in one member's driver. Any thread. */
+#pragma once
+
+#include "member/member.h"
+
+struct yk_source {
+    const char *text, *options;
+    size_t header_count;
+    const char **header_names, **header_texts;
+};
+
+enum yk_build_goal {
+    YK_BUILD_OBJECT,
+    YK_BUILD_LIBRARY,
+    YK_BUILD_EXECUTABLE,
+};
+
+struct yk_build_order {
+    enum yk_build_goal goal;
+    const struct yk_source *sources;
+    size_t source_count;
+    const char *link_options; /* NULL builds one source in one go, where it has no headers */
+};
+
+struct yk_build {
+    const struct yk_member *member;
+    cl_program program; /* NULL unless status is CL_SUCCESS */
+    cl_int status;
+    char *log; /* may be NULL */
+};
+
+/* Carries out the order for each build's member, side by side. */
+void yk_build_all(const struct yk_build_order *order, struct yk_build *builds, size_t count);
+void yk_build_clear(struct yk_build *build);
+
+/* Separated by semicolons, from malloc; NULL on failure. */
+char *yk_build_kernel_names(const struct yk_build *build);
+
+#define YK_WARM_SHAPES 8
+
+struct yk_native_kernel {
+    const struct yk_member *member;
+    cl_kernel kernel; /* NULL where the member has none. Only its worker sets arguments. */
+    size_t group_size;
+    cl_ulong local_bytes; /* without arguments */
+    uint64_t warm_shapes[YK_WARM_SHAPES];
+    size_t warm_count;
+};
+
+cl_int yk_native_kernel_open(struct yk_native_kernel *kernel, const struct yk_build *build,
+                             const char *name);
+void yk_native_kernel_close(struct yk_native_kernel *kernel);
+
+/* The driver's own answers, with the arguments of clGetKernelInfo and its like. */
+cl_int yk_native_kernel_query(const struct yk_native_kernel *kernel, cl_kernel_info name,
+                              size_t size, void *value, size_t *size_out);
+cl_int yk_native_kernel_query_group(const struct yk_native_kernel *kernel,
+                                    cl_kernel_work_group_info name, size_t size, void *value,
+                                    size_t *size_out);
+cl_int yk_native_kernel_query_argument(const struct yk_native_kernel *kernel, cl_uint index,
+                                       cl_kernel_arg_info name, size_t size, void *value,
+                                       size_t *size_out);
+
+/* What the driver says to this value for that argument, tried on a kernel of its own. */
+cl_int yk_build_try_value(const struct yk_build *build, const char *name, cl_uint index,
+                          size_t size, const void *value);

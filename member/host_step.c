@@ -1,0 +1,63 @@
+/* The steps that need no driver. */
+#include "base/array.h"
+#include "member/step.h"
+
+#define FILL_CHUNK 4096
+
+struct filling {
+    unsigned char *host;
+    unsigned char patterns[FILL_CHUNK + YK_MAX_PATTERN];
+    size_t pattern_size;
+};
+
+static bool fill_block(const struct yk_block *block, void *context)
+{
+    const struct filling *filling = context;
+    for (uint64_t row = 0; row < block->rows; row++) {
+        uint64_t at = block->start + row * block->pitch, end = at + block->size;
+        for (; at < end; at += FILL_CHUNK)
+            memcpy(filling->host + at, filling->patterns + at % filling->pattern_size,
+                   YK_MIN(end - at, FILL_CHUNK));
+    }
+    return true;
+}
+
+static void fill(const struct yk_step *step)
+{
+    struct filling filling = {.host = step->target->host, .pattern_size = step->pattern.size};
+    for (size_t at = 0; at < sizeof filling.patterns; at += step->pattern.size)
+        memcpy(filling.patterns + at, step->pattern.bytes,
+               YK_MIN(step->pattern.size, sizeof filling.patterns - at));
+    yk_region_each_block(&step->region, fill_block, &filling);
+}
+
+static unsigned char *row_address(const struct yk_storage *storage, const struct yk_rect *rect,
+                                  uint64_t row, uint64_t slice)
+{
+    return (storage ? storage->host : rect->address) + rect->start + row * rect->row_pitch +
+           slice * rect->slice_pitch;
+}
+
+static void copy(const struct yk_step *step)
+{
+    const struct yk_copy *copy = &step->copy;
+    for (uint64_t slice = 0; slice < copy->extent[2]; slice++) {
+        for (uint64_t row = 0; row < copy->extent[1]; row++) {
+            /* Reading a CL_MEM_USE_HOST_PTR buffer into its own memory is allowed. */
+            unsigned char *to = row_address(step->target, &copy->to, row, slice);
+            const unsigned char *from = row_address(step->source, &copy->from, row, slice);
+            if (to != from)
+                memmove(to, from, copy->extent[0]);
+        }
+    }
+}
+
+void yk_step_run_on_host(struct yk_step *step)
+{
+    if (step->status != CL_SUCCESS)
+        return;
+    if (step->kind == YK_STEP_FILL)
+        fill(step);
+    else
+        copy(step);
+}

@@ -1,0 +1,136 @@
+#include "member/member.h"
+
+#include "base/array.h"
+#include "base/log.h"
+
+cl_int yk_member_query(const struct yk_member *member, cl_device_info name, size_t size,
+                       void *value, size_t *size_out)
+{
+    return member->calls->clGetDeviceInfo(member->device, name, size, value, size_out);
+}
+
+char *yk_member_query_text(const struct yk_member *member, cl_device_info name)
+{
+    size_t size = 0;
+    if (yk_member_query(member, name, 0, NULL, &size) != CL_SUCCESS)
+        return NULL;
+    char *text = calloc(size + 1, 1);
+    if (text && yk_member_query(member, name, size, text, NULL) == CL_SUCCESS)
+        return text;
+    free(text);
+    return NULL;
+}
+
+cl_int yk_member_image_formats(const struct yk_member *member, cl_mem_flags flags,
+                               cl_mem_object_type type, cl_uint room, cl_image_format *formats,
+                               cl_uint *count)
+{
+    return member->calls->clGetSupportedImageFormats(member->context, flags, type, room, formats,
+                                                     count);
+}
+
+/* A query that fails leaves a limit of 0, so the member sits out whatever needs it. */
+static void read_limits(struct yk_member *member)
+{
+    struct yk_member_limits *limits = &member->limits;
+#define LIMIT(name, field) yk_member_query(member, name, sizeof limits->field, &limits->field, NULL)
+    LIMIT(CL_DEVICE_MAX_WORK_GROUP_SIZE, group_size);
+    LIMIT(CL_DEVICE_MAX_WORK_ITEM_SIZES, item_sizes);
+    LIMIT(CL_DEVICE_LOCAL_MEM_SIZE, local_bytes);
+    LIMIT(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, constant_bytes);
+    LIMIT(CL_DEVICE_MAX_MEM_ALLOC_SIZE, allocation_bytes);
+    LIMIT(CL_DEVICE_GLOBAL_MEM_SIZE, memory_bytes);
+    LIMIT(CL_DEVICE_MEM_BASE_ADDR_ALIGN, alignment);
+    LIMIT(CL_DEVICE_ADDRESS_BITS, address_bits);
+    LIMIT(CL_DEVICE_IMAGE_SUPPORT, images);
+    LIMIT(CL_DEVICE_IMAGE2D_MAX_WIDTH, image_sizes_2d[0]);
+    LIMIT(CL_DEVICE_IMAGE2D_MAX_HEIGHT, image_sizes_2d[1]);
+    LIMIT(CL_DEVICE_IMAGE3D_MAX_WIDTH, image_sizes_3d[0]);
+    LIMIT(CL_DEVICE_IMAGE3D_MAX_HEIGHT, image_sizes_3d[1]);
+    LIMIT(CL_DEVICE_IMAGE3D_MAX_DEPTH, image_sizes_3d[2]);
+    LIMIT(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, image_layers);
+    LIMIT(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, image_buffer_pixels);
+#undef LIMIT
+    limits->alignment = YK_MAX(limits->alignment / 8, sizeof(cl_long16));
+}
+
+static void read_formats(struct yk_member *member)
+{
+    cl_uint count = 0;
+    if (!member->limits.images ||
+        yk_member_image_formats(member, CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D, 0, NULL, &count) ||
+        count == 0)
+        return;
+    member->formats = calloc(count, sizeof *member->formats);
+    if (member->formats && !yk_member_image_formats(member, CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D,
+                                                    count, member->formats, NULL))
+        member->format_count = count;
+}
+
+static void leave_cores(struct yk_member *member, unsigned spare_cores)
+{
+    cl_uint parts = 0;
+    if (member->facts.type != YK_DEVICE_CPU || spare_cores == 0 ||
+        member->facts.compute_units <= spare_cores ||
+        yk_member_query(member, CL_DEVICE_PARTITION_MAX_SUB_DEVICES, sizeof parts, &parts, NULL) ||
+        parts < 2)
+        return;
+    cl_uint cores = member->facts.compute_units - spare_cores;
+    const cl_device_partition_property counts[] = {CL_DEVICE_PARTITION_BY_COUNTS, cores,
+                                                   CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
+    cl_device_id part;
+    if (member->calls->clCreateSubDevices(member->device, counts, 1, &part, NULL) == CL_SUCCESS) {
+        member->device = part;
+        member->facts.compute_units = cores;
+    }
+}
+
+bool yk_member_open(struct yk_member *member, const struct yk_vendor_device *vendor,
+                    enum yk_memory_mode memory, unsigned spare_cores)
+{
+    const cl_icd_dispatch *calls = member->calls = vendor->calls;
+    member->device = vendor->device;
+    read_limits(member);
+    leave_cores(member, spare_cores);
+
+    const cl_context_properties platform[] = {CL_CONTEXT_PLATFORM,
+                                              (cl_context_properties)vendor->platform, 0};
+    cl_int status;
+    member->context = calls->clCreateContext(platform, 1, &member->device, NULL, NULL, &status);
+    if (member->context)
+        member->queue = calls->clCreateCommandQueue(member->context, member->device, 0, &status);
+    if (!member->queue) {
+        yk_warn("skipping %s, which will not open (error %d)", member->facts.name, status);
+        if (member->context)
+            calls->clReleaseContext(member->context);
+        return false;
+    }
+    read_formats(member);
+    member->shared = yk_device_shares_memory(vendor, &member->facts, memory);
+    return true;
+}
+
+cl_int yk_member_make_pixel(const struct yk_member *member, const cl_image_format *format,
+                            const void *colour, void *pixel)
+{
+    const cl_icd_dispatch *calls = member->calls;
+    const cl_image_desc one = {
+        .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 1, .image_height = 1};
+    const size_t origin[] = {0, 0, 0}, extent[] = {1, 1, 1};
+    cl_int status;
+    cl_command_queue queue =
+        calls->clCreateCommandQueue(member->context, member->device, 0, &status);
+    if (!queue)
+        return status;
+    cl_mem image =
+        calls->clCreateImage(member->context, CL_MEM_READ_ONLY, format, &one, NULL, &status);
+    if (image) {
+        status = calls->clEnqueueFillImage(queue, image, colour, origin, extent, 0, NULL, NULL);
+        if (status == CL_SUCCESS)
+            status = calls->clEnqueueReadImage(queue, image, CL_TRUE, origin, extent, 0, 0, pixel,
+                                               0, NULL, NULL);
+        calls->clReleaseMemObject(image);
+    }
+    calls->clReleaseCommandQueue(queue);
+    return status;
+}

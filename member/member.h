@@ -1,0 +1,57 @@
+/* One opened device. Members live until the process ends. */
+#pragma once
+
+#include "base/grid.h"
+#include "member/discovery.h"
+
+#include <stddef.h>
+
+struct yk_member_limits {
+    size_t group_size, item_sizes[3];
+    cl_ulong local_bytes, constant_bytes, allocation_bytes, memory_bytes;
+    cl_uint alignment; /* of a buffer's start, in bytes */
+    cl_uint address_bits;
+    cl_bool images;
+    size_t image_sizes_2d[2], image_sizes_3d[3], image_layers, image_buffer_pixels;
+};
+
+enum yk_rect_support {
+    YK_RECTS_UNTRIED,
+    YK_RECTS_WORK,
+    YK_RECTS_BROKEN,
+};
+
+struct yk_member {
+    size_t index;
+    char name[64];
+    struct yk_device_facts facts;
+    struct yk_member_limits limits;
+    bool shared;
+    cl_image_format *formats; /* that kernels can read */
+    cl_uint format_count;
+
+    const cl_icd_dispatch *calls;
+    cl_device_id device;
+    cl_context context;
+    cl_command_queue queue;     /* in order; only the member's worker uses it */
+    enum yk_rect_support rects; /* the worker's too */
+};
+
+/* Fills in a member whose index, name and facts are set. A CPU leaves `spare_cores` to feed other
+ * members, where it can be divided. Warns and returns false on failure. */
+bool yk_member_open(struct yk_member *member, const struct yk_vendor_device *vendor,
+                    enum yk_memory_mode memory, unsigned spare_cores);
+
+/* The driver's own answers, with the arguments of clGetDeviceInfo and its like. Any thread. */
+cl_int yk_member_query(const struct yk_member *member, cl_device_info name, size_t size,
+                       void *value, size_t *size_out);
+cl_int yk_member_image_formats(const struct yk_member *member, cl_mem_flags flags,
+                               cl_mem_object_type type, cl_uint room, cl_image_format *formats,
+                               cl_uint *count);
+
+/* A text answer, from malloc; NULL on failure. */
+char *yk_member_query_text(const struct yk_member *member, cl_device_info name);
+
+/* The bytes of one pixel of that colour, as this member would fill an image with it. */
+cl_int yk_member_make_pixel(const struct yk_member *member, const cl_image_format *format,
+                            const void *colour, void *pixel);

@@ -1,0 +1,7 @@
+/* Small experiments that find out what a driver really does. */
+#pragma once
+
+#include "member/member.h"
+
+/* Whether rect reads, writes and copies move the right bytes. On the member's worker only. */
+bool yk_probe_rects(struct yk_member *member);

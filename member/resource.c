@@ -1,0 +1,109 @@
+#include "member/resource.h"
+
+bool yk_storage_is_shared(const struct yk_storage *root, const struct yk_member *member)
+{
+    return member->shared && !root->image.type &&
+           (uintptr_t)root->host % member->limits.alignment == 0;
+}
+
+static bool image_fits(const struct yk_image_layout *image, const struct yk_member_limits *limits)
+{
+    if (image->type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+        return image->width <= limits->image_buffer_pixels;
+    if (image->type == CL_MEM_OBJECT_IMAGE3D)
+        return image->width <= limits->image_sizes_3d[0] &&
+               image->height <= limits->image_sizes_3d[1] &&
+               image->depth <= limits->image_sizes_3d[2];
+    return image->width <= limits->image_sizes_2d[0] &&
+           image->height <= limits->image_sizes_2d[1] &&
+           (image->depth == 1 || image->depth <= limits->image_layers);
+}
+
+bool yk_storage_fits(const struct yk_storage *storage, const struct yk_member *member)
+{
+    for (; storage; storage = storage->parent) {
+        if (storage->offset % member->limits.alignment)
+            return false;
+        if (storage->image.type
+                ? !member->limits.images || !image_fits(&storage->image, &member->limits)
+                : storage->size > member->limits.allocation_bytes)
+            return false;
+    }
+    return true;
+}
+
+static cl_mem create_image(const struct yk_image_layout *image, const struct yk_member *member,
+                           cl_mem buffer, cl_int *status)
+{
+    const cl_image_desc description = {
+        .image_type = image->type,
+        .image_width = image->width,
+        .image_height = image->height,
+        .image_depth = image->type == CL_MEM_OBJECT_IMAGE3D ? image->depth : 0,
+        .image_array_size =
+            image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY || image->type == CL_MEM_OBJECT_IMAGE2D_ARRAY
+                ? image->depth
+                : 0,
+        .buffer = buffer,
+    };
+    return member->calls->clCreateImage(member->context, image->access, &image->format,
+                                        &description, NULL, status);
+}
+
+/* The parent's object, if there is a parent, exists. */
+static cl_int create(struct yk_storage *storage, const struct yk_member *member)
+{
+    cl_mem *native = &storage->native[member->index];
+    cl_mem parent = storage->parent ? storage->parent->native[member->index] : NULL;
+    cl_int status = CL_SUCCESS;
+    if (storage->image.type) {
+        *native = create_image(&storage->image, member, parent, &status);
+    } else if (parent) {
+        const cl_buffer_region part = {storage->offset, storage->size};
+        *native = member->calls->clCreateSubBuffer(parent, CL_MEM_READ_WRITE,
+                                                   CL_BUFFER_CREATE_TYPE_REGION, &part, &status);
+    } else {
+        bool shared = yk_storage_is_shared(storage, member);
+        *native = member->calls->clCreateBuffer(
+            member->context, CL_MEM_READ_WRITE | (shared ? CL_MEM_USE_HOST_PTR : 0), storage->size,
+            shared ? storage->host : NULL, &status);
+    }
+    return *native || status ? status : CL_MEM_OBJECT_ALLOCATION_FAILURE;
+}
+
+cl_int yk_storage_native(struct yk_storage *storage, const struct yk_member *member, cl_mem *out)
+{
+    while (!storage->native[member->index]) {
+        struct yk_storage *outermost = storage;
+        while (outermost->parent && !outermost->parent->native[member->index])
+            outermost = outermost->parent;
+        cl_int status = create(outermost, member);
+        if (status != CL_SUCCESS)
+            return status;
+    }
+    *out = storage->native[member->index];
+    return CL_SUCCESS;
+}
+
+void yk_storage_release(struct yk_storage *storage, const struct yk_member *member)
+{
+    if (storage->native[member->index])
+        member->calls->clReleaseMemObject(storage->native[member->index]);
+}
+
+cl_int yk_sampling_native(struct yk_sampling *sampling, const struct yk_member *member,
+                          cl_sampler *out)
+{
+    cl_int status = CL_SUCCESS;
+    if (!sampling->native[member->index])
+        sampling->native[member->index] = member->calls->clCreateSampler(
+            member->context, sampling->normalised, sampling->addressing, sampling->filter, &status);
+    *out = sampling->native[member->index];
+    return status;
+}
+
+void yk_sampling_release(struct yk_sampling *sampling, const struct yk_member *member)
+{
+    if (sampling->native[member->index])
+        member->calls->clReleaseSampler(sampling->native[member->index]);
+}

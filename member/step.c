@@ -1,0 +1,252 @@
+/* Turns steps into driver calls. */
+#include "member/step.h"
+
+#include "base/array.h"
+#include "member/probe.h"
+
+/* A step being enqueued. Only its last call's event is kept: the queue is in order. */
+struct enqueuing {
+    struct yk_step *step;
+    struct yk_member *member;
+    cl_mem source, target;
+    cl_event event;
+};
+
+static bool enqueued(struct enqueuing *work, cl_int status)
+{
+    struct yk_step *step = work->step;
+    step->status = status;
+    if (status != CL_SUCCESS)
+        return false;
+    if (step->last_event)
+        work->member->calls->clReleaseEvent(step->last_event);
+    step->last_event = work->event;
+    return true;
+}
+
+static bool move_range(struct enqueuing *work, uint64_t from, uint64_t to, uint64_t size)
+{
+    const cl_icd_dispatch *calls = work->member->calls;
+    cl_command_queue queue = work->member->queue;
+    unsigned char *host = work->step->target->host;
+    switch (work->step->kind) {
+    case YK_STEP_UPLOAD:
+        return enqueued(work, calls->clEnqueueWriteBuffer(queue, work->target, CL_FALSE, to, size,
+                                                          host + to, 0, NULL, &work->event));
+    case YK_STEP_DOWNLOAD:
+        return enqueued(work, calls->clEnqueueReadBuffer(queue, work->target, CL_FALSE, to, size,
+                                                         host + to, 0, NULL, &work->event));
+    default:
+        return enqueued(work, calls->clEnqueueCopyBuffer(queue, work->source, work->target, from,
+                                                         to, size, 0, NULL, &work->event));
+    }
+}
+
+static bool move_rect(struct enqueuing *work, const struct yk_block *from,
+                      const struct yk_block *to)
+{
+    const cl_icd_dispatch *calls = work->member->calls;
+    cl_command_queue queue = work->member->queue;
+    unsigned char *host = work->step->target->host;
+    const size_t source[] = {from->start, 0, 0}, at[] = {to->start, 0, 0};
+    const size_t extent[] = {to->size, to->rows, 1};
+    switch (work->step->kind) {
+    case YK_STEP_UPLOAD:
+        return enqueued(work, calls->clEnqueueWriteBufferRect(queue, work->target, CL_FALSE, at, at,
+                                                              extent, to->pitch, 0, to->pitch, 0,
+                                                              host, 0, NULL, &work->event));
+    case YK_STEP_DOWNLOAD:
+        return enqueued(work, calls->clEnqueueReadBufferRect(queue, work->target, CL_FALSE, at, at,
+                                                             extent, to->pitch, 0, to->pitch, 0,
+                                                             host, 0, NULL, &work->event));
+    default:
+        return enqueued(work, calls->clEnqueueCopyBufferRect(queue, work->source, work->target,
+                                                             source, at, extent, from->pitch, 0,
+                                                             to->pitch, 0, 0, NULL, &work->event));
+    }
+}
+
+/* Drivers differ in which rects they accept, so a refused one goes row by row. */
+static bool move_rows(struct enqueuing *work, const struct yk_block *from,
+                      const struct yk_block *to)
+{
+    if (to->rows > 1 && yk_probe_rects(work->member) && move_rect(work, from, to))
+        return true;
+    for (uint64_t row = 0; row < to->rows; row++)
+        if (!move_range(work, from->start + row * from->pitch, to->start + row * to->pitch,
+                        to->size))
+            return false;
+    return true;
+}
+
+static bool move_pixels(struct enqueuing *work, size_t x, size_t y, size_t z, size_t width,
+                        size_t rows)
+{
+    const struct yk_storage *storage = work->step->target;
+    const struct yk_image_layout *image = &storage->image;
+    const cl_icd_dispatch *calls = work->member->calls;
+    bool layer_is_y = image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+    const size_t origin[] = {x, layer_is_y ? z : y, layer_is_y ? 0 : z};
+    const size_t extent[] = {width, rows, 1};
+    size_t pitch = rows > 1 ? image->row_pitch : 0;
+    unsigned char *host =
+        storage->host + z * image->slice_pitch + y * image->row_pitch + x * image->pixel_size;
+    if (work->step->kind == YK_STEP_UPLOAD)
+        return enqueued(work, calls->clEnqueueWriteImage(work->member->queue, work->target,
+                                                         CL_FALSE, origin, extent, pitch, 0, host,
+                                                         0, NULL, &work->event));
+    return enqueued(work,
+                    calls->clEnqueueReadImage(work->member->queue, work->target, CL_FALSE, origin,
+                                              extent, pitch, 0, host, 0, NULL, &work->event));
+}
+
+/* Moves the pixels in a range of the host's copy, and skips the padding between them. */
+static bool move_image_range(struct enqueuing *work, uint64_t at, uint64_t end)
+{
+    const struct yk_image_layout *image = &work->step->target->image;
+    size_t row_size = image->width * image->pixel_size;
+    while (at < end) {
+        size_t z = at / image->slice_pitch, in_slice = at % image->slice_pitch;
+        size_t y = in_slice / image->row_pitch, in_row = in_slice % image->row_pitch;
+        if (y >= image->height) {
+            at += image->slice_pitch - in_slice;
+            continue;
+        }
+        size_t rows = 1;
+        if (in_row == 0 && end - at >= row_size)
+            rows = YK_MIN((end - at - row_size) / image->row_pitch + 1, image->height - y);
+        if (in_row < row_size &&
+            !move_pixels(work, in_row / image->pixel_size, y, z,
+                         YK_MIN(row_size - in_row, end - at) / image->pixel_size, rows))
+            return false;
+        at += rows * image->row_pitch - in_row;
+    }
+    return true;
+}
+
+static bool transfer_block(const struct yk_block *block, void *context)
+{
+    struct enqueuing *work = context;
+    if (!work->step->target->image.type)
+        return move_rows(work, block, block);
+    for (uint64_t row = 0; row < block->rows; row++) {
+        uint64_t start = block->start + row * block->pitch;
+        if (!move_image_range(work, start, start + block->size))
+            return false;
+    }
+    return true;
+}
+
+static void copy_slices(struct enqueuing *work)
+{
+    const struct yk_copy *copy = &work->step->copy;
+    struct yk_block from = {copy->from.start, copy->extent[0], copy->extent[1],
+                            copy->from.row_pitch};
+    struct yk_block to = {copy->to.start, copy->extent[0], copy->extent[1], copy->to.row_pitch};
+    for (uint64_t slice = 0; slice < copy->extent[2] && move_rows(work, &from, &to); slice++) {
+        from.start += copy->from.slice_pitch;
+        to.start += copy->to.slice_pitch;
+    }
+}
+
+static void fill(struct enqueuing *work)
+{
+    const struct yk_step *step = work->step;
+    struct yk_span range = yk_region_hull(&step->region);
+    enqueued(work, work->member->calls->clEnqueueFillBuffer(
+                       work->member->queue, work->target, step->pattern.bytes, step->pattern.size,
+                       range.begin, range.end - range.begin, 0, NULL, &work->event));
+}
+
+static cl_int bind(const struct yk_member *member, cl_kernel kernel, cl_uint index,
+                   const struct yk_binding *binding)
+{
+    const cl_icd_dispatch *calls = member->calls;
+    if (binding->storage) {
+        cl_mem memory;
+        cl_int status = yk_storage_native(binding->storage, member, &memory);
+        return status ? status : calls->clSetKernelArg(kernel, index, sizeof(cl_mem), &memory);
+    }
+    if (binding->sampling) {
+        cl_sampler sampler;
+        cl_int status = yk_sampling_native(binding->sampling, member, &sampler);
+        return status ? status : calls->clSetKernelArg(kernel, index, sizeof(cl_sampler), &sampler);
+    }
+    return calls->clSetKernelArg(kernel, index, binding->size, binding->value);
+}
+
+/* Drivers compile again for what they specialise on: PoCL, for the local size, for whether there is
+ * an offset, and for whether the range is small. */
+static bool warm_up(struct yk_native_kernel *kernel, const size_t *offset, const size_t *global,
+                    const size_t *local)
+{
+    uint64_t shape = 0;
+    bool offset_used = false, large = false;
+    for (size_t d = 0; d < 3; d++) {
+        shape = shape << 20 | local[d];
+        offset_used |= offset[d] != 0;
+        large |= global[d] >= UINT16_MAX;
+    }
+    shape = shape << 2 | (uint64_t)offset_used << 1 | large;
+    for (size_t i = 0; i < YK_MIN(kernel->warm_count, YK_WARM_SHAPES); i++)
+        if (kernel->warm_shapes[i] == shape)
+            return false;
+    kernel->warm_shapes[kernel->warm_count++ % YK_WARM_SHAPES] = shape;
+    return true;
+}
+
+static void run(struct enqueuing *work)
+{
+    const struct yk_member *member = work->member;
+    const struct yk_run *run = &work->step->run;
+    const struct yk_grid *grid = run->grid;
+    struct yk_hidden_argument hidden = {0};
+    size_t offset[3], global[3], local[3];
+    for (size_t d = 0; d < 3; d++) {
+        offset[d] = grid->offset[d];
+        local[d] = grid->local[d];
+        global[d] = run->box.count[d] * grid->local[d];
+        hidden.groups_before[d] = (uint32_t)run->box.first[d];
+        hidden.groups_elsewhere[d] = (uint32_t)(grid->groups[d] - run->box.count[d]);
+    }
+    work->step->cold = warm_up(run->kernel, offset, global, local);
+
+    cl_kernel kernel = run->kernel->kernel;
+    cl_int status = CL_SUCCESS;
+    for (cl_uint i = 0; i < run->binding_count && !status; i++)
+        status = bind(member, kernel, i, &run->bindings[i]);
+    if (!status && run->rewritten)
+        status = member->calls->clSetKernelArg(kernel, (cl_uint)run->binding_count, sizeof hidden,
+                                               &hidden);
+    if (!status)
+        status =
+            member->calls->clEnqueueNDRangeKernel(member->queue, kernel, (cl_uint)grid->dimensions,
+                                                  offset, global, local, 0, NULL, &work->event);
+    enqueued(work, status);
+}
+
+void yk_step_enqueue(struct yk_step *step, struct yk_member *member)
+{
+    struct enqueuing work = {.step = step, .member = member};
+    if (!step->status && step->source)
+        step->status = yk_storage_native(step->source, member, &work.source);
+    if (!step->status && step->target)
+        step->status = yk_storage_native(step->target, member, &work.target);
+    if (step->status)
+        return;
+    switch (step->kind) {
+    case YK_STEP_UPLOAD:
+    case YK_STEP_DOWNLOAD:
+        yk_region_each_block(&step->region, transfer_block, &work);
+        break;
+    case YK_STEP_FILL:
+        fill(&work);
+        break;
+    case YK_STEP_COPY:
+        copy_slices(&work);
+        break;
+    case YK_STEP_RUN:
+        run(&work);
+        break;
+    }
+}
