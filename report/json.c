@@ -1,6 +1,10 @@
 #include "report/json.h"
 
+#include "base/log.h"
+
+#include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,4 +72,45 @@ cJSON *yk_json_append_object(cJSON *array)
     cJSON *object = array ? cJSON_CreateObject() : NULL;
     cJSON_AddItemToArray(array, object);
     return object;
+}
+
+static bool expand_pattern(const char *pattern, long process, char *path, size_t size)
+{
+    size_t used = 0;
+    for (; *pattern && used < size; pattern++) {
+        if (pattern[0] == '%' && pattern[1] == 'p') {
+            used += (size_t)snprintf(path + used, size - used, "%ld", process);
+            pattern++;
+        } else {
+            path[used++] = *pattern;
+        }
+    }
+    if (used >= size) {
+        errno = ENAMETOOLONG;
+        return false;
+    }
+    path[used] = 0;
+    return true;
+}
+
+/* Written in place, not renamed into it, because the path may be a pipe or /dev/stderr. */
+static bool write_text(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return false;
+    bool written = fprintf(file, "%s\n", text) >= 0;
+    return fclose(file) == 0 && written;
+}
+
+bool yk_json_save(const cJSON *root, const char *pattern, long process)
+{
+    char path[PATH_MAX];
+    char *text = cJSON_Print(root);
+    bool written =
+        text && expand_pattern(pattern, process, path, sizeof path) && write_text(path, text);
+    if (!written)
+        yk_error("cannot write the report to %s: %s", pattern, strerror(text ? errno : ENOMEM));
+    cJSON_free(text);
+    return written;
 }

@@ -15,3 +15,6 @@ bool yk_json_add_seconds(cJSON *object, const char *key, uint64_t nanoseconds);
 
 /* A new object at the end of the array, or NULL. */
 cJSON *yk_json_append_object(cJSON *array);
+
+/* Writes a report to `pattern`, in which %p stands for `process`. Logs a failure. */
+bool yk_json_save(const cJSON *root, const char *pattern, long process);

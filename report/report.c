@@ -1,13 +1,9 @@
 #include "report/report.h"
 
-#include "base/log.h"
 #include "report/json.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -201,7 +197,7 @@ static bool describe_kernel(cJSON *object, const struct yk_report *report,
            describe_reasons(cJSON_AddObjectToObject(object, "whole_because"), kernel->reasons);
 }
 
-static char *render(struct yk_report *report)
+bool yk_report_write(struct yk_report *report, const char *pattern)
 {
     cJSON *root = cJSON_CreateObject();
     bool whole = yk_json_add_count(root, "format", 1);
@@ -217,47 +213,7 @@ static char *render(struct yk_report *report)
             whole = describe_kernel(yk_json_append_object(kernels), report, kernel);
     }
     pthread_mutex_unlock(&report->lock);
-    char *text = whole ? cJSON_Print(root) : NULL;
+    bool written = yk_json_save(whole ? root : NULL, pattern, getpid());
     cJSON_Delete(root);
-    return text;
-}
-
-static bool expand_pattern(const char *pattern, char *path, size_t size)
-{
-    size_t used = 0;
-    for (; *pattern && used < size; pattern++) {
-        if (pattern[0] == '%' && pattern[1] == 'p') {
-            used += (size_t)snprintf(path + used, size - used, "%ld", (long)getpid());
-            pattern++;
-        } else {
-            path[used++] = *pattern;
-        }
-    }
-    if (used >= size) {
-        errno = ENAMETOOLONG;
-        return false;
-    }
-    path[used] = 0;
-    return true;
-}
-
-/* Written in place, not renamed into it, because the path may be a pipe or /dev/stderr. */
-static bool write_text(const char *path, const char *text)
-{
-    FILE *file = fopen(path, "we");
-    if (!file)
-        return false;
-    bool written = fprintf(file, "%s\n", text) >= 0;
-    return fclose(file) == 0 && written;
-}
-
-bool yk_report_write(struct yk_report *report, const char *pattern)
-{
-    char path[PATH_MAX];
-    char *text = render(report);
-    bool written = text && expand_pattern(pattern, path, sizeof path) && write_text(path, text);
-    if (!written)
-        yk_error("cannot write the report to %s: %s", pattern, strerror(text ? errno : ENOMEM));
-    cJSON_free(text);
     return written;
 }

@@ -93,6 +93,9 @@ static bool refuse_syntax(const struct builder *builder)
                          parser->problem);
     if (parser->error == YAML_SCANNER_ERROR && *parser->buffer.pointer == '\t')
         return YK_REFUSE(complaint, at, "a tab; YAML is indented with spaces only");
+    if (strstr(parser->problem, "cannot start any token"))
+        return YK_REFUSE(complaint, at, "a key or value cannot start with %c; remove or quote it",
+                         *parser->buffer.pointer);
     if (!parser->context)
         return YK_REFUSE(complaint, at, "%s; check the indentation, and quote text that has \": \"",
                          parser->problem);
@@ -323,6 +326,21 @@ static bool read_file(const struct yk_complaint *complaint, unsigned char *bytes
            YK_REFUSE(complaint, (struct yk_position){1, 1}, "the file is larger than 1 MiB");
 }
 
+/* Text pasted from a web page has no-break spaces, which look like spaces but are letters to YAML.
+ * Returns the new size. */
+static size_t replace_no_break_spaces(unsigned char *bytes, size_t size)
+{
+    if (size && bytes[0] >= 0xfe)
+        return size; /* UTF-16 */
+    size_t kept = 0;
+    for (size_t i = 0; i < size; i++) {
+        bool no_break = bytes[i] == 0xc2 && i + 1 < size && bytes[i + 1] == 0xa0;
+        bytes[kept++] = no_break ? ' ' : bytes[i];
+        i += no_break;
+    }
+    return kept;
+}
+
 struct yk_document *yk_document_read(const struct yk_complaint *complaint)
 {
     struct yk_document *document = calloc(1, sizeof *document);
@@ -333,7 +351,7 @@ struct yk_document *yk_document_read(const struct yk_complaint *complaint)
     if (!document || !bytes || !yaml_parser_initialize(&builder.parser)) {
         yk_complain(complaint, (struct yk_position){0}, "out of memory");
     } else if (read_file(complaint, bytes, &size)) {
-        yaml_parser_set_input_string(&builder.parser, bytes, size);
+        yaml_parser_set_input_string(&builder.parser, bytes, replace_no_break_spaces(bytes, size));
         built = build_stream(&builder);
     }
     yaml_event_delete(&builder.event);

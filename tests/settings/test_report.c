@@ -1,0 +1,111 @@
+#include "report/report.h"
+#include "tests/settings/fixture.h"
+
+#include <cJSON.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct yk_report *two_members(void)
+{
+    struct yk_report *report = yk_report_new();
+    assert_true(yk_report_add_member(report, "gpu", "Big", false));
+    assert_true(yk_report_add_member(report, "cpu", "Small", true));
+    return report;
+}
+
+/* The text that the report writes, without white space. Frees the report. */
+static const char *written(struct yk_report *report)
+{
+    static char text[4096];
+    char folder[] = "/tmp/yokecl-report-XXXXXX", pattern[64], path[64];
+    assert_non_null(mkdtemp(folder));
+    snprintf(pattern, sizeof pattern, "%s/%%p-%%s.json", folder);
+    snprintf(path, sizeof path, "%s/%d-%%s.json", folder, getpid());
+    assert_true(yk_report_write(report, pattern));
+    yk_report_free(report);
+    FILE *file = fopen(path, "r");
+    assert_non_null(file);
+    text[fread(text, 1, sizeof text - 1, file)] = 0;
+    fclose(file);
+    unlink(path);
+    rmdir(folder);
+    cJSON_Minify(text);
+    return text;
+}
+
+static void the_report_has_the_documented_shape(void **state)
+{
+    struct yk_report *report = two_members();
+    yk_report_count_step(report, 0, (UINT64_C(1) << 60) + 1, 7, 1.25);
+    yk_report_kernel(report, "never_launched");
+    struct yk_kernel_tally *blur = yk_report_kernel(report, "blur");
+    assert_ptr_equal(blur, yk_report_kernel(report, "blur"));
+    yk_report_count_launch(report, blur, (uint64_t[]){7, 3}, 64, NULL);
+    yk_report_count_launch(report, blur, (uint64_t[]){1, 0}, 2, "too small to gain");
+    yk_report_count_launch(report, blur, (uint64_t[]){1, 0}, 2, "too small to gain");
+    yk_report_count_launch(report, NULL, (uint64_t[]){1, 1}, 1, NULL);
+    assert_string_equal(
+        written(report),
+        "{\"format\":1,\"members\":[{\"name\":\"gpu\",\"device\":\"Big\",\"memory\":\"private\","
+        "\"bytes_in\":1152921504606846977,\"bytes_out\":7,\"busy_seconds\":1.250000000},"
+        "{\"name\":\"cpu\",\"device\":\"Small\",\"memory\":\"shared\",\"bytes_in\":0,"
+        "\"bytes_out\":0,\"busy_seconds\":0.000000000}],\"kernels\":[{\"name\":\"blur\","
+        "\"launches\":3,\"split\":1,\"work_groups\":{\"gpu\":9,\"cpu\":3},\"work_items\":"
+        "{\"gpu\":452,\"cpu\":192},\"whole_because\":{\"too small to gain\":2}}]}");
+}
+
+static void names_stay_text_and_become_valid_utf8(void **state)
+{
+    struct yk_report *report = yk_report_new();
+    yk_report_add_member(report, "\xff\"", "\xc3\xa9 \xc0\xaf \xed\xa0\x80 \xf0\x9f\x90\x82\n\xe2",
+                         false);
+    yk_report_count_launch(report, yk_report_kernel(report, "k\x80"), (uint64_t[]){1}, 1, "\xfe");
+    const char *text = written(report);
+    assert_non_null(strstr(text, "\"device\":\"\xc3\xa9 ?? ??? \xf0\x9f\x90\x82\\n?\""));
+    assert_non_null(strstr(text, "\"name\":\"k?\""));
+    assert_non_null(strstr(text, "\"work_groups\":{\"?\\\"\":1}"));
+    assert_non_null(strstr(text, "\"whole_because\":{\"?\":1}"));
+}
+
+static void *count_many(void *report)
+{
+    for (int i = 0; i < 10000; i++) {
+        yk_report_count_launch(report, yk_report_kernel(report, "k"), (uint64_t[]){1, 2}, 1, NULL);
+        yk_report_count_step(report, 1, 3, 0, 0);
+    }
+    return NULL;
+}
+
+static void threads_lose_no_counts(void **state)
+{
+    struct yk_report *report = two_members();
+    pthread_t threads[4];
+    for (size_t i = 0; i < 4; i++)
+        pthread_create(&threads[i], NULL, count_many, report);
+    for (size_t i = 0; i < 4; i++)
+        pthread_join(threads[i], NULL);
+    const char *text = written(report);
+    assert_non_null(strstr(text, "\"bytes_in\":120000,"));
+    assert_non_null(strstr(text, "\"split\":40000,\"work_groups\":{\"gpu\":40000,\"cpu\":80000}"));
+}
+
+static void a_report_that_cannot_be_written_says_so(void **state)
+{
+    struct yk_report *report = two_members();
+    assert_false(yk_report_write(report, "/nonexistent/report.json"));
+    assert_false(yk_report_write(report, "/dev/full"));
+    yk_report_free(report);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_report_has_the_documented_shape),
+        cmocka_unit_test(names_stay_text_and_become_valid_utf8),
+        cmocka_unit_test(threads_lose_no_counts),
+        cmocka_unit_test(a_report_that_cannot_be_written_says_so),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
