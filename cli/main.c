@@ -1,0 +1,94 @@
+#include "cli/commands.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct command {
+    const char *name;
+    int (*run)(int count, char **arguments);
+    const char *usage;
+    const char *purpose;
+};
+
+static const struct command commands[] = {
+    {"devices", yk_command_devices, "[--json]",
+     "Lists every device found: member or not and why, its ratio, its memory mode."},
+    {"run", yk_command_run, "[--config FILE] [--report FILE] -- PROGRAM [ARGUMENT...]",
+     "Runs a program on YokeCL, prints a summary, and returns the program's exit status."},
+    {"config", yk_command_config, "check [FILE]",
+     "Checks the file, and prints the configuration in effect."},
+};
+
+enum {
+    COMMAND_COUNT = sizeof commands / sizeof *commands
+};
+
+int yk_usage_error(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("yokecl: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputs("\nTry 'yokecl --help'.\n", stderr);
+    va_end(arguments);
+    return YK_EXIT_USAGE;
+}
+
+static bool asks_for_help(const char *argument)
+{
+    return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
+}
+
+static int print_usage(const struct command *command)
+{
+    printf("yokecl %s %s\n    %s\n", command->name, command->usage, command->purpose);
+    return EXIT_SUCCESS;
+}
+
+static int print_help(void)
+{
+    puts("YokeCL shows several OpenCL devices as one, and splits each launch across them.\n");
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        print_usage(&commands[i]);
+    puts("yokecl --help | --version\n\n"
+         "Environment:\n"
+         "    YOKECL_CONFIG     the configuration file\n"
+         "    YOKECL_CACHE_DIR  where analyses and profiles are kept\n"
+         "    YOKECL_REPORT     write the JSON report here at exit; %p is the process id\n"
+         "    YOKECL_LOG        error, warn (the default), info or debug");
+    return EXIT_SUCCESS;
+}
+
+static int dispatch(int count, char **arguments)
+{
+    if (count < 1)
+        return yk_usage_error("name a command");
+    const char *name = arguments[0];
+    if (asks_for_help(name) || strcmp(name, "help") == 0)
+        return print_help();
+    if (strcmp(name, "--version") == 0) {
+        puts("yokecl " YK_VERSION);
+        return EXIT_SUCCESS;
+    }
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (strcmp(name, commands[i].name) != 0)
+            continue;
+        if (count > 1 && asks_for_help(arguments[1]))
+            return print_usage(&commands[i]);
+        return commands[i].run(count, arguments);
+    }
+    if (strcmp(name, "profile") == 0)
+        return yk_usage_error("'profile' is not built yet; throughput is measured as programs run");
+    return yk_usage_error("unknown command '%s'", name);
+}
+
+int main(int count, char **arguments)
+{
+    int status = dispatch(count - 1, arguments + 1);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        perror("yokecl: cannot write the output");
+        return EXIT_FAILURE;
+    }
+    return status;
+}

@@ -1,0 +1,138 @@
+#include "cli/summary.h"
+
+#include <string.h>
+
+static const char *text_at(const cJSON *object, const char *key)
+{
+    const char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
+    return text ? text : "";
+}
+
+static double number_at(const cJSON *object, const char *key)
+{
+    const cJSON *number = cJSON_GetObjectItemCaseSensitive(object, key);
+    return cJSON_IsNumber(number) ? number->valuedouble : 0;
+}
+
+static const cJSON *first_in(const cJSON *object, const char *key)
+{
+    const cJSON *collection = cJSON_GetObjectItemCaseSensitive(object, key);
+    return collection ? collection->child : NULL;
+}
+
+cJSON *yk_summary_new(void)
+{
+    return cJSON_Parse("{\"format\": 1, \"members\": [], \"kernels\": []}");
+}
+
+static bool add_counts(cJSON *total, const cJSON *counts)
+{
+    for (const cJSON *count = counts->child; count && count->string; count = count->next) {
+        cJSON *sum = cJSON_GetObjectItemCaseSensitive(total, count->string);
+        if (!sum) {
+            if (!cJSON_AddItemToObject(total, count->string, cJSON_Duplicate(count, true)))
+                return false;
+        } else if (cJSON_IsNumber(sum)) {
+            cJSON_SetNumberHelper(sum, sum->valuedouble + count->valuedouble);
+        } else if (cJSON_IsObject(sum) && !add_counts(sum, count)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_by_name(cJSON *total, const cJSON *report, const char *key)
+{
+    cJSON *sums = cJSON_GetObjectItem(total, key);
+    for (const cJSON *item = first_in(report, key); item; item = item->next) {
+        cJSON *sum = sums->child;
+        while (sum && strcmp(text_at(sum, "name"), text_at(item, "name")) != 0)
+            sum = sum->next;
+        if (sum ? !add_counts(sum, item) : !cJSON_AddItemToArray(sums, cJSON_Duplicate(item, true)))
+            return false;
+    }
+    return true;
+}
+
+bool yk_summary_add(cJSON *total, const cJSON *report)
+{
+    return add_by_name(total, report, "members") && add_by_name(total, report, "kernels");
+}
+
+static void print_bytes(FILE *stream, double bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    size_t unit = 0;
+    for (; bytes >= 1024 && unit + 1 < sizeof units / sizeof *units; unit++)
+        bytes /= 1024;
+    fprintf(stream, "  %6.*f %-3s", unit ? 1 : 0, bytes, units[unit]);
+}
+
+static int name_width(const cJSON *items, const char *heading)
+{
+    size_t width = strlen(heading);
+    for (const cJSON *item = items; item; item = item->next) {
+        if (strlen(text_at(item, "name")) > width)
+            width = strlen(text_at(item, "name"));
+    }
+    return width < 48 ? (int)width : 48;
+}
+
+static void print_members(const cJSON *members, FILE *stream)
+{
+    int width = name_width(members, "member");
+    fprintf(stream, "  %-*s  %10s  %10s  %10s  %-7s  device\n", width, "member", "busy", "bytes in",
+            "bytes out", "memory");
+    for (const cJSON *member = members; member; member = member->next) {
+        fprintf(stream, "  %-*s  %8.3f s", width, text_at(member, "name"),
+                number_at(member, "busy_seconds"));
+        print_bytes(stream, number_at(member, "bytes_in"));
+        print_bytes(stream, number_at(member, "bytes_out"));
+        fprintf(stream, "  %-7s  %s\n", text_at(member, "memory"), text_at(member, "device"));
+    }
+}
+
+static void print_shares(const cJSON *items, FILE *stream)
+{
+    double all = 0;
+    for (const cJSON *item = items; item; item = item->next)
+        all += item->valuedouble;
+    for (const cJSON *item = items; item; item = item->next)
+        fprintf(stream, "  %s %.1f%%", item->string, all > 0 ? 100 * item->valuedouble / all : 0);
+}
+
+static void print_kernels(const cJSON *kernels, FILE *stream)
+{
+    int width = name_width(kernels, "kernel");
+    fprintf(stream, "  %-*s  launches     split  work-items\n", width, "kernel");
+    for (const cJSON *kernel = kernels; kernel; kernel = kernel->next) {
+        fprintf(stream, "  %-*s  %8.0f  %8.0f", width, text_at(kernel, "name"),
+                number_at(kernel, "launches"), number_at(kernel, "split"));
+        print_shares(first_in(kernel, "work_items"), stream);
+        fputc('\n', stream);
+        for (const cJSON *reason = first_in(kernel, "whole_because"); reason; reason = reason->next)
+            fprintf(stream, "      %.0f ran whole: %s\n", reason->valuedouble, reason->string);
+    }
+}
+
+void yk_summary_print(const cJSON *total, size_t processes, FILE *stream)
+{
+    if (!processes) {
+        fputs("yokecl: no report: the program did not use OpenCL, or did not exit normally\n",
+              stream);
+        return;
+    }
+    const cJSON *kernels = first_in(total, "kernels");
+    double launches = 0, split = 0;
+    for (const cJSON *kernel = kernels; kernel; kernel = kernel->next) {
+        launches += number_at(kernel, "launches");
+        split += number_at(kernel, "split");
+    }
+    fprintf(stream, "yokecl: %.0f of %.0f launches split", split, launches);
+    if (processes > 1)
+        fprintf(stream, ", in %zu processes", processes);
+    fputc('\n', stream);
+    print_members(first_in(total, "members"), stream);
+    if (launches > 0)
+        print_kernels(kernels, stream);
+}

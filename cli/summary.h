@@ -1,0 +1,14 @@
+/* Adds up the reports of several processes, and says in words what they hold. */
+#pragma once
+
+#include <cJSON.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+/* A report of nothing; NULL if memory ran out. */
+cJSON *yk_summary_new(void);
+
+/* Members and kernels of the same name are summed. Returns false if memory ran out. */
+bool yk_summary_add(cJSON *total, const cJSON *report);
+
+void yk_summary_print(const cJSON *total, size_t processes, FILE *stream);
