@@ -15,7 +15,8 @@ job = declare_dependency(
 )
 
 executable('sgemm', 'sgemm.c', dependencies: [job, clblast])
+bench_jobs = []
 foreach name : ['stencil', 'nbody']
-  executable(name, name + '.c', dependencies: job)
-  import('fs').copyfile(name + '.cl')
+  bench_jobs += executable(name, name + '.c', dependencies: job)
+  bench_jobs += import('fs').copyfile(name + '.cl')
 endforeach

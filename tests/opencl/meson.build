@@ -1,0 +1,45 @@
+client_arguments = ['-DCL_USE_DEPRECATED_OPENCL_1_2_APIS', '-Wno-unused-parameter']
+harness = declare_dependency(
+  link_with: static_library(
+    'harness',
+    'client.c',
+    'harness.c',
+    'report_checks.c',
+    c_args: client_arguments,
+    include_directories: root,
+    dependencies: [cmocka, cjson, libdl, opencl_loader],
+  ),
+  compile_args: client_arguments,
+  include_directories: root,
+  dependencies: [cmocka, cjson, libdl, opencl_loader, threads],
+)
+
+needed = [yokecl, bench_jobs]
+if is_variable('icd') and is_variable('frontend')
+  needed += [icd, frontend]
+endif
+foreach file : ['access.cl', 'common.cl', 'work_items.cl']
+  needed += import('fs').copyfile(file)
+endforeach
+
+# The slowest first, so that the others fill the cores beside them.
+names = [
+  'applications', 'splitting', 'sequences', 'memory', 'events', 'shares', 'programs', 'errors',
+  'command',
+]
+foreach name : names
+  test(
+    name,
+    executable('test_' + name, 'test_' + name + '.c', dependencies: harness),
+    depends: needed,
+    env: {
+      'LSAN_OPTIONS': 'print_suppressions=0:suppressions="@0@"'.format(
+        meson.current_source_dir() / 'driver_leaks.txt',
+      ),
+    },
+    priority: name == names[0] ? 2 : 1,
+    suite: 'opencl',
+    timeout: 900,
+    workdir: meson.project_source_root(),
+  )
+endforeach

@@ -1,0 +1,280 @@
+/* Seeded random commands over several queues, sub-buffers and maps, against plain arrays.
+ * YOKECL_TEST_SEQUENCES sets how many sequences each team gets. */
+#include "tests/opencl/client.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    ROOTS = 3,
+    VIEWS = 3,
+    QUEUES = 3,
+    PAGES = 4,
+    WORDS = PAGES * PAGE,
+    COMMANDS = 40
+};
+
+struct view {
+    cl_mem buffer;
+    cl_uint *model;
+    size_t words;
+};
+
+struct root {
+    struct view views[VIEWS]; /* the whole, then sub-buffers */
+    cl_event last_write, last_reads[QUEUES];
+};
+
+struct pending_read {
+    cl_uint *seen, *expected;
+    size_t words;
+};
+
+static struct sequence {
+    unsigned seed;
+    struct root roots[ROOTS];
+    cl_command_queue queues[QUEUES];
+    cl_kernel advance, add_reversed, halve_if_even;
+    cl_event gate; /* a user event that holds commands back, or NULL */
+    struct pending_read reads[COMMANDS];
+    size_t read_count;
+} run;
+
+/* It waits only for the commands that it conflicts with, so that the others really overlap. */
+struct command {
+    size_t queue_number;
+    cl_command_queue queue;
+    cl_event waits[QUEUES + 3];
+    cl_uint wait_count;
+    cl_event *done;
+};
+
+#define ORDER(command)                                                                             \
+    (command)->wait_count, (command)->wait_count ? (command)->waits : NULL, (command)->done
+
+static size_t below(size_t limit)
+{
+    return (size_t)rand_r(&run.seed) % limit;
+}
+
+static void wait_for(struct command *command, cl_event event)
+{
+    if (event)
+        command->waits[command->wait_count++] = event;
+}
+
+static void open_gate(void)
+{
+    if (run.gate)
+        OK(clSetUserEventStatus(run.gate, CL_COMPLETE));
+    run.gate = NULL;
+}
+
+struct span {
+    size_t first, words;
+};
+
+static struct span span_within(size_t words)
+{
+    size_t first = below(words);
+    return (struct span){first, 1 + below(words - first)};
+}
+
+static void write_some(struct command *command, const struct view *to, const struct view *from)
+{
+    struct span span = span_within(to->words);
+    cl_uint *values = random_words(span.words);
+    OK(clEnqueueWriteBuffer(command->queue, to->buffer, CL_FALSE, BYTES(span.first),
+                            BYTES(span.words), values, ORDER(command)));
+    memcpy(to->model + span.first, values, BYTES(span.words));
+}
+
+static void write_columns(struct command *command, const struct view *to, const struct view *from)
+{
+    size_t pitch = 2 + below(200);
+    struct span columns = span_within(pitch), rows = span_within(to->words / pitch);
+    cl_uint *values = random_words(rows.words * columns.words);
+    OK(clEnqueueWriteBufferRect(command->queue, to->buffer, CL_FALSE,
+                                SIZES(BYTES(columns.first), rows.first, 0), SIZES(0, 0, 0),
+                                SIZES(BYTES(columns.words), rows.words, 1), BYTES(pitch), 0, 0, 0,
+                                values, ORDER(command)));
+    for (size_t row = 0; row < rows.words; row++)
+        memcpy(to->model + (rows.first + row) * pitch + columns.first, values + row * columns.words,
+               BYTES(columns.words));
+}
+
+static void fill_some(struct command *command, const struct view *to, const struct view *from)
+{
+    struct span span = span_within(to->words);
+    cl_uint value = next_random();
+    OK(clEnqueueFillBuffer(command->queue, to->buffer, &value, sizeof value, BYTES(span.first),
+                           BYTES(span.words), ORDER(command)));
+    for (size_t i = 0; i < span.words; i++)
+        to->model[span.first + i] = value;
+}
+
+static void map_some(struct command *command, const struct view *to, const struct view *from)
+{
+    open_gate();
+    struct span span = span_within(to->words);
+    cl_map_flags flags = below(2) ? CL_MAP_READ : CL_MAP_READ | CL_MAP_WRITE;
+    cl_int status;
+    cl_uint *mapped =
+        clEnqueueMapBuffer(command->queue, to->buffer, CL_TRUE, flags, BYTES(span.first),
+                           BYTES(span.words), ORDER(command), &status);
+    OK(status);
+    assert_words_equal(mapped, to->model + span.first, span.words);
+    for (size_t i = 0; (flags & CL_MAP_WRITE) && i < span.words; i += 3)
+        mapped[i] = to->model[span.first + i] = next_random();
+    command->done = event_slot();
+    OK(clEnqueueUnmapMemObject(command->queue, to->buffer, mapped, 0, NULL, command->done));
+}
+
+static size_t launch_within(struct command *command, cl_kernel kernel, size_t words)
+{
+    size_t items = GROUP * (4 + below(words / GROUP - 3));
+    OK(clEnqueueNDRangeKernel(command->queue, kernel, 1, NULL, &items, SIZES(GROUP),
+                              ORDER(command)));
+    return items;
+}
+
+static void advance_some(struct command *command, const struct view *to, const struct view *from)
+{
+    set_arguments(run.advance, "b", to->buffer);
+    advance_on_host(to->model, launch_within(command, run.advance, to->words));
+}
+
+static void halve_some(struct command *command, const struct view *to, const struct view *from)
+{
+    set_arguments(run.halve_if_even, "b", to->buffer);
+    size_t items = launch_within(command, run.halve_if_even, to->words);
+    for (size_t i = 0; i < items; i++)
+        to->model[i] /= to->model[i] % 2 ? 1 : 2;
+}
+
+static size_t lesser_size(const struct view *a, const struct view *b)
+{
+    return a->words < b->words ? a->words : b->words;
+}
+
+static void add_some(struct command *command, const struct view *to, const struct view *from)
+{
+    set_arguments(run.add_reversed, "bb", to->buffer, from->buffer);
+    size_t items = launch_within(command, run.add_reversed, lesser_size(to, from));
+    for (size_t i = 0; i < items; i++)
+        to->model[i] += from->model[items - 1 - i];
+}
+
+static void copy_some(struct command *command, const struct view *to, const struct view *from)
+{
+    size_t words = 1 + below(lesser_size(to, from));
+    size_t source = below(from->words - words + 1), target = below(to->words - words + 1);
+    OK(clEnqueueCopyBuffer(command->queue, from->buffer, to->buffer, BYTES(source), BYTES(target),
+                           BYTES(words), ORDER(command)));
+    memcpy(to->model + target, from->model + source, BYTES(words));
+}
+
+static void read_some(struct command *command, const struct view *to, const struct view *from)
+{
+    struct span span = span_within(from->words);
+    struct pending_read *read = &run.reads[run.read_count++];
+    *read = (struct pending_read){random_words(span.words), random_words(span.words), span.words};
+    memcpy(read->expected, from->model + span.first, BYTES(span.words));
+    OK(clEnqueueReadBuffer(command->queue, from->buffer, CL_FALSE, BYTES(span.first),
+                           BYTES(span.words), read->seen, ORDER(command)));
+}
+
+static const struct action {
+    void (*enqueue)(struct command *command, const struct view *to, const struct view *from);
+    bool writes, reads;
+} actions[] = {
+    {write_some, true, false}, {write_columns, true, false}, {fill_some, true, false},
+    {map_some, true, false},   {advance_some, true, false},  {halve_some, true, false},
+    {add_some, true, true},    {add_some, true, true},       {copy_some, true, true},
+    {read_some, false, true},
+};
+
+static void enqueue_random_command(void)
+{
+    const struct action *action = &actions[below(COUNT(actions))];
+    size_t target = below(ROOTS), source = (target + 1 + below(ROOTS - 1)) % ROOTS;
+    struct root *written = &run.roots[target], *read = &run.roots[source];
+    struct command command = {.queue_number = below(QUEUES), .done = event_slot()};
+    command.queue = run.queues[command.queue_number];
+    if (below(8) == 0) {
+        open_gate();
+        run.gate = new_user_event();
+        wait_for(&command, run.gate);
+    }
+    if (action->reads)
+        wait_for(&command, read->last_write);
+    if (action->writes) {
+        wait_for(&command, written->last_write);
+        for (size_t i = 0; i < QUEUES; i++)
+            wait_for(&command, written->last_reads[i]);
+    }
+    const struct view *to = &written->views[below(VIEWS)], *from = &read->views[below(VIEWS)];
+    action->enqueue(&command, to, from);
+    if (action->reads)
+        read->last_reads[command.queue_number] = *command.done;
+    if (action->writes)
+        written->last_write = *command.done;
+}
+
+static void make_root(struct root *root)
+{
+    cl_uint *host = random_words(WORDS), *model = memcpy(random_words(WORDS), host, BYTES(WORDS));
+    cl_mem whole = buffer_with(below(2) ? CL_MEM_USE_HOST_PTR : CL_MEM_COPY_HOST_PTR, WORDS, host);
+    *root = (struct root){.views = {{whole, model, WORDS}}};
+    for (size_t i = 1; i < VIEWS; i++) {
+        struct span pages = span_within(PAGES);
+        size_t first = pages.first * PAGE, words = pages.words * PAGE - below(100);
+        root->views[i] = (struct view){sub_buffer(whole, first, words), model + first, words};
+    }
+}
+
+static void run_sequence(unsigned seed)
+{
+    run.seed = seed;
+    run.read_count = 0;
+    for (size_t i = 0; i < ROOTS; i++)
+        make_root(&run.roots[i]);
+    for (size_t i = 0; i < COMMANDS; i++)
+        enqueue_random_command();
+    open_gate();
+    for (size_t i = 0; i < QUEUES; i++)
+        OK(clFinish(run.queues[i]));
+    for (size_t i = 0; i < run.read_count; i++)
+        assert_words_equal(run.reads[i].seen, run.reads[i].expected, run.reads[i].words);
+    for (size_t i = 0; i < ROOTS; i++)
+        assert_holds(run.roots[i].views[0].buffer, run.roots[i].views[0].model, WORDS);
+}
+
+static void random_commands_equal_the_host_model(void)
+{
+    const char *asked = getenv("YOKECL_TEST_SEQUENCES");
+    unsigned long sequences = asked ? strtoul(asked, NULL, 10) : 100;
+    for (unsigned seed = 0; seed < sequences; seed++) {
+        if (seed % 50 == 0) { /* a fresh context, so that a long run does not fill memory */
+            close_client();
+            open_client();
+            for (size_t i = 0; i < QUEUES; i++)
+                run.queues[i] = new_queue(0);
+            run.advance = kernel_from("common.cl", "advance");
+            run.add_reversed = kernel_from("common.cl", "add_reversed");
+            run.halve_if_even = kernel_from("common.cl", "halve_if_even");
+        }
+        run_sequence(seed);
+    }
+}
+
+int main(int count, char **arguments)
+{
+    static const struct team three = {"three members", .members = 3, .ratios = {"1", "2"}};
+    static const struct team *const teams[] = {&private_pair, &shared_pair, &mixed_pair, &three,
+                                               &two_vendors,  &users_team,  NULL};
+    static const struct scenario scenario = {SCENARIO(random_commands_equal_the_host_model),
+                                             .split = {"advance", "add_reversed", "halve_if_even"}};
+    add_scenarios(&scenario, 1, teams);
+    return run_added_tests(count, arguments);
+}
