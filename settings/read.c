@@ -50,19 +50,23 @@ static bool refuse_key(const struct yk_complaint *complaint, const struct yk_opt
 {
     if (strchr(key->text, ':'))
         return YK_REFUSE(complaint, key->at, "\"%.60s\" needs a space after the colon", key->text);
-    const struct yk_option *nearest = section;
+    const char *nearest = "";
+    size_t least = SIZE_MAX;
     char keys[128] = "";
     for (const struct yk_option *option = section; option->key; option++) {
         add_word(keys, sizeof keys, option->key);
-        if (edit_distance(key->text, option->key) < edit_distance(key->text, nearest->key))
-            nearest = option;
+        size_t distance = edit_distance(key->text, option->key);
+        if (distance < least) {
+            least = distance;
+            nearest = option->key;
+        }
     }
-    if (edit_distance(key->text, nearest->key) > (strlen(nearest->key) + 1) / 2)
+    if (least > (strlen(nearest) + 1) / 2)
         return YK_REFUSE(complaint, key->at, "unknown key \"%.60s\"; the keys here are %s",
                          key->text, keys);
     return YK_REFUSE(complaint, key->at,
                      "unknown key \"%.60s\"; did you mean \"%s\"? The keys here are %s", key->text,
-                     nearest->key, keys);
+                     nearest, keys);
 }
 
 static bool refuse_repeat(const struct yk_complaint *complaint, const struct yk_node *key,
@@ -138,7 +142,7 @@ static bool read_ratio(const struct yk_complaint *complaint, const struct yk_nod
 static bool allocate(const struct yk_complaint *complaint, const struct yk_node *node,
                      struct yk_list *list, size_t count, size_t item_size)
 {
-    list->items = calloc(count + 1, item_size);
+    *list = (struct yk_list){.items = calloc(count + 1, item_size)};
     return list->items || YK_REFUSE(complaint, node->at, "out of memory");
 }
 

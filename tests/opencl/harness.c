@@ -190,7 +190,7 @@ const cJSON *run_against_pocl(const struct team *team, job_function *job)
     static job_function *known_job;
     static const char *expected;
     static size_t expected_size;
-    if (job != known_job) {
+    if (!expected || job != known_job) {
         run_job(&pocl_alone, job);
         expected = read_bytes("emitted", &expected_size);
         known_job = job;

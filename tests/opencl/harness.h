@@ -69,9 +69,9 @@ uint64_t share_of(const cJSON *kernel, const char *key, size_t member);
 uint64_t bytes_moved(const cJSON *report, const char *key);
 
 /* Every launch was split, and every member ran work-groups. */
-void assert_split(const cJSON *report, const char *kernel);
+void assert_split(const cJSON *report, const char *name);
 /* No launch was split, and each has a reason. */
-void assert_whole(const cJSON *report, const char *kernel);
+void assert_whole(const cJSON *report, const char *name);
 
 struct scenario {
     const char *name;
