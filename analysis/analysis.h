@@ -38,6 +38,7 @@ struct yk_parameter {
     size_t size;           /* of a value */
     bool shapes_footprint; /* a value that footprints or the work estimate depend on */
     bool written;          /* a buffer or image that the kernel may write */
+    char *name;
 };
 
 struct yk_kernel_facts {
@@ -45,6 +46,7 @@ struct yk_kernel_facts {
     size_t parameter_count; /* without the hidden one, which every rewritten kernel has */
     struct yk_parameter *parameters;
     char *whole_because; /* why no launch of it may be split, or NULL */
+    char *whole_place;   /* FILE:LINE of that reason, or NULL */
     bool lead_only;      /* its result depends on the device; implies whole_because */
     bool prints;         /* it calls printf; implies whole_because */
     struct yk_footprint_program *program;
@@ -60,7 +62,8 @@ struct yk_analysis {
 };
 
 /* Adds the files that the unit includes to its headers, so that later steps never read them from
- * disk. Headers that are there already (clCompileProgram's) come first in the search. Returns
+ * disk. Headers that are there already (clCompileProgram's) come first in the search. Each gets
+ * the name under which the source finds it, so clCompileProgram can take them as they are. Returns
  * false, and changes nothing, if that failed. */
 bool yk_unit_seal(struct yk_unit *unit, const struct yk_target *target);
 bool yk_unit_copy(struct yk_unit *unit, const struct yk_unit *from);

@@ -1,0 +1,70 @@
+# The frontend is a process of its own, so that LLVM never enters the application.
+llvm_config = find_program('llvm-config-15', '/usr/lib/llvm-15/bin/llvm-config', 'llvm-config')
+llvm = {}
+foreach item : ['bindir', 'includedir', 'libdir', 'version']
+  llvm += {item: run_command(llvm_config, '--' + item, check: true).stdout().strip()}
+endforeach
+clang = find_program(llvm['bindir'] / 'clang')
+clang_resources = run_command(clang, '-print-resource-dir', check: true).stdout().strip()
+
+frontend_arguments = [
+  '-isystem' + llvm['includedir'],
+  '-DYK_CLANG="@0@"'.format(clang.full_path()),
+  '-DYK_CLANG_HEADERS="@0@"'.format(clang_resources / 'include'),
+]
+if get_option('b_sanitize') != 'none'
+  frontend_arguments += '-DYK_SANITIZED'
+endif
+
+frontend = executable(
+  'yokecl-frontend',
+  'frontend/blocks.c',
+  'frontend/calls.c',
+  'frontend/clang.c',
+  'frontend/flow.c',
+  'frontend/graph.c',
+  'frontend/kernel.c',
+  'frontend/main.c',
+  'frontend/memory.c',
+  'frontend/module.c',
+  'frontend/options.c',
+  'frontend/preprocess.c',
+  'frontend/recurrence.c',
+  'frontend/rewrite.c',
+  'frontend/seal.c',
+  'frontend/support.c',
+  'frontend/values.c',
+  'wire.c',
+  c_args: frontend_arguments,
+  include_directories: root,
+  dependencies: [
+    xxhash,
+    cc.find_library('clang', dirs: llvm['libdir']),
+    cc.find_library('LLVM-' + llvm['version'].split('.')[0], dirs: llvm['libdir']),
+  ],
+  install: true,
+  install_dir: get_option('libexecdir'),
+  install_rpath: llvm['libdir'],
+)
+
+installed_frontend = get_option('prefix') / get_option('libexecdir') / 'yokecl-frontend'
+analysis = declare_dependency(
+  link_with: static_library(
+    'analysis',
+    'analysis.c',
+    'arithmetic.c',
+    'cases.c',
+    'evaluate.c',
+    'footprint.c',
+    'form.c',
+    'lattice.c',
+    'polytope.c',
+    'process.c',
+    'program.c',
+    'unit.c',
+    'wire.c',
+    c_args: '-DYK_INSTALLED_FRONTEND="@0@"'.format(installed_frontend),
+    dependencies: [base, libdl],
+  ),
+  dependencies: [base, libdl],
+)

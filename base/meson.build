@@ -2,6 +2,7 @@ base = declare_dependency(
   link_with: static_library(
     'base',
     'band.c',
+    'cache.c',
     'log.c',
     'region.c',
     'region_algebra.c',

@@ -1,0 +1,121 @@
+/* Asks the frontend about a program, and unpacks its answer. */
+#include "analysis/process.h"
+#include "analysis/program.h"
+
+#include <stdlib.h>
+
+static char *get_optional_string(struct yk_reader *reader)
+{
+    char *string = yk_get_string(reader);
+    if (string && *string)
+        return string;
+    free(string);
+    return NULL;
+}
+
+static void mark_parameters(struct yk_kernel_facts *kernel)
+{
+    const struct yk_footprint_program *program = kernel->program;
+    for (size_t i = 0; i < program->node_count; i++) {
+        if (program->nodes[i].operation == YK_ARGUMENT)
+            kernel->parameters[program->nodes[i].detail].shapes_footprint = true;
+    }
+    for (size_t i = 0; i < program->access_count; i++) {
+        if (program->accesses[i].effects & YK_WRITES)
+            kernel->parameters[program->accesses[i].parameter].written = true;
+    }
+}
+
+static void read_kernel(struct yk_reader *reader, struct yk_kernel_facts *kernel)
+{
+    kernel->name = yk_get_string(reader);
+    kernel->parameters = yk_get_array(reader, sizeof *kernel->parameters, &kernel->parameter_count);
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        struct yk_parameter *parameter = &kernel->parameters[i];
+        parameter->name = yk_get_string(reader);
+        parameter->kind = yk_get_below(reader, YK_PARAMETER_SAMPLER + 1);
+        parameter->size = yk_get_number(reader);
+        parameter->written = yk_get_number(reader);
+    }
+    kernel->whole_because = get_optional_string(reader);
+    kernel->whole_place = get_optional_string(reader);
+    kernel->lead_only = yk_get_number(reader);
+    kernel->prints = yk_get_number(reader);
+    kernel->program = yk_program_read(reader, kernel->parameter_count);
+    if (!reader->failed)
+        mark_parameters(kernel);
+}
+
+struct inquiry {
+    size_t unit_count;
+    struct yk_analysis *analysis;
+};
+
+static bool take_analysis(struct yk_reader *result, bool cached, void *context)
+{
+    (void)cached;
+    struct inquiry *inquiry = context;
+    struct yk_analysis *analysis = calloc(1, sizeof *analysis);
+    if (!analysis)
+        return false;
+    analysis->texts = calloc(inquiry->unit_count + 1, sizeof *analysis->texts);
+    analysis->options = calloc(inquiry->unit_count + 1, sizeof *analysis->options);
+    if (analysis->texts && analysis->options)
+        analysis->unit_count = inquiry->unit_count;
+    else
+        result->failed = true;
+    for (size_t i = 0; i < analysis->unit_count; i++) {
+        analysis->texts[i] = yk_get_string(result);
+        analysis->options[i] = yk_get_string(result);
+    }
+    analysis->kernels = yk_get_array(result, sizeof *analysis->kernels, &analysis->kernel_count);
+    for (size_t i = 0; i < analysis->kernel_count; i++)
+        read_kernel(result, &analysis->kernels[i]);
+    if (result->failed) {
+        yk_analysis_free(analysis);
+        return false;
+    }
+    inquiry->analysis = analysis;
+    return true;
+}
+
+struct yk_analysis *yk_analyse(const struct yk_unit *units, size_t unit_count,
+                               const struct yk_target *target, const char **why)
+{
+    for (size_t i = 0; i < unit_count; i++) {
+        if (!units[i].sealed) {
+            *why = "its included files could not be collected";
+            return NULL;
+        }
+    }
+    struct inquiry inquiry = {.unit_count = unit_count};
+    struct yk_writer request = {0};
+    yk_put_request(&request, YK_REQUEST_ANALYSE, target, units, unit_count);
+    *why = yk_frontend_ask(&request, take_analysis, &inquiry);
+    free(request.bytes);
+    return inquiry.analysis;
+}
+
+void yk_analysis_free(struct yk_analysis *analysis)
+{
+    if (!analysis)
+        return;
+    for (size_t i = 0; i < analysis->unit_count; i++) {
+        free(analysis->texts[i]);
+        free(analysis->options[i]);
+    }
+    for (size_t i = 0; i < analysis->kernel_count; i++) {
+        struct yk_kernel_facts *kernel = &analysis->kernels[i];
+        for (size_t j = 0; j < kernel->parameter_count; j++)
+            free(kernel->parameters[j].name);
+        free(kernel->name);
+        free(kernel->parameters);
+        free(kernel->whole_because);
+        free(kernel->whole_place);
+        yk_program_free(kernel->program);
+    }
+    free(analysis->texts);
+    free(analysis->options);
+    free(analysis->kernels);
+    free(analysis);
+}

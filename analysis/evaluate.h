@@ -1,0 +1,27 @@
+/* Runs a footprint program's nodes for a set of work-items. */
+#pragma once
+
+#include "analysis/form.h"
+#include "analysis/program.h"
+
+struct yk_value {
+    struct yk_form form;
+    yk_condition condition; /* of a node of width 1 */
+
+    /* Of a limit. If `is_bounded`, the test fails in iteration `trips` at the latest. If `step` is
+     * not 0, it passes in iteration k, and all before, just when form - step * k >= 0. */
+    bool is_bounded;
+    uint64_t trips;
+    int64_t step;
+};
+
+struct yk_evaluation {
+    struct yk_world world;
+    struct yk_value *values; /* per node */
+};
+
+/* With `first_item_only`, for the first work-item of each group. Returns NULL if memory ran out. */
+struct yk_evaluation *yk_evaluate(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,
+                                  const struct yk_box *box, const struct yk_argument *arguments,
+                                  bool first_item_only);
+void yk_evaluation_free(struct yk_evaluation *evaluation);

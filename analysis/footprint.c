@@ -1,0 +1,99 @@
+/* What a launch's footprint program gives: footprints, and an estimate of the work. */
+#include "analysis/cases.h"
+#include "analysis/evaluate.h"
+#include "base/array.h"
+
+enum {
+    /* Roughly in units of 20 ns. Real kernels use a few thousand. */
+    FUEL = 200000,
+    /* For loops whose length depends on data. */
+    GUESSED_TRIPS = 16,
+};
+
+void yk_footprint_clear(struct yk_footprint *footprint)
+{
+    yk_region_clear(&footprint->read);
+    yk_region_clear(&footprint->written);
+    yk_region_clear(&footprint->surely_written);
+    yk_region_clear(&footprint->synchronised);
+}
+
+static void add_access(const struct yk_evaluation *evaluation, const struct yk_access *access,
+                       struct yk_cases *cases, struct yk_sink *sink)
+{
+    const struct yk_form *address = &evaluation->values[access->offset].form;
+    yk_condition condition = evaluation->values[access->condition].condition;
+    if (condition != YK_NEVER && !yk_sink_has(sink, yk_form_range(&evaluation->world, address)))
+        yk_cases_solve(cases, &evaluation->world, address, condition, sink);
+}
+
+bool yk_footprint_evaluate(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,
+                           const struct yk_box *box, const struct yk_argument *arguments,
+                           struct yk_footprint *footprints)
+{
+    if (!box->count[0] || !box->count[1] || !box->count[2])
+        return true;
+    struct yk_evaluation *evaluation = yk_evaluate(kernel, grid, box, arguments, false);
+    struct yk_cases *cases = yk_cases_new();
+    struct yk_sink sink = {.fuel = FUEL, .failed = !evaluation || !cases};
+
+    /* Writes get the fuel first, since they decide whether the launch can be split. */
+    for (int writes = 1; writes >= 0; writes--) {
+        for (size_t i = 0; i < kernel->program->access_count && !sink.failed; i++) {
+            const struct yk_access *access = &kernel->program->accesses[i];
+            if (!!(access->effects & YK_WRITES) != writes)
+                continue;
+            sink.footprint = &footprints[access->parameter];
+            sink.effects = access->effects;
+            sink.access_size = access->size;
+            sink.buffer_size = YK_MIN(arguments[access->parameter].size, YK_REGION_LIMIT - 1);
+            add_access(evaluation, access, cases, &sink);
+        }
+    }
+    free(cases);
+    yk_evaluation_free(evaluation);
+    return !sink.failed;
+}
+
+static double estimate_trips(const struct yk_world *world, const struct yk_value *limit)
+{
+    if (!limit->is_bounded)
+        return GUESSED_TRIPS;
+    struct yk_range range = yk_form_range(world, &limit->form);
+    double most = (double)limit->trips;
+    /* A bound this loose is that of a type, not of the data. */
+    if (range.high - range.low >= UINT16_MAX && most >= INT32_MAX / 2)
+        return GUESSED_TRIPS;
+    /* Where the length varies with an outer loop, as in a triangle, take the middle. */
+    double least = limit->step && range.low >= 0 ? (double)range.low / (double)limit->step + 1 : 0;
+    return (YK_MIN(least, most) + most) / 2;
+}
+
+/* Looks at one work-item in the middle of the launch, for which most values are plain numbers. */
+double yk_kernel_work(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,
+                      const struct yk_argument *arguments)
+{
+    const struct yk_footprint_program *program = kernel->program;
+    struct yk_box middle = {.count = {1, 1, 1}};
+    for (int d = 0; d < 3; d++)
+        middle.first[d] = grid->groups[d] ? (grid->groups[d] - 1) / 2 : 0;
+    struct yk_evaluation *evaluation =
+        program->loop_count > 1 ? yk_evaluate(kernel, grid, &middle, arguments, true) : NULL;
+    double *runs = evaluation ? calloc(program->loop_count, sizeof *runs) : NULL, work = 1;
+
+    for (size_t i = 0; i < program->loop_count; i++) {
+        const struct yk_loop *loop = &program->loops[i];
+        double count = i ? GUESSED_TRIPS : 1;
+        if (runs && i)
+            count = evaluation->values[loop->condition].condition == YK_NEVER
+                        ? 0
+                        : runs[loop->parent] *
+                              estimate_trips(&evaluation->world, &evaluation->values[loop->limit]);
+        if (runs)
+            runs[i] = YK_MIN(count, 1e18);
+        work += count * (double)loop->operations;
+    }
+    free(runs);
+    yk_evaluation_free(evaluation);
+    return work;
+}

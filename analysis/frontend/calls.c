@@ -1,0 +1,414 @@
+/* What OpenCL's built-in functions compute and touch. All other calls have been inlined. */
+#include "analysis/frontend/module.h"
+#include "analysis/frontend/translation.h"
+
+#include <ctype.h>
+
+enum {
+    LOCAL_FENCE = 1, /* CLK_LOCAL_MEM_FENCE */
+    RELAXED = 0,     /* memory_order_relaxed */
+};
+
+struct call {
+    struct translation *translation;
+    LLVMValueRef instruction;
+    unsigned argument_count;
+    const char *name;
+    const char *signature; /* the mangled parameter types */
+    struct value *result;
+};
+
+/* The first parameter's type, or what it points to. */
+struct element {
+    uint64_t size, lanes; /* the size of a lane; 0 if it is no number */
+    bool is_signed, is_integer;
+};
+
+static struct element first_element(const char *signature)
+{
+    for (;;) {
+        char *end;
+        if (*signature && strchr("PKV", *signature)) {
+            signature++;
+        } else if (*signature == 'U') {
+            size_t length = strtoul(signature + 1, &end, 10);
+            signature = end + strnlen(end, length);
+        } else {
+            break;
+        }
+    }
+    struct element element = {.lanes = 1};
+    if (starts_with(signature, "Dv")) {
+        char *end;
+        element.lanes = strtoul(signature + 2, &end, 10);
+        signature = end + (*end == '_');
+    }
+    static const char codes[] = "cahstijlmfd", sizes[] = "11122448848";
+    const char *code = *signature ? strchr(codes, *signature) : NULL;
+    element.size = code ? sizes[code - codes] - '0' : starts_with(signature, "Dh") ? 2 : 0;
+    element.is_signed = code && strchr("casil", *code);
+    element.is_integer = code && !strchr("fd", *code);
+    return element;
+}
+
+static bool is_named(const struct call *call, const char *name)
+{
+    return strcmp(call->name, name) == 0;
+}
+
+static LLVMValueRef argument(const struct call *call, unsigned index)
+{
+    return LLVMGetOperand(call->instruction, index);
+}
+
+static bool is_pointer_argument(const struct call *call, unsigned index)
+{
+    return index < call->argument_count &&
+           LLVMGetTypeKind(LLVMTypeOf(argument(call, index))) == LLVMPointerTypeKind;
+}
+
+static struct node *integer_argument(const struct call *call, unsigned index)
+{
+    return integer_of(call->translation, argument(call, index));
+}
+
+static struct node *times(struct node *a, uint64_t factor)
+{
+    return binary(YK_MULTIPLY, 0, resize(a, 64, false), constant(64, (int64_t)factor));
+}
+
+static struct node *query(unsigned operation, unsigned dimension)
+{
+    return make(operation, 64, dimension, NULL, NULL);
+}
+
+static struct node *global_size(unsigned dimension)
+{
+    return binary(YK_MULTIPLY, 0, query(YK_GROUP_COUNT, dimension),
+                  query(YK_LOCAL_SIZE, dimension));
+}
+
+static struct node *linear_id(bool global)
+{
+    struct node *id = constant(64, 0);
+    for (unsigned d = 3; d-- > 0;) {
+        struct node *along =
+            global ? binary(YK_SUBTRACT, 0, query(YK_GLOBAL_ID, d), query(YK_GLOBAL_OFFSET, d))
+                   : query(YK_LOCAL_ID, d);
+        struct node *size = global ? global_size(d) : query(YK_LOCAL_SIZE, d);
+        id = binary(YK_ADD, 0, binary(YK_MULTIPLY, 0, id, size), along);
+    }
+    return id;
+}
+
+static struct node *work_item_value(const struct call *call)
+{
+    static const struct {
+        const char *name;
+        unsigned operation;
+    } queries[] = {
+        {"get_global_id", YK_GLOBAL_ID},         {"get_local_id", YK_LOCAL_ID},
+        {"get_group_id", YK_GROUP_ID},           {"get_local_size", YK_LOCAL_SIZE},
+        {"get_num_groups", YK_GROUP_COUNT},      {"get_enqueued_local_size", YK_LOCAL_SIZE},
+        {"get_global_offset", YK_GLOBAL_OFFSET}, {"get_global_size", YK_MULTIPLY},
+    };
+    if (is_named(call, "get_work_dim"))
+        return make(YK_DIMENSIONS, 32, 0, NULL, NULL);
+    if (is_named(call, "get_global_linear_id") || is_named(call, "get_local_linear_id"))
+        return linear_id(is_named(call, "get_global_linear_id"));
+    for (size_t i = 0; call->argument_count == 1 && i < sizeof queries / sizeof *queries; i++) {
+        if (!is_named(call, queries[i].name))
+            continue;
+        /* Drivers disagree about dimensions past the third. */
+        struct node *value = call->result->lanes[0], *dimension = integer_argument(call, 0);
+        for (unsigned d = 3; d-- > 0;)
+            value = choose(equal(dimension, constant(dimension->width, d)),
+                           queries[i].operation == YK_MULTIPLY ? global_size(d)
+                                                               : query(queries[i].operation, d),
+                           value);
+        return value;
+    }
+    return NULL;
+}
+
+static struct node *convert(const struct call *call, struct node *a, bool from_signed)
+{
+    unsigned width = call->result->lanes[0]->width;
+    if (strstr(call->name, "_sat")) {
+        bool to_signed = call->name[strlen("convert_")] != 'u';
+        int64_t sign = from_signed ? YK_SIGNED : 0;
+        if (from_signed && (!to_signed || width < a->width))
+            a = binary(YK_MAXIMUM, sign, a,
+                       constant(a->width, to_signed ? -(INT64_C(1) << (width - 1)) : 0));
+        if (width - to_signed < a->width - from_signed)
+            a = binary(YK_MINIMUM, sign, a,
+                       constant(a->width, (int64_t)((UINT64_C(1) << (width - to_signed)) - 1)));
+    }
+    return resize(a, width, from_signed);
+}
+
+static struct node *integer_function(const struct call *call, struct node *const *x, bool is_signed)
+{
+    int64_t sign = is_signed ? YK_SIGNED : 0;
+    struct node *zero = constant(x[0]->width, 0);
+    if (call->argument_count == 1 && starts_with(call->name, "convert_"))
+        return convert(call, x[0], is_signed);
+    if (call->argument_count == 1 && is_named(call, "abs"))
+        return is_signed ? choose(less(x[0], zero, true), binary(YK_SUBTRACT, 0, zero, x[0]), x[0])
+                         : x[0];
+    if (call->argument_count == 2 && (is_named(call, "min") || is_named(call, "max")))
+        return binary(is_named(call, "min") ? YK_MINIMUM : YK_MAXIMUM, sign, x[0], x[1]);
+    if (call->argument_count == 2 && is_named(call, "mul24"))
+        return binary(YK_MULTIPLY_24, sign, x[0], x[1]);
+    if (call->argument_count != 3)
+        return NULL;
+    if (is_named(call, "mad24"))
+        return binary(YK_ADD, 0, binary(YK_MULTIPLY_24, sign, x[0], x[1]), x[2]);
+    /* With its bounds the wrong way round, clamp is undefined. */
+    if (is_named(call, "clamp"))
+        return choose(less(x[2], x[1], is_signed), unknown(x[0]->width, call->translation->scope),
+                      binary(YK_MINIMUM, sign, binary(YK_MAXIMUM, sign, x[0], x[1]), x[2]));
+    if (is_named(call, "select"))
+        return choose(call->result->lane_count > 1 ? less(x[2], zero, true)
+                                                   : negate(equal(x[2], zero)),
+                      x[1], x[0]);
+    return NULL;
+}
+
+static void compute_integers(const struct call *call)
+{
+    struct value *result = call->result;
+    struct node *value = result->lane_count == 1 ? work_item_value(call) : NULL;
+    if (value) {
+        result->lanes[0] = resize(value, result->lanes[0]->width, false);
+        return;
+    }
+    struct element element = first_element(call->signature);
+    if (!element.is_integer || call->argument_count == 0 || call->argument_count > 3)
+        return;
+    for (unsigned lane = 0; lane < result->lane_count; lane++) {
+        struct node *x[3];
+        for (unsigned i = 0; i < 3; i++) {
+            const struct value *given =
+                value_of(call->translation, argument(call, i < call->argument_count ? i : 0));
+            if (given->lane_count != 1 && given->lane_count != result->lane_count)
+                return;
+            x[i] = given->lanes[given->lane_count > 1 ? lane : 0];
+            if (x[i]->width != x[0]->width)
+                return;
+        }
+        value = integer_function(call, x, element.is_signed);
+        if (value && value->width == result->lanes[lane]->width)
+            result->lanes[lane] = value;
+    }
+}
+
+static uint64_t lanes_of(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetVectorSize(type) : 1;
+}
+
+static uint64_t lane_size(const struct call *call, LLVMTypeRef type)
+{
+    return LLVMStoreSizeOfType(call->translation->layout, type) / lanes_of(type);
+}
+
+/* Three lanes that are aligned like four may be touched as four. */
+static void add_padded_access(const struct call *call, unsigned pointer, struct node *distance,
+                              uint64_t size, uint64_t lanes, unsigned effects)
+{
+    add_access(call->translation, argument(call, pointer), distance, size * lanes, effects);
+    if (lanes == 3)
+        add_access(call->translation, argument(call, pointer), distance, size * 4,
+                   effects & ~YK_SURELY);
+}
+
+static bool vector_transfer(const struct call *call)
+{
+    bool stores = starts_with(call->name, "vstore");
+    if ((!stores && !starts_with(call->name, "vload")) || !is_pointer_argument(call, 1 + stores))
+        return false;
+    LLVMTypeRef type = LLVMTypeOf(stores ? argument(call, 0) : call->instruction);
+    uint64_t lanes = lanes_of(type), size = strstr(call->name, "_half") ? 2 : lane_size(call, type);
+    unsigned effects = stores ? YK_WRITES | YK_SURELY : YK_READS;
+    struct node *index = integer_argument(call, stores);
+    if (lanes == 3 && strstr(call->name, "a_half"))
+        add_padded_access(call, 1 + stores, times(index, size * 4), size, lanes, effects);
+    else
+        add_access(call->translation, argument(call, 1 + stores), times(index, size * lanes),
+                   size * lanes, effects);
+    return true;
+}
+
+static bool asynchronous_copy(const struct call *call)
+{
+    bool strided = is_named(call, "async_work_group_strided_copy");
+    struct element element = first_element(call->signature);
+    if ((!strided && !is_named(call, "async_work_group_copy")) || element.size == 0 ||
+        call->argument_count != 4u + strided)
+        return false;
+    uint64_t size = element.size * (element.lanes == 3 ? 4 : element.lanes);
+    /* The stride applies to the global side, and only that side is recorded. */
+    struct node *stride = times(strided ? integer_argument(call, 3) : constant(64, 1), size);
+    struct node *count = integer_argument(call, 2);
+    add_accesses(call->translation, argument(call, 0), count, stride, size,
+                 YK_WRITES | (element.lanes == 3 ? 0 : YK_SURELY));
+    add_accesses(call->translation, argument(call, 1), count, stride, size, YK_READS);
+    return true;
+}
+
+static bool is_relaxed(const struct call *call)
+{
+    if (!strstr(call->signature, "_Atomic") || is_named(call, "atomic_init"))
+        return true;
+    unsigned order = strstr(call->name, "compare")                              ? 3
+                     : strstr(call->name, "load") || strstr(call->name, "flag") ? 1
+                                                                                : 2;
+    return order < call->argument_count && is_constant(integer_argument(call, order), RELAXED);
+}
+
+static bool atomic(const struct call *call)
+{
+    uint64_t size = first_element(call->signature).size;
+    if (!starts_with(call->name, "atom") || !is_pointer_argument(call, 0) || size == 0)
+        return false;
+    size_t before = call->translation->accesses.count;
+    add_access(call->translation, argument(call, 0), NULL, size,
+               YK_READS | YK_SYNCHRONISES | YK_ATOMIC |
+                   (starts_with(call->name, "atomic_load") ? 0 : YK_WRITES));
+    if (call->translation->accesses.count > before && !is_relaxed(call))
+        call->translation->fenced = true;
+    if (is_pointer_argument(call, 1))
+        add_access(call->translation, argument(call, 1), NULL, size, YK_READS | YK_WRITES);
+    return true;
+}
+
+static bool second_result(const struct call *call)
+{
+    bool is_integer =
+        is_named(call, "frexp") || is_named(call, "lgamma_r") || is_named(call, "remquo");
+    if ((!is_integer && !is_named(call, "fract") && !is_named(call, "modf") &&
+         !is_named(call, "sincos")) ||
+        !is_pointer_argument(call, call->argument_count - 1))
+        return false;
+    LLVMTypeRef type = LLVMTypeOf(call->instruction);
+    /* Not surely: some libraries return early for special values. */
+    add_padded_access(call, call->argument_count - 1, NULL, is_integer ? 4 : lane_size(call, type),
+                      lanes_of(type), YK_WRITES);
+    return true;
+}
+
+static bool fence(const struct call *call)
+{
+    if ((!strstr(call->name, "mem_fence") && !is_named(call, "atomic_work_item_fence")) ||
+        call->argument_count == 0)
+        return false;
+    if (!is_constant(integer_argument(call, 0), LOCAL_FENCE))
+        call->translation->fenced = true;
+    return true;
+}
+
+static bool block_transfer(const struct call *call)
+{
+    if (!LLVMIsAMemIntrinsic(call->instruction))
+        return false;
+    unsigned shared = is_constant(integer_argument(call, 3), 0) ? 0 : YK_SYNCHRONISES;
+    struct node *size = integer_argument(call, 2);
+    for (unsigned side = 0; side < 2 && is_pointer_argument(call, side); side++) {
+        /* Drivers may skip a struct's padding, and the part of a private copy that was never set.
+         */
+        unsigned effects = shared | (side ? YK_READS : YK_WRITES);
+        if (size->operation == YK_CONSTANT && size->detail >= 0 && size->detail <= INT32_MAX)
+            add_access(call->translation, argument(call, side), NULL, size->detail, effects);
+        else
+            add_accesses(call->translation, argument(call, side), size, constant(64, 1), 1,
+                         effects);
+    }
+    return true;
+}
+
+static bool is_harmless(const struct call *call)
+{
+    static const char *const prefixes[] = {"read_image",
+                                           "get_image_",
+                                           "prefetch",
+                                           "wait_group_events",
+                                           "get_fence",
+                                           "llvm.prefetch",
+                                           "__translate_sampler_initializer",
+                                           "__to_global",
+                                           "__to_local",
+                                           "__to_private",
+                                           NULL};
+    return starts_with_any(call->name, prefixes);
+}
+
+/* Says whether nothing more needs to be known about the call. */
+static bool restricts_launch(const struct call *call, bool is_built_in)
+{
+    static const char *const enqueues[] = {"__enqueue_kernel", "__get_kernel_", "enqueue_marker",
+                                           "get_default_queue", NULL};
+    struct translation *translation = call->translation;
+    if (is_named(call, "printf")) {
+        translation->facts.prints = true;
+        keep_whole(translation, "it calls printf", false);
+        return true;
+    }
+    if (starts_with(call->name, "write_image")) {
+        keep_whole(translation, "it writes to an image", false);
+        return true;
+    }
+    if (is_built_in && strstr(call->name, "sub_group")) {
+        keep_whole(translation, "it uses sub-groups", true);
+        return false;
+    }
+    if (starts_with_any(call->name, enqueues))
+        keep_whole(translation, "it enqueues kernels", true);
+    else if (LLVMIsAInlineAsm(LLVMGetCalledValue(call->instruction)))
+        keep_whole(translation, "it has inline assembly", true);
+    else if (!is_built_in)
+        keep_whole(translation, "it calls a function that is recursive or has no body", true);
+    else
+        return false;
+    access_every_buffer(translation);
+    return true;
+}
+
+void translate_call(struct translation *translation, LLVMValueRef instruction, struct value *result)
+{
+    LLVMValueRef callee = LLVMGetCalledValue(instruction);
+    bool is_declared = LLVMIsAFunction(callee) && LLVMIsDeclaration(callee);
+    struct call call = {translation,
+                        instruction,
+                        LLVMGetNumArgOperands(instruction),
+                        is_declared ? name_of(callee) : "",
+                        "",
+                        result};
+    bool is_mangled = starts_with(call.name, "_Z") && isdigit((unsigned char)call.name[2]);
+    if (is_mangled) {
+        char *name;
+        size_t length = strtoul(call.name + 2, &name, 10);
+        call.name = copy_text(name, strnlen(name, length));
+        call.signature = name + strlen(call.name);
+    }
+    if (is_harmless(&call) ||
+        restricts_launch(&call, is_mangled || starts_with(call.name, "llvm.")) ||
+        block_transfer(&call) || vector_transfer(&call) || asynchronous_copy(&call) ||
+        fence(&call) || atomic(&call) || second_result(&call))
+        return;
+
+    bool has_pointer = false;
+    for (unsigned i = 0; i < call.argument_count; i++) {
+        if (is_pointer_argument(&call, i)) {
+            add_access(translation, argument(&call, i), unknown(64, translation->scope), 1,
+                       YK_READS | YK_WRITES | YK_SYNCHRONISES);
+            has_pointer = true;
+        }
+    }
+    if (has_pointer || LLVMGetTypeKind(LLVMTypeOf(instruction)) == LLVMPointerTypeKind)
+        return;
+    if (starts_with(call.name, "llvm.expect.") && result->lane_count == 1)
+        result->lanes[0] = integer_argument(&call, 0);
+    else
+        compute_integers(&call);
+}

@@ -1,0 +1,17 @@
+/* Runs the Clang compiler as a child. */
+#pragma once
+
+#include "analysis/frontend/options.h"
+
+#define YK_TRIPLE "spir64-unknown-unknown"
+
+struct clang_run {
+    struct list arguments;
+    const char *folder; /* to run in; NULL for the application's */
+};
+
+/* Arguments for a unit with OpenCL's built-in declarations, followed by `more` up to its NULL. */
+struct list clang_arguments(const struct options *options, const char *const *more);
+
+/* Returns Clang's output for the input. If Clang fails, so does the request, with `verdict`. */
+struct yk_writer run_clang(const struct clang_run *run, const char *input, enum yk_verdict verdict);

@@ -1,0 +1,289 @@
+#include "analysis/frontend/graph.h"
+
+static struct node *table;
+static int64_t serial;
+static uint64_t current_visit;
+static unsigned substituted_depth;
+
+void start_graph(void)
+{
+    HASH_CLEAR(hh, table);
+    serial = 0;
+}
+
+uint64_t new_visit(void)
+{
+    return ++current_visit;
+}
+
+static struct node *intern(const struct node *wanted)
+{
+    struct node *node;
+    HASH_FIND(hh, table, wanted, offsetof(struct node, loops), node);
+    if (node)
+        return node;
+    node = allocate(1, sizeof *node);
+    *node = *wanted;
+    for (int i = 0; i < 3; i++)
+        node->loops |= node->operands[i] ? node->operands[i]->loops : 0;
+    node->loops |= node->scope ? node->scope->loops : 0;
+    HASH_ADD_KEYPTR(hh, table, node, offsetof(struct node, loops), node);
+    return node;
+}
+
+struct node *constant(unsigned width, int64_t value)
+{
+    unsigned spare = 64 - width;
+    int64_t wrapped = width == 1 ? value & 1 : (int64_t)((uint64_t)value << spare) >> spare;
+    return intern(&(struct node){.operation = YK_CONSTANT, .width = width, .detail = wrapped});
+}
+
+struct node *unknown(unsigned width, struct node *scope)
+{
+    return make_scoped(YK_UNKNOWN, width, ++serial, NULL, NULL, NULL, scope);
+}
+
+struct node *placeholder(unsigned width, unsigned depth)
+{
+    return intern(&(struct node){
+        .operation = PLACEHOLDER, .width = width, .detail = ++serial, .loops = 1u << depth});
+}
+
+bool is_constant(const struct node *node, int64_t value)
+{
+    return node->operation == YK_CONSTANT && node->detail == value;
+}
+
+bool varies_in(const struct node *node, unsigned depth)
+{
+    return node->loops >> depth & 1;
+}
+
+static bool are_opposite(const struct node *a, const struct node *b)
+{
+    return (a->operation == YK_NOT && a->operands[0] == b) ||
+           (b->operation == YK_NOT && b->operands[0] == a);
+}
+
+static struct node *simplify_both(struct node *a, struct node *b)
+{
+    if (is_constant(a, 1) || is_constant(b, 0) || a == b)
+        return b;
+    if (is_constant(b, 1) || is_constant(a, 0))
+        return a;
+    return are_opposite(a, b) ? truth(false) : NULL;
+}
+
+static struct node *simplify_select(struct node *condition, struct node *a, struct node *b)
+{
+    if (condition->operation == YK_CONSTANT || a == b)
+        return is_constant(condition, 0) ? b : a;
+    if (a->width > 1)
+        return condition->operation == YK_NOT ? choose(condition->operands[0], b, a) : NULL;
+    if (is_constant(a, 1))
+        return either(condition, b);
+    if (is_constant(b, 1))
+        return either(negate(condition), a);
+    return either(both(condition, a), both(negate(condition), b));
+}
+
+static struct node *simplify_arithmetic(const struct node *wanted, struct node *a, struct node *b)
+{
+    unsigned operation = wanted->operation;
+    if (a->operation == YK_CONSTANT && b->operation == YK_CONSTANT) {
+        uint64_t x = (uint64_t)a->detail, y = (uint64_t)b->detail;
+        return constant(wanted->width, (int64_t)(operation == YK_ADD        ? x + y
+                                                 : operation == YK_SUBTRACT ? x - y
+                                                                            : x * y));
+    }
+    int64_t neutral = operation == YK_MULTIPLY;
+    if (is_constant(b, neutral))
+        return a;
+    return operation != YK_SUBTRACT && is_constant(a, neutral) ? b : NULL;
+}
+
+/* Only what exposes the shape of loops and conditions. Arithmetic is the evaluator's job. */
+static struct node *simplify(const struct node *wanted)
+{
+    struct node *a = wanted->operands[0], *b = wanted->operands[1];
+    switch (wanted->operation) {
+    case YK_ADD:
+    case YK_SUBTRACT:
+    case YK_MULTIPLY:
+        return simplify_arithmetic(wanted, a, b);
+    case YK_EXTEND:
+        return a->operation == YK_CONSTANT && a->detail >= 0 ? constant(wanted->width, a->detail)
+                                                             : NULL;
+    case YK_TRUNCATE:
+        return a->operation == YK_CONSTANT ? constant(wanted->width, a->detail) : NULL;
+    case YK_EQUAL:
+        return a == b || (a->operation == YK_CONSTANT && b->operation == YK_CONSTANT)
+                   ? truth(a == b)
+                   : NULL;
+    case YK_NOT:
+        if (a->operation == YK_CONSTANT)
+            return truth(!a->detail);
+        return a->operation == YK_NOT ? a->operands[0] : NULL;
+    case YK_BOTH:
+        return simplify_both(a, b);
+    case YK_SELECT:
+        return simplify_select(a, b, wanted->operands[2]);
+    default:
+        return NULL;
+    }
+}
+
+struct node *make_scoped(unsigned operation, unsigned width, int64_t detail, struct node *a,
+                         struct node *b, struct node *c, struct node *scope)
+{
+    struct node wanted = {.operation = operation,
+                          .width = width,
+                          .detail = detail,
+                          .operands = {a, b, c},
+                          .scope = scope};
+    struct node *simpler = simplify(&wanted);
+    return simpler ? simpler : intern(&wanted);
+}
+
+struct node *make(unsigned operation, unsigned width, int64_t detail, struct node *a,
+                  struct node *b)
+{
+    return make_scoped(operation, width, detail, a, b, NULL, NULL);
+}
+
+struct node *binary(unsigned operation, int64_t detail, struct node *a, struct node *b)
+{
+    return make(operation, a->width, detail, a, b);
+}
+
+struct node *resize(struct node *a, unsigned width, bool is_signed)
+{
+    if (a->width == width)
+        return a;
+    if (a->width == 1)
+        return choose(a, constant(width, is_signed ? -1 : 1), constant(width, 0));
+    if (width == 1)
+        return equal(binary(YK_AND, 0, a, constant(a->width, 1)), constant(a->width, 1));
+    return width < a->width ? make(YK_TRUNCATE, width, 0, a, NULL)
+                            : make(YK_EXTEND, width, is_signed ? YK_SIGNED : 0, a, NULL);
+}
+
+struct node *choose(struct node *condition, struct node *a, struct node *b)
+{
+    return make_scoped(YK_SELECT, a->width, 0, condition, a, b, NULL);
+}
+
+struct node *truth(bool value)
+{
+    return constant(1, value);
+}
+
+struct node *negate(struct node *a)
+{
+    return make(YK_NOT, 1, 0, a, NULL);
+}
+
+struct node *both(struct node *a, struct node *b)
+{
+    return make(YK_BOTH, 1, 0, a, b);
+}
+
+struct node *join(struct node *a, struct node *b)
+{
+    if (a == b || is_constant(a, 1) || (b->operation == YK_BOTH && b->operands[0] == a))
+        return a;
+    if (is_constant(b, 1) || (a->operation == YK_BOTH && a->operands[0] == b))
+        return b;
+    if (are_opposite(a, b))
+        return truth(true);
+    if (a->operation == YK_BOTH && b->operation == YK_BOTH && a->operands[0] == b->operands[0] &&
+        are_opposite(a->operands[1], b->operands[1]))
+        return a->operands[0];
+    return NULL;
+}
+
+struct node *either(struct node *a, struct node *b)
+{
+    struct node *joined = join(a, b);
+    return joined ? joined : negate(both(negate(a), negate(b)));
+}
+
+struct node *less(struct node *a, struct node *b, bool is_signed)
+{
+    return make(YK_LESS, 1, is_signed ? YK_SIGNED : 0, a, b);
+}
+
+/* A condition that went through an integer, as `int inside = x < n` does, stays a condition. */
+struct node *equal(struct node *a, struct node *b)
+{
+    if (a->width == 1)
+        return choose(a, b, negate(b));
+    if (a->operation == YK_SELECT && b->operation == YK_CONSTANT &&
+        a->operands[1]->operation == YK_CONSTANT && a->operands[2]->operation == YK_CONSTANT)
+        return choose(a->operands[0], truth(a->operands[1] == b), truth(a->operands[2] == b));
+    return make(YK_EQUAL, 1, 0, a, b);
+}
+
+static bool search(struct node *node, struct node *part)
+{
+    if (!node || node == part)
+        return node;
+    if (node->visit == current_visit || (node->loops & part->loops) != part->loops)
+        return false;
+    node->visit = current_visit;
+    return search(node->operands[0], part) || search(node->operands[1], part) ||
+           search(node->operands[2], part);
+}
+
+bool mentions(struct node *node, struct node *part)
+{
+    new_visit();
+    return search(node, part);
+}
+
+static void add_conjuncts(struct node *condition, struct list *conjuncts)
+{
+    if (condition->visit == current_visit || is_constant(condition, 1))
+        return;
+    condition->visit = current_visit;
+    if (condition->operation == YK_BOTH) {
+        add_conjuncts(condition->operands[0], conjuncts);
+        add_conjuncts(condition->operands[1], conjuncts);
+    } else {
+        append(conjuncts, condition);
+    }
+}
+
+void list_conjuncts(struct node *condition, struct list *conjuncts)
+{
+    new_visit();
+    add_conjuncts(condition, conjuncts);
+}
+
+void start_substitution(unsigned depth)
+{
+    new_visit();
+    substituted_depth = depth;
+}
+
+void replace(struct node *old, struct node *replacement)
+{
+    old->visit = current_visit;
+    old->image = replacement;
+}
+
+struct node *substitute(struct node *node)
+{
+    if (!node || !varies_in(node, substituted_depth))
+        return node;
+    if (node->visit == current_visit)
+        return node->image;
+    if (node->operation == PLACEHOLDER)
+        return node;
+    struct node *operands[3];
+    for (int i = 0; i < 3; i++)
+        operands[i] = substitute(node->operands[i]);
+    replace(node, make_scoped(node->operation, node->width, node->detail, operands[0], operands[1],
+                              operands[2], substitute(node->scope)));
+    return node->image;
+}

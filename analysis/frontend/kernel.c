@@ -1,0 +1,233 @@
+#include "analysis/frontend/kernel.h"
+
+#include "analysis/frontend/module.h"
+#include "analysis/frontend/translation.h"
+
+enum {
+    /* Larger programs would take too long to evaluate for each launch. */
+    MOST_NODES = 30000,
+    MOST_ACCESSES = 4000,
+};
+
+static char *place_of(LLVMValueRef instruction)
+{
+    unsigned length = 0, line = instruction ? LLVMGetDebugLocLine(instruction) : 0;
+    const char *file = line ? LLVMGetDebugLocFilename(instruction, &length) : NULL;
+    return file ? format("%.*s:%u", (int)length, file, line) : "";
+}
+
+void keep_whole(struct translation *translation, const char *reason, bool lead_only)
+{
+    struct yk_kernel_facts *facts = &translation->facts;
+    if (facts->whole_because && (facts->lead_only || !lead_only))
+        return;
+    facts->whole_because = format("%s", reason);
+    facts->whole_place = place_of(translation->instruction);
+    facts->lead_only = lead_only;
+}
+
+static const char *parameter_note(LLVMValueRef kernel, const char *kind, unsigned index)
+{
+    size_t count;
+    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(kernel, &count);
+    const char *note = "";
+    for (unsigned i = 0; i < count; i++) {
+        if (LLVMValueMetadataEntriesGetKind(entries, i) != LLVMGetMDKindID(kind, strlen(kind)))
+            continue;
+        LLVMValueRef notes = LLVMMetadataAsValue(LLVMGetGlobalContext(),
+                                                 LLVMValueMetadataEntriesGetMetadata(entries, i));
+        unsigned length;
+        const char *text = LLVMGetMDString(LLVMGetOperand(notes, index), &length);
+        note = copy_text(text, length);
+    }
+    LLVMDisposeValueMetadataEntries(entries);
+    return note;
+}
+
+static struct yk_parameter describe_parameter(struct translation *translation, unsigned index)
+{
+    LLVMValueRef kernel = translation->kernel;
+    LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(kernel, index));
+    const char *type_name = parameter_note(kernel, "kernel_arg_base_type", index);
+    const char *access = parameter_note(kernel, "kernel_arg_access_qual", index);
+    LLVMAttributeRef by_value = LLVMGetEnumAttributeAtIndex(
+        kernel, index + 1, LLVMGetEnumAttributeKindForName("byval", strlen("byval")));
+    struct yk_parameter parameter = {
+        .name = format("%s", parameter_note(kernel, "kernel_arg_name", index))};
+
+    if (strstr(parameter_note(kernel, "kernel_arg_type_qual", index), "pipe") ||
+        strcmp(type_name, "queue_t") == 0)
+        refuse(YK_VERDICT_UNSUPPORTED, "a kernel takes a pipe or a queue");
+    if (strcmp(access, "none") != 0) {
+        parameter.kind = YK_PARAMETER_IMAGE;
+        parameter.written = strcmp(access, "read_only") != 0;
+    } else if (strcmp(type_name, "sampler_t") == 0) {
+        parameter.kind = YK_PARAMETER_SAMPLER;
+    } else if (by_value || LLVMGetTypeKind(type) != LLVMPointerTypeKind) {
+        parameter.kind = YK_PARAMETER_VALUE;
+        parameter.size = LLVMABISizeOfType(translation->layout,
+                                           by_value ? LLVMGetTypeAttributeValue(by_value) : type);
+    } else {
+        parameter.kind = LLVMGetPointerAddressSpace(type) == SPACE_LOCAL ? YK_PARAMETER_LOCAL
+                                                                         : YK_PARAMETER_BUFFER;
+    }
+    return parameter;
+}
+
+static void bind_parameter(struct translation *translation, unsigned index)
+{
+    LLVMValueRef parameter = LLVMGetParam(translation->kernel, index);
+    struct value *value = new_value(translation, parameter);
+    if (LLVMGetTypeKind(LLVMTypeOf(parameter)) == LLVMPointerTypeKind) {
+        value->lanes[ORIGIN] = constant(32, index);
+        value->lanes[OFFSET] = constant(64, 0);
+        return;
+    }
+    for (unsigned i = 0; i < value->lane_count; i++) {
+        unsigned width = value->lanes[i]->width;
+        if (width % 8 == 0)
+            value->lanes[i] = make(YK_ARGUMENT, width, index, constant(64, i * width / 8), NULL);
+    }
+}
+
+/* A pointer to one can hide in a constant, so any such variable binds every kernel. */
+static bool has_global_variables(LLVMModuleRef program)
+{
+    for (LLVMValueRef variable = LLVMGetFirstGlobal(program); variable;
+         variable = LLVMGetNextGlobal(variable)) {
+        if (LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) == SPACE_GLOBAL &&
+            !LLVMIsGlobalConstant(variable))
+            return true;
+    }
+    return false;
+}
+
+static void list_node(struct node *node, uint64_t visit, struct list *nodes)
+{
+    if (!node || node->visit == visit)
+        return;
+    if (node->operation >= YK_OPERATION_COUNT)
+        refuse(YK_VERDICT_BROKEN, "a loop's variable escaped from it");
+    node->visit = visit;
+    for (int i = 0; i < 3; i++)
+        list_node(node->operands[i], visit, nodes);
+    node->number = nodes->count;
+    append(nodes, node);
+}
+
+static struct list list_nodes(const struct translation *translation)
+{
+    struct list nodes = {0};
+    uint64_t visit = new_visit();
+    list_node(constant(64, 0), visit, &nodes);
+    for (size_t i = 0; i < translation->accesses.count; i++) {
+        const struct access *access = translation->accesses.items[i];
+        list_node(access->condition, visit, &nodes);
+        list_node(access->offset, visit, &nodes);
+    }
+    for (size_t i = 0; i < translation->costs.count; i++) {
+        const struct cost *cost = translation->costs.items[i];
+        list_node(cost->condition, visit, &nodes);
+        list_node(cost->limit, visit, &nodes);
+    }
+    return nodes;
+}
+
+/* Keeps only which buffers are touched, and how. */
+static void coarsen(struct translation *translation)
+{
+    struct access **kept = allocate(translation->facts.parameter_count, sizeof *kept);
+    struct list accesses = {0};
+    for (size_t i = 0; i < translation->accesses.count; i++) {
+        struct access *access = translation->accesses.items[i];
+        if (!kept[access->parameter]) {
+            append(&accesses, kept[access->parameter] = access);
+            access->offset = unknown(64, NULL);
+            access->condition = truth(true);
+        }
+        kept[access->parameter]->effects |= access->effects;
+        kept[access->parameter]->effects &= ~YK_SURELY;
+    }
+    translation->accesses = accesses;
+    for (size_t i = 0; i < translation->costs.count; i++) {
+        struct cost *cost = translation->costs.items[i];
+        cost->limit = constant(64, 0);
+        cost->condition = truth(true);
+    }
+}
+
+static void write_program(struct translation *translation, struct yk_writer *result)
+{
+    struct list nodes = list_nodes(translation);
+    if (nodes.count > MOST_NODES || translation->accesses.count > MOST_ACCESSES) {
+        coarsen(translation);
+        nodes = list_nodes(translation);
+    }
+    yk_put_number(result, nodes.count);
+    for (size_t i = 0; i < nodes.count; i++) {
+        const struct node *node = nodes.items[i];
+        yk_put_number(result, node->operation);
+        yk_put_number(result, node->width - 1);
+        for (int j = 0; j < 3; j++)
+            yk_put_number(result, node->operands[j] ? node->operands[j]->number : 0);
+        yk_put_number(result, (uint64_t)node->detail);
+    }
+    yk_put_number(result, translation->accesses.count);
+    for (size_t i = 0; i < translation->accesses.count; i++) {
+        const struct access *access = translation->accesses.items[i];
+        yk_put_number(result, access->parameter);
+        yk_put_number(result, access->offset->number);
+        yk_put_number(result, access->condition->number);
+        yk_put_number(result, access->effects | (translation->fenced ? YK_SYNCHRONISES : 0));
+        yk_put_number(result, access->size - 1);
+        yk_put_string(result, place_of(access->instruction));
+    }
+    yk_put_number(result, translation->costs.count);
+    for (size_t i = 0; i < translation->costs.count; i++) {
+        const struct cost *cost = translation->costs.items[i];
+        yk_put_number(result, cost->parent ? cost->parent->number : 0);
+        yk_put_number(result, cost->limit->number);
+        yk_put_number(result, cost->condition->number);
+        yk_put_number(result, cost->operations);
+    }
+}
+
+static void write_facts(const struct yk_kernel_facts *facts, struct yk_writer *result)
+{
+    yk_put_string(result, facts->name);
+    yk_put_number(result, facts->parameter_count);
+    for (size_t i = 0; i < facts->parameter_count; i++) {
+        yk_put_string(result, facts->parameters[i].name);
+        yk_put_number(result, facts->parameters[i].kind);
+        yk_put_number(result, facts->parameters[i].size);
+        yk_put_number(result, facts->parameters[i].written);
+    }
+    yk_put_string(result, facts->whole_because ? facts->whole_because : "");
+    yk_put_string(result, facts->whole_place ? facts->whole_place : "");
+    yk_put_number(result, facts->lead_only);
+    yk_put_number(result, facts->prints);
+}
+
+void describe_kernel(LLVMValueRef kernel, bool has_blocks, struct yk_writer *result)
+{
+    start_graph();
+    LLVMModuleRef program = LLVMGetGlobalParent(kernel);
+    struct translation translation = {.kernel = kernel, .layout = LLVMGetModuleDataLayout(program)};
+    struct yk_kernel_facts *facts = &translation.facts;
+    facts->name = format("%s", name_of(kernel));
+    facts->parameter_count = LLVMCountParams(kernel);
+    facts->parameters = allocate(facts->parameter_count, sizeof *facts->parameters);
+    for (unsigned i = 0; i < facts->parameter_count; i++) {
+        facts->parameters[i] = describe_parameter(&translation, i);
+        bind_parameter(&translation, i);
+    }
+
+    translate_body(&translation);
+    translation.instruction = NULL;
+    if (has_global_variables(program))
+        keep_whole(&translation, "its program has global variables", true);
+    if (has_blocks)
+        keep_whole(&translation, "its program has blocks", true);
+    write_facts(facts, result);
+    write_program(&translation, result);
+}

@@ -1,0 +1,97 @@
+/* yokecl-frontend: reads one request on standard input and writes the reply to standard output. */
+#include "analysis/frontend/kernel.h"
+#include "analysis/frontend/module.h"
+#include "analysis/frontend/preprocess.h"
+#include "analysis/frontend/rewrite.h"
+#include "analysis/frontend/seal.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define MOST_MEMORY ((rlim_t)4 << 30)
+
+/* The library keeps the real time limit. This one ends a frontend whose application is gone. */
+#define MOST_PROCESSOR_SECONDS 600
+
+static void lower_limit(int resource, rlim_t most)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) == 0 && limit.rlim_cur > most) {
+        limit.rlim_cur = most;
+        setrlimit(resource, &limit);
+    }
+}
+
+static void limit_resources(void)
+{
+    lower_limit(RLIMIT_CORE, 0);
+    lower_limit(RLIMIT_CPU, MOST_PROCESSOR_SECONDS);
+    /* A sanitizer reserves terabytes of address space. */
+#ifndef YK_SANITIZED
+    lower_limit(RLIMIT_AS, MOST_MEMORY);
+#endif
+}
+
+static void analyse(const struct yk_unit *units, size_t count, const struct yk_target *target,
+                    struct yk_writer *result)
+{
+    struct options *options = allocate(count, sizeof *options);
+    char **texts = allocate(count, sizeof *texts);
+    LLVMModuleRef program = NULL;
+    for (size_t i = 0; i < count; i++) {
+        options[i] = read_options(units[i].options, target);
+        texts[i] = preprocess(&units[i], &options[i]);
+        program = add_unit(program, texts[i], &options[i]);
+    }
+
+    struct list defined = defined_functions(program), kernels = {0};
+    bool has_blocks = false;
+    for (size_t i = 0; i < count; i++) {
+        yk_put_string(result, rewrite(texts[i], &options[i], i, &defined, &has_blocks));
+        yk_put_string(result, options[i].for_driver);
+    }
+
+    simplify_module(program);
+    for (LLVMValueRef function = LLVMGetFirstFunction(program); function;
+         function = LLVMGetNextFunction(function)) {
+        if (is_kernel(function))
+            append(&kernels, function);
+    }
+    yk_put_number(result, kernels.count);
+    for (size_t i = 0; i < kernels.count; i++)
+        describe_kernel(kernels.items[i], has_blocks, result);
+}
+
+int main(void)
+{
+    if (isatty(STDIN_FILENO)) {
+        static const char message[] = "yokecl-frontend is run by YokeCL; try `yokecl explain`\n";
+        write_fully(STDERR_FILENO, message, sizeof message - 1);
+        return 2;
+    }
+    limit_resources();
+    struct yk_writer input = read_to_end(STDIN_FILENO), result = {0};
+    struct yk_reader reader = {input.bytes, input.size, false};
+    if (yk_get_number(&reader) != YK_WIRE_VERSION)
+        refuse(YK_VERDICT_BROKEN, "it belongs to another version of YokeCL");
+    enum yk_request request = yk_get_below(&reader, YK_REQUEST_ANALYSE + 1);
+    struct yk_target target;
+    target.extensions = yk_get_string(&reader);
+    target.opencl_version = yk_get_number(&reader);
+    target.images = yk_get_number(&reader);
+    size_t count;
+    struct yk_unit *units = yk_get_array(&reader, sizeof *units, &count);
+    for (size_t i = 0; i < count; i++) {
+        units[i].source = yk_get_string(&reader);
+        units[i].options = yk_get_string(&reader);
+        yk_get_headers(&reader, &units[i]);
+    }
+    if (reader.failed || count == 0)
+        refuse(YK_VERDICT_BROKEN, "the request is malformed");
+
+    if (request == YK_REQUEST_SEAL)
+        seal(units, &target, &result);
+    else
+        analyse(units, count, &target, &result);
+    reply(YK_VERDICT_DONE, &result);
+}

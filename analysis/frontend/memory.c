@@ -1,0 +1,321 @@
+/* Loads and stores: which buffers a pointer may lie in, and what is known of a loaded value. */
+#include "analysis/frontend/module.h"
+#include "analysis/frontend/translation.h"
+
+enum {
+    /* Accesses that join lie close together, and a bound keeps long kernels linear. */
+    JOIN_WINDOW = 256,
+};
+
+struct origins {
+    struct list objects; /* parameters, variables and null */
+    bool unknown;
+};
+
+static unsigned space_of(LLVMValueRef pointer)
+{
+    return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
+}
+
+static LLVMOpcode opcode_of(LLVMValueRef value)
+{
+    if (LLVMIsAInstruction(value))
+        return LLVMGetInstructionOpcode(value);
+    return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : 0;
+}
+
+static bool derives_pointer(LLVMOpcode opcode)
+{
+    return opcode == LLVMGetElementPtr || opcode == LLVMBitCast || opcode == LLVMAddrSpaceCast;
+}
+
+struct seen {
+    LLVMValueRef key;
+    UT_hash_handle hh;
+};
+
+static void trace(LLVMValueRef pointer, struct seen **seen, struct origins *origins)
+{
+    while (derives_pointer(opcode_of(pointer)))
+        pointer = LLVMGetOperand(pointer, 0);
+    struct seen *entry;
+    HASH_FIND_PTR(*seen, &pointer, entry);
+    if (entry)
+        return;
+    entry = allocate(1, sizeof *entry);
+    entry->key = pointer;
+    HASH_ADD_PTR(*seen, key, entry);
+
+    LLVMOpcode opcode = opcode_of(pointer);
+    if (opcode == LLVMPHI || opcode == LLVMSelect) {
+        for (int i = opcode == LLVMSelect; i < LLVMGetNumOperands(pointer); i++)
+            trace(LLVMGetOperand(pointer, i), seen, origins);
+    } else if (LLVMIsAArgument(pointer) || LLVMIsAAllocaInst(pointer) ||
+               LLVMIsAGlobalVariable(pointer) || LLVMIsAConstantPointerNull(pointer)) {
+        append(&origins->objects, pointer);
+    } else if (!LLVMIsUndef(pointer)) {
+        origins->unknown = true;
+    }
+}
+
+static struct origins origins_of(LLVMValueRef pointer)
+{
+    struct origins origins = {0};
+    struct seen *seen = NULL;
+    trace(pointer, &seen, &origins);
+    HASH_CLEAR(hh, seen);
+    return origins;
+}
+
+static bool may_be(const struct origins *origins, LLVMValueRef pointer, LLVMValueRef parameter)
+{
+    for (size_t i = 0; i < origins->objects.count; i++) {
+        if (origins->objects.items[i] == parameter)
+            return true;
+    }
+    /* Global and constant memory are one to most drivers, so a cast through an integer works. */
+    return origins->unknown && space_of(pointer) != SPACE_PRIVATE &&
+           space_of(pointer) != SPACE_LOCAL;
+}
+
+static void note_access(struct translation *translation, struct access access)
+{
+    LLVMValueRef parameter = LLVMGetParam(translation->kernel, access.parameter);
+    if (space_of(parameter) == SPACE_CONSTANT)
+        access.effects &= ~(YK_WRITES | YK_SURELY);
+    if (!(access.effects & (YK_READS | YK_WRITES)) || access.size == 0)
+        return;
+    struct access *noted = allocate(1, sizeof *noted);
+    *noted = access;
+    noted->condition = both(translation->condition, access.condition);
+    noted->instruction = translation->instruction;
+    append(&translation->accesses, noted);
+}
+
+void add_access(struct translation *translation, LLVMValueRef pointer, struct node *distance,
+                uint64_t size, unsigned effects)
+{
+    struct origins origins = origins_of(pointer);
+    struct node **lanes = value_of(translation, pointer)->lanes;
+    struct node *offset = distance ? binary(YK_ADD, 0, lanes[OFFSET], distance) : lanes[OFFSET];
+    bool certain = !origins.unknown && origins.objects.count == 1;
+    for (unsigned i = 0; i < translation->facts.parameter_count; i++) {
+        if (translation->facts.parameters[i].kind == YK_PARAMETER_BUFFER &&
+            may_be(&origins, pointer, LLVMGetParam(translation->kernel, i)))
+            note_access(translation,
+                        (struct access){
+                            i, effects, size, offset,
+                            certain ? truth(true) : equal(lanes[ORIGIN], constant(32, i)), NULL});
+    }
+}
+
+void add_accesses(struct translation *translation, LLVMValueRef pointer, struct node *count,
+                  struct node *stride, uint64_t size, unsigned effects)
+{
+    struct node *outer = translation->condition;
+    struct node *each = make(YK_EACH, 64, 0, resize(count, 64, false), NULL);
+    translation->condition = both(outer, less(each, each->operands[0], false));
+    add_access(translation, pointer, binary(YK_MULTIPLY, 0, each, stride), size, effects);
+    translation->condition = outer;
+}
+
+void access_every_buffer(struct translation *translation)
+{
+    for (unsigned i = 0; i < translation->facts.parameter_count; i++) {
+        if (translation->facts.parameters[i].kind == YK_PARAMETER_BUFFER)
+            note_access(translation, (struct access){i, YK_READS | YK_WRITES | YK_SYNCHRONISES, 1,
+                                                     unknown(64, NULL), truth(true), NULL});
+    }
+}
+
+void join_accesses(struct translation *translation, size_t first)
+{
+    struct access **accesses = (struct access **)translation->accesses.items;
+    size_t kept = first;
+    for (size_t i = first; i < translation->accesses.count; i++) {
+        struct access *access = accesses[i];
+        for (size_t j = kept; j > first && kept - j < JOIN_WINDOW; j--) {
+            const struct access *other = accesses[j - 1];
+            if (other->parameter != access->parameter || other->offset != access->offset ||
+                other->size != access->size || other->effects != access->effects)
+                continue;
+            struct node *joined = join(other->condition, access->condition);
+            if (joined) {
+                access->condition = joined;
+                memmove(&accesses[j - 1], &accesses[j], (kept-- - j) * sizeof *accesses);
+            }
+        }
+        accesses[kept++] = access;
+    }
+    translation->accesses.count = kept;
+}
+
+static unsigned synchronisation(struct translation *translation, LLVMValueRef instruction,
+                                LLVMValueRef pointer)
+{
+    bool atomic = LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
+    translation->fenced |= atomic;
+    if (!LLVMGetVolatile(instruction))
+        return atomic ? YK_SYNCHRONISES | YK_ATOMIC : 0;
+    struct origins origins = origins_of(pointer);
+    bool local =
+        space_of(pointer) == SPACE_LOCAL || (origins.unknown && space_of(pointer) == SPACE_GENERIC);
+    for (size_t i = 0; i < origins.objects.count; i++)
+        local |= space_of(origins.objects.items[i]) == SPACE_LOCAL;
+    if (local)
+        keep_whole(translation, "it uses volatile local memory", true);
+    return YK_SYNCHRONISES;
+}
+
+static bool is_copy(LLVMValueRef user)
+{
+    return LLVMIsAMemCpyInst(user) || LLVMIsAMemMoveInst(user);
+}
+
+/* The values that a table of integers can hold. */
+struct contents {
+    unsigned width;
+    int64_t least, most;
+};
+
+static bool add_constant(struct contents *contents, LLVMValueRef value)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    if (LLVMIsAConstantInt(value) && LLVMGetIntTypeWidth(type) == contents->width) {
+        int64_t number = LLVMConstIntGetSExtValue(value);
+        contents->least = number < contents->least ? number : contents->least;
+        contents->most = number > contents->most ? number : contents->most;
+        return true;
+    }
+    LLVMTypeKind kind = LLVMGetTypeKind(type);
+    if (!LLVMIsConstant(value) || LLVMIsUndef(value) ||
+        (kind != LLVMArrayTypeKind && kind != LLVMStructTypeKind && kind != LLVMVectorTypeKind))
+        return false;
+    LLVMValueRef element;
+    for (unsigned i = 0; (element = LLVMGetAggregateElement(value, i)); i++) {
+        if (!add_constant(contents, element))
+            return false;
+    }
+    return !LLVMIsAConstantExpr(value);
+}
+
+static bool add_table(struct contents *contents, LLVMValueRef table)
+{
+    return LLVMIsAGlobalVariable(table) && LLVMIsGlobalConstant(table) &&
+           LLVMGetInitializer(table) && add_constant(contents, LLVMGetInitializer(table));
+}
+
+/* Whether nothing changes the object but constants, which go to `contents` unless that is NULL. */
+static bool holds_still(LLVMValueRef pointer, struct contents *contents)
+{
+    for (LLVMUseRef use = LLVMGetFirstUse(pointer); use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use);
+        bool still;
+        if (derives_pointer(opcode_of(user)))
+            still = holds_still(user, contents);
+        else if (is_copy(user))
+            still = LLVMGetOperand(user, 0) != pointer ||
+                    (contents && add_table(contents, LLVMGetOperand(user, 1)));
+        else if (LLVMIsAStoreInst(user))
+            still = contents && LLVMGetAlignment(user) * 8 >= contents->width &&
+                    add_constant(contents, LLVMGetOperand(user, 0));
+        else
+            still = LLVMIsALoadInst(user);
+        if (!still)
+            return false;
+    }
+    return true;
+}
+
+static void load_from_argument(struct translation *translation, LLVMValueRef parameter,
+                               struct node *offset, struct value *result)
+{
+    int64_t number = value_of(translation, parameter)->lanes[ORIGIN]->detail;
+    if (translation->facts.parameters[number].kind != YK_PARAMETER_VALUE ||
+        !holds_still(parameter, NULL))
+        return;
+    for (unsigned i = 0; i < result->lane_count; i++) {
+        unsigned width = result->lanes[i]->width;
+        /* At an offset that the evaluator cannot pin down, the offset's own scope counts. */
+        result->lanes[i] = make(YK_ARGUMENT, width, number,
+                                binary(YK_ADD, 0, offset, constant(64, i * width / 8)), NULL);
+    }
+}
+
+static void load_from_table(LLVMValueRef load, LLVMValueRef table, struct value *result)
+{
+    struct contents contents = {result->lanes[0]->width, INT64_MAX, INT64_MIN};
+    bool known =
+        LLVMIsAAllocaInst(table) ? holds_still(table, &contents) : add_table(&contents, table);
+    if (!known || contents.least > contents.most || LLVMGetAlignment(load) * 8 < contents.width)
+        return;
+    for (unsigned i = 0; i < result->lane_count; i++) {
+        const struct node *fresh = result->lanes[i];
+        result->lanes[i] = make_scoped(YK_BETWEEN, contents.width, fresh->detail,
+                                       constant(contents.width, contents.least),
+                                       constant(contents.width, contents.most), NULL, fresh->scope);
+    }
+}
+
+void translate_load(struct translation *translation, LLVMValueRef load, struct value *result)
+{
+    LLVMValueRef pointer = LLVMGetOperand(load, 0);
+    LLVMTypeRef type = LLVMTypeOf(load);
+    add_access(translation, pointer, NULL, LLVMABISizeOfType(translation->layout, type),
+               YK_READS | synchronisation(translation, load, pointer));
+
+    struct origins origins = origins_of(pointer);
+    if (origins.unknown || origins.objects.count != 1 || result->lane_count == 0 ||
+        LLVMGetTypeKind(type) == LLVMPointerTypeKind || result->lanes[0]->width % 8)
+        return;
+    LLVMValueRef object = origins.objects.items[0];
+    if (LLVMIsAArgument(object))
+        load_from_argument(translation, object, value_of(translation, pointer)->lanes[OFFSET],
+                           result);
+    else
+        load_from_table(load, object, result);
+}
+
+/* A driver may leave out the part of a store that is undefined or that puts back what was there,
+ * as in `p[i].x = 1`, which Clang turns into a load and a store of the whole vector. */
+static bool is_wholly_new(LLVMValueRef stored, LLVMValueRef pointer, unsigned depth)
+{
+    if (LLVMIsALoadInst(stored))
+        return LLVMGetOperand(stored, 0) != pointer;
+    if (depth == 0 || (!LLVMIsAInsertElementInst(stored) && !LLVMIsAShuffleVectorInst(stored)))
+        return depth > 0;
+    return is_wholly_new(LLVMGetOperand(stored, 0), pointer, depth - 1) &&
+           (LLVMIsAInsertElementInst(stored) ||
+            is_wholly_new(LLVMGetOperand(stored, 1), pointer, depth / 2));
+}
+
+/* Clang stores a vector of three as one of four whose last lane is undefined. */
+static uint64_t defined_bytes(const struct translation *translation, LLVMValueRef stored)
+{
+    LLVMTypeRef type = LLVMTypeOf(stored);
+    uint64_t size = LLVMStoreSizeOfType(translation->layout, type);
+    if (LLVMIsUndef(stored))
+        return 0;
+    if (LLVMGetTypeKind(type) != LLVMVectorTypeKind)
+        return size;
+    unsigned count = LLVMGetVectorSize(type), defined = 0;
+    for (; defined < count; defined++) {
+        LLVMValueRef lane =
+            LLVMIsConstant(stored) ? LLVMGetAggregateElement(stored, defined) : NULL;
+        if ((lane && LLVMIsUndef(lane)) ||
+            (LLVMIsAShuffleVectorInst(stored) && LLVMGetMaskValue(stored, defined) < 0))
+            break;
+    }
+    return size / count * defined;
+}
+
+void translate_store(struct translation *translation, LLVMValueRef store)
+{
+    LLVMValueRef stored = LLVMGetOperand(store, 0), pointer = LLVMGetOperand(store, 1);
+    unsigned effects = YK_WRITES | synchronisation(translation, store, pointer);
+    uint64_t size = LLVMABISizeOfType(translation->layout, LLVMTypeOf(stored));
+    uint64_t sure = is_wholly_new(stored, pointer, 32) ? defined_bytes(translation, stored) : 0;
+    add_access(translation, pointer, NULL, sure, effects | YK_SURELY);
+    if (sure < size)
+        add_access(translation, pointer, NULL, size, effects);
+}

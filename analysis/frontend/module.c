@@ -1,0 +1,97 @@
+#include "analysis/frontend/module.h"
+
+#include "analysis/frontend/clang.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Linker.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <string.h>
+
+const char *name_of(LLVMValueRef value)
+{
+    size_t size;
+    const char *name = LLVMGetValueName2(value, &size);
+    return copy_text(name, size);
+}
+
+bool is_kernel(LLVMValueRef function)
+{
+    return !LLVMIsDeclaration(function) &&
+           LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv;
+}
+
+static void on_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context)
+{
+    (void)context;
+    if (LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError)
+        refuse(YK_VERDICT_INVALID, "%s", LLVMGetDiagInfoDescription(diagnostic));
+}
+
+LLVMModuleRef add_unit(LLVMModuleRef program, const char *text, const struct options *options)
+{
+    /* At -O0 Clang would leave out the bodies of inline functions. */
+    static const char *const to_bitcode[] = {"-emit-llvm-bc",
+                                             "-w",
+                                             "-O1",
+                                             "-disable-llvm-passes",
+                                             "-disable-lifetime-markers",
+                                             "-fwrapv",
+                                             "-cl-kernel-arg-info",
+                                             "-debug-info-kind=line-tables-only",
+                                             NULL};
+    struct clang_run run = {clang_arguments(options, to_bitcode), "/"};
+    struct yk_writer bitcode = run_clang(&run, text, YK_VERDICT_INVALID);
+
+    LLVMContextSetDiagnosticHandler(LLVMGetGlobalContext(), on_diagnostic, NULL);
+    LLVMModuleRef unit;
+    if (LLVMParseBitcode2(
+            LLVMCreateMemoryBufferWithMemoryRange(bitcode.bytes, bitcode.size, "unit", false),
+            &unit))
+        refuse(YK_VERDICT_BROKEN, "LLVM cannot read Clang's output");
+    for (LLVMValueRef function = LLVMGetFirstFunction(unit); function;
+         function = LLVMGetNextFunction(function)) {
+        if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
+            LLVMSetLinkage(function, LLVMWeakAnyLinkage);
+    }
+    if (program && LLVMLinkModules2(program, unit))
+        refuse(YK_VERDICT_INVALID, "the units do not link");
+    return program ? program : unit;
+}
+
+struct list defined_functions(LLVMModuleRef program)
+{
+    struct list names = {0};
+    for (LLVMValueRef function = LLVMGetFirstFunction(program); function;
+         function = LLVMGetNextFunction(function)) {
+        if (!LLVMIsDeclaration(function) && LLVMGetLinkage(function) != LLVMInternalLinkage)
+            append(&names, name_of(function));
+    }
+    return names;
+}
+
+static unsigned attribute(const char *name)
+{
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+void simplify_module(LLVMModuleRef program)
+{
+    const LLVMAttributeIndex whole = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
+    for (LLVMValueRef function = LLVMGetFirstFunction(program); function;
+         function = LLVMGetNextFunction(function)) {
+        if (LLVMIsDeclaration(function))
+            continue;
+        LLVMSetLinkage(function, is_kernel(function) ? LLVMExternalLinkage : LLVMInternalLinkage);
+        LLVMRemoveEnumAttributeAtIndex(function, whole, attribute("noinline"));
+        LLVMRemoveEnumAttributeAtIndex(function, whole, attribute("optnone"));
+        LLVMAddAttributeAtIndex(
+            function, whole,
+            LLVMCreateEnumAttribute(LLVMGetGlobalContext(), attribute("alwaysinline"), 0));
+    }
+    LLVMErrorRef error = LLVMRunPasses(program,
+                                       "globaldce,function(sroa),always-inline,globaldce,"
+                                       "function(sroa,early-cse,simplifycfg,sroa,early-cse)",
+                                       NULL, LLVMCreatePassBuilderOptions());
+    if (error)
+        refuse(YK_VERDICT_BROKEN, "%s", LLVMGetErrorMessage(error));
+}

@@ -1,0 +1,19 @@
+/* Compiles and links the units into LLVM functions that are simple enough to translate. */
+#pragma once
+
+#include "analysis/frontend/options.h"
+
+#include <llvm-c/Core.h>
+
+/* Adds a unit to `program`, or starts one if that is NULL. */
+LLVMModuleRef add_unit(LLVMModuleRef program, const char *text, const struct options *options);
+
+/* The names of the functions that are visible to other units. */
+struct list defined_functions(LLVMModuleRef program);
+
+/* Inlines every call and turns variables into SSA values. It runs no pass that would exploit
+ * undefined behaviour or `restrict`, or reshape loops. */
+void simplify_module(LLVMModuleRef program);
+
+bool is_kernel(LLVMValueRef function);
+const char *name_of(LLVMValueRef value);

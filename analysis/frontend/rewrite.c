@@ -1,0 +1,244 @@
+#include "analysis/frontend/rewrite.h"
+
+#include "analysis/frontend/clang.h"
+
+#include <clang-c/Index.h>
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define HIDDEN "yokecl_slice"
+#define PICK(first, second, third)                                                                 \
+    "(size_t)(d == 0 ? s." first " : d == 1 ? s." second " : d == 2 ? s." third " : 0u)"
+#define BEFORE PICK("s0", "s1", "s2")
+#define ELSEWHERE PICK("s4", "s5", "s6")
+#define LINEAR_ID(d, before)                                                                       \
+    "(get_global_id(" d ") - get_global_offset(" d ") + s." before " * get_local_size(" d "))"
+#define LINEAR_SIZE(d, elsewhere)                                                                  \
+    "(get_global_size(" d ") + s." elsewhere " * get_local_size(" d "))"
+
+/* Functions rather than macros, since a dimension may have side effects. They cannot be static in
+ * OpenCL C 1.1, so each unit's get names of their own. */
+static const struct replacement {
+    const char *name, *parameters, *value;
+} replacements[] = {
+    {"get_global_id", "uint d, uint8 s", "get_global_id(d) + " BEFORE " * get_local_size(d)"},
+    {"get_group_id", "uint d, uint8 s", "get_group_id(d) + " BEFORE},
+    {"get_num_groups", "uint d, uint8 s", "get_num_groups(d) + " ELSEWHERE},
+    {"get_global_size", "uint d, uint8 s",
+     "get_global_size(d) + " ELSEWHERE " * get_local_size(d)"},
+    {"get_global_linear_id", "uint8 s",
+     "(" LINEAR_ID("2", "s2") " * " LINEAR_SIZE("1", "s5") " + " LINEAR_ID(
+         "1", "s1") ") * " LINEAR_SIZE("0", "s4") " + " LINEAR_ID("0", "s0")},
+};
+
+enum {
+    REPLACEMENTS = sizeof replacements / sizeof *replacements
+};
+
+struct edit {
+    size_t offset, removed;
+    const char *inserted;
+};
+
+struct rewriter {
+    const char *text;
+    const char *prefix;
+    const struct list *defined;
+    struct list edits;
+    bool used[REPLACEMENTS];
+    bool in_function, has_blocks;
+};
+
+static char *take_string(CXString string)
+{
+    const char *text = clang_getCString(string);
+    char *copy = format("%s", text ? text : "");
+    clang_disposeString(string);
+    return copy;
+}
+
+static void add_edit(struct rewriter *rewriter, const char *at, size_t removed,
+                     const char *inserted)
+{
+    struct edit *edit = allocate(1, sizeof *edit);
+    *edit = (struct edit){(size_t)(at - rewriter->text), removed, inserted};
+    append(&rewriter->edits, edit);
+}
+
+/* Preprocessed text has no comments, and a # only where a directive starts. */
+static const char *skip_space(const char *at)
+{
+    while (isspace((unsigned char)*at) || *at == '#')
+        at += *at == '#' ? strcspn(at, "\n") : 1;
+    return at;
+}
+
+static const char *closing_parenthesis(const char *at)
+{
+    for (int depth = 0; *(at = skip_space(at)); at++) {
+        if (*at == '"' || *at == '\'') {
+            for (char quote = *at++; *at && *at != quote; at++)
+                at += *at == '\\' && at[1];
+            if (!*at)
+                break;
+        }
+        depth += (*at == '(') - (*at == ')');
+        if (depth == 0)
+            return at;
+    }
+    refuse(YK_VERDICT_UNSUPPORTED, "a parenthesis is not closed");
+}
+
+/* Where the cursor's name is written, which for a macro's argument is inside the invocation. */
+static const char *find_name(const struct rewriter *rewriter, CXCursor cursor, const char *name)
+{
+    unsigned offset;
+    CXFile file;
+    clang_getFileLocation(clang_getCursorLocation(cursor), &file, NULL, NULL, &offset);
+    if (!file || strcmp(take_string(clang_getFileName(file)), "unit.cl") != 0 ||
+        !starts_with(rewriter->text + offset, name))
+        refuse(YK_VERDICT_UNSUPPORTED, "a use of %s is hidden in a macro", name);
+    return rewriter->text + offset;
+}
+
+/* Appends to the parenthesised list that follows a function's name. */
+static void extend_list(struct rewriter *rewriter, const char *at, const char *name,
+                        const char *addition)
+{
+    const char *open = skip_space(at + strlen(name));
+    while (*open == ')')
+        open = skip_space(open + 1);
+    if (*open != '(')
+        refuse(YK_VERDICT_UNSUPPORTED, "%s is used without a list of arguments", name);
+    const char *close = closing_parenthesis(open), *first = skip_space(open + 1);
+    if (first == close)
+        add_edit(rewriter, close, 0, addition);
+    else if (starts_with(first, "void") && skip_space(first + strlen("void")) == close)
+        add_edit(rewriter, first, strlen("void"), addition);
+    else
+        add_edit(rewriter, close, 0, format(", %s", addition));
+}
+
+static bool is_users(const struct rewriter *rewriter, CXCursor function)
+{
+    return !clang_Cursor_isNull(clang_getCursorDefinition(function)) ||
+           has_string(rewriter->defined, take_string(clang_Cursor_getMangling(function)));
+}
+
+/* OpenCL C has no function pointers, so every mention of a function is a call. */
+static void rewrite_call(struct rewriter *rewriter, CXCursor mention)
+{
+    CXCursor function = clang_getCursorReferenced(mention);
+    if (clang_getCursorKind(function) != CXCursor_FunctionDecl)
+        return;
+    const char *name = take_string(clang_getCursorSpelling(function));
+    /* Outside a function a call is not evaluated, as under sizeof. */
+    const char *argument = rewriter->in_function ? HIDDEN : "(uint8)(0u)";
+    if (is_users(rewriter, function)) {
+        extend_list(rewriter, find_name(rewriter, mention, name), name, argument);
+        return;
+    }
+    for (size_t i = 0; i < REPLACEMENTS; i++) {
+        if (strcmp(name, replacements[i].name) == 0) {
+            const char *at = find_name(rewriter, mention, name);
+            add_edit(rewriter, at, 0, rewriter->prefix);
+            extend_list(rewriter, at, name, argument);
+            rewriter->used[i] = true;
+        }
+    }
+}
+
+static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData context)
+{
+    struct rewriter *rewriter = context;
+    enum CXCursorKind kind = clang_getCursorKind(cursor);
+    if (kind == CXCursor_FunctionDecl && is_users(rewriter, cursor)) {
+        const char *name = take_string(clang_getCursorSpelling(cursor));
+        extend_list(rewriter, find_name(rewriter, cursor, name), name, "uint8 " HIDDEN);
+    } else if (kind == CXCursor_DeclRefExpr) {
+        rewrite_call(rewriter, cursor);
+    } else if (kind == CXCursor_BlockExpr) {
+        rewriter->has_blocks = true;
+    } else if (kind == CXCursor_CompoundStmt &&
+               clang_getCursorKind(parent) == CXCursor_FunctionDecl) {
+        rewriter->in_function = true;
+        clang_visitChildren(cursor, visit, rewriter);
+        rewriter->in_function = false;
+        return CXChildVisit_Continue;
+    }
+    return CXChildVisit_Recurse;
+}
+
+static CXTranslationUnit parse(const char *text, const struct options *options)
+{
+    struct list arguments = {0};
+    static const char *const start[] = {"-target", YK_TRIPLE, "-x", "cl", "-cl-no-stdinc", "-w"};
+    for (size_t i = 0; i < sizeof start / sizeof *start; i++)
+        append(&arguments, start[i]);
+    struct list own = clang_arguments(options, (const char *[]){NULL});
+    for (size_t i = 0; i < own.count; i++) {
+        append(&arguments, "-Xclang");
+        append(&arguments, own.items[i]);
+    }
+    struct CXUnsavedFile file = {"unit.cl", text, strlen(text)};
+    CXTranslationUnit unit = clang_parseTranslationUnit(
+        clang_createIndex(0, 0), file.Filename, (const char *const *)arguments.items,
+        (int)arguments.count, &file, 1, CXTranslationUnit_None);
+    if (!unit)
+        refuse(YK_VERDICT_BROKEN, "libclang failed");
+    for (unsigned i = 0; i < clang_getNumDiagnostics(unit); i++) {
+        CXDiagnostic diagnostic = clang_getDiagnostic(unit, i);
+        if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error)
+            refuse(YK_VERDICT_UNSUPPORTED, "%s",
+                   take_string(clang_getDiagnosticSpelling(diagnostic)));
+    }
+    return unit;
+}
+
+static int compare_edits(const void *a, const void *b)
+{
+    const struct edit *left = *(void *const *)a, *right = *(void *const *)b;
+    return (left->offset > right->offset) - (left->offset < right->offset);
+}
+
+static void apply_edits(struct rewriter *rewriter, struct yk_writer *result)
+{
+    if (rewriter->edits.count)
+        qsort(rewriter->edits.items, rewriter->edits.count, sizeof(void *), compare_edits);
+    size_t done = 0;
+    const struct edit *previous = NULL;
+    for (size_t i = 0; i < rewriter->edits.count; i++) {
+        const struct edit *edit = rewriter->edits.items[i];
+        /* libclang visits some expressions twice. */
+        if (previous && previous->offset == edit->offset)
+            continue;
+        yk_put_bytes(result, rewriter->text + done, edit->offset - done);
+        add_text(result, edit->inserted);
+        done = edit->offset + edit->removed;
+        previous = edit;
+    }
+    add_text(result, rewriter->text + done);
+}
+
+char *rewrite(const char *text, const struct options *options, size_t unit_index,
+              const struct list *defined, bool *has_blocks)
+{
+    struct rewriter rewriter = {
+        .text = text, .prefix = format("yokecl_%zu_", unit_index), .defined = defined};
+    CXTranslationUnit unit = parse(text, options);
+    clang_visitChildren(clang_getTranslationUnitCursor(unit), visit, &rewriter);
+    clang_disposeTranslationUnit(unit);
+    *has_blocks |= rewriter.has_blocks;
+
+    struct yk_writer result = {0};
+    for (size_t i = 0; i < REPLACEMENTS; i++) {
+        if (rewriter.used[i])
+            add_text(&result, format("__attribute__((always_inline)) size_t %s%s(%s)\n"
+                                     "{\n    return %s;\n}\n",
+                                     rewriter.prefix, replacements[i].name,
+                                     replacements[i].parameters, replacements[i].value));
+    }
+    apply_edits(&rewriter, &result);
+    return text_of(&result);
+}

@@ -1,0 +1,10 @@
+/* Threads the hidden argument of base/grid.h through preprocessed text, so that the work-item
+ * functions give a slice the values of the whole launch. */
+#pragma once
+
+#include "analysis/frontend/options.h"
+
+/* `defined` names the functions that any unit of the program defines for the others, as the linker
+ * knows them. Sets `*has_blocks` if the text has a block, which the argument cannot reach. */
+char *rewrite(const char *text, const struct options *options, size_t unit_index,
+              const struct list *defined, bool *has_blocks);

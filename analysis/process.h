@@ -1,0 +1,11 @@
+/* Runs the frontend process from inside the application, and remembers its replies on disk. */
+#pragma once
+
+#include "analysis/wire.h"
+
+/* Returns false to refuse a result that is malformed or, if `cached`, out of date. */
+typedef bool yk_result_taker(struct yk_reader *result, bool cached, void *context);
+
+/* Hands the result of a request to `take`, from the cache if possible. Returns NULL on success,
+ * and otherwise a static phrase that says what went wrong. */
+const char *yk_frontend_ask(struct yk_writer *request, yk_result_taker *take, void *context);

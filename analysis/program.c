@@ -1,0 +1,66 @@
+#include "analysis/program.h"
+
+#include <stdlib.h>
+
+static void read_node(struct yk_reader *reader, struct yk_footprint_program *program, size_t index,
+                      size_t parameter_count)
+{
+    struct yk_node *node = &program->nodes[index];
+    node->operation = yk_get_below(reader, index ? YK_OPERATION_COUNT : YK_CONSTANT + 1);
+    node->width = 1 + yk_get_below(reader, 64);
+    for (int i = 0; i < 3; i++)
+        node->operands[i] = yk_get_below(reader, index ? index : 1);
+    if (node->operation == YK_ARGUMENT)
+        node->detail = (int64_t)yk_get_below(reader, parameter_count);
+    else if (node->operation >= YK_GLOBAL_ID && node->operation <= YK_GLOBAL_OFFSET)
+        node->detail = (int64_t)yk_get_below(reader, 3);
+    else
+        node->detail = (int64_t)yk_get_number(reader);
+    if (node->operation == YK_LOCAL_ID || node->operation == YK_GROUP_ID)
+        program->uses_groups[node->detail] = true;
+}
+
+struct yk_footprint_program *yk_program_read(struct yk_reader *reader, size_t parameter_count)
+{
+    struct yk_footprint_program *program = calloc(1, sizeof *program);
+    if (!program) {
+        reader->failed = true;
+        return NULL;
+    }
+    program->nodes = yk_get_array(reader, sizeof *program->nodes, &program->node_count);
+    for (size_t i = 0; i < program->node_count; i++)
+        read_node(reader, program, i, parameter_count);
+
+    program->accesses = yk_get_array(reader, sizeof *program->accesses, &program->access_count);
+    for (size_t i = 0; i < program->access_count; i++) {
+        struct yk_access *access = &program->accesses[i];
+        access->parameter = yk_get_below(reader, parameter_count);
+        access->offset = yk_get_below(reader, program->node_count);
+        access->condition = yk_get_below(reader, program->node_count);
+        access->effects = yk_get_number(reader);
+        access->size = 1 + yk_get_below(reader, UINT32_MAX);
+        access->place = yk_get_string(reader);
+    }
+
+    program->loops = yk_get_array(reader, sizeof *program->loops, &program->loop_count);
+    for (size_t i = 0; i < program->loop_count; i++) {
+        struct yk_loop *loop = &program->loops[i];
+        loop->parent = yk_get_below(reader, i ? i : 1);
+        loop->limit = yk_get_below(reader, program->node_count);
+        loop->condition = yk_get_below(reader, program->node_count);
+        loop->operations = yk_get_number(reader);
+    }
+    return program;
+}
+
+void yk_program_free(struct yk_footprint_program *program)
+{
+    if (!program)
+        return;
+    for (size_t i = 0; i < program->access_count; i++)
+        free(program->accesses[i].place);
+    free(program->nodes);
+    free(program->accesses);
+    free(program->loops);
+    free(program);
+}

@@ -1,0 +1,93 @@
+/* Translation units: copying them, and sealing them against changes on disk. */
+#include "analysis/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void yk_unit_clear(struct yk_unit *unit)
+{
+    for (size_t i = 0; i < unit->header_count; i++) {
+        free(unit->headers[i].name);
+        free(unit->headers[i].text);
+    }
+    free(unit->headers);
+    free(unit->source);
+    free(unit->options);
+    *unit = (struct yk_unit){0};
+}
+
+bool yk_unit_copy(struct yk_unit *unit, const struct yk_unit *from)
+{
+    struct yk_unit copy = {
+        .source = strdup(from->source),
+        .options = strdup(from->options),
+        .headers = calloc(from->header_count + 1, sizeof *copy.headers),
+        .sealed = from->sealed,
+    };
+    bool complete = copy.source && copy.options && copy.headers;
+    for (size_t i = 0; complete && i < from->header_count; i++) {
+        copy.headers[i].name = strdup(from->headers[i].name);
+        copy.headers[i].text = strdup(from->headers[i].text);
+        copy.header_count++;
+        complete = copy.headers[i].name && copy.headers[i].text;
+    }
+    if (complete)
+        *unit = copy;
+    else
+        yk_unit_clear(&copy);
+    return complete;
+}
+
+/* The frontend lists every path that its search tried, so that a file which now hides the one
+ * found is noticed as well as an edit. */
+static bool files_are_unchanged(struct yk_reader *result, bool check)
+{
+    for (uint64_t left = yk_get_number(result); left > 0; left--) {
+        char *path = yk_get_string(result);
+        uint64_t hash = yk_get_number(result);
+        char *text = path && check ? yk_read_text(path) : NULL;
+        bool same = !check || yk_text_hash(text) == hash;
+        free(text);
+        free(path);
+        if (!same || result->failed)
+            return false;
+    }
+    return true;
+}
+
+static bool take_headers(struct yk_reader *result, bool cached, void *context)
+{
+    struct yk_unit *unit = context, found = {0};
+    bool repeatable = yk_get_number(result);
+    if ((cached && !repeatable) || !files_are_unchanged(result, cached))
+        return false;
+    yk_get_headers(result, &found);
+    if (!result->failed) {
+        struct yk_unit old = {.headers = unit->headers, .header_count = unit->header_count};
+        unit->headers = found.headers;
+        unit->header_count = found.header_count;
+        found = old;
+    }
+    yk_unit_clear(&found);
+    return !result->failed;
+}
+
+/* Only saves a process. A directive that hides from it finds no file later, and fails to build. */
+static bool may_include(const struct yk_unit *unit)
+{
+    return strstr(unit->source, "include") || strstr(unit->options, "include");
+}
+
+bool yk_unit_seal(struct yk_unit *unit, const struct yk_target *target)
+{
+    if (!unit->sealed && may_include(unit)) {
+        struct yk_writer request = {0};
+        yk_put_request(&request, YK_REQUEST_SEAL, target, unit, 1);
+        const char *why = yk_frontend_ask(&request, take_headers, unit);
+        free(request.bytes);
+        if (why)
+            return false;
+    }
+    unit->sealed = true;
+    return true;
+}
