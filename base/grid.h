@@ -5,6 +5,9 @@
 
 #define YK_MAX_MEMBERS 16
 
+/* A slice is at most a part of a line, some lines, some planes, some lines and a part of a line. */
+#define YK_MAX_BOXES 5
+
 /* Dimensions past `dimensions` have offset 0, one group and a local size of 1. */
 struct yk_grid {
     uint64_t dimensions;

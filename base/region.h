@@ -73,3 +73,11 @@ bool yk_region_covers(const struct yk_region *region, const struct yk_region *pa
 /* Visits disjoint blocks that make up the region. Stops, and returns false, when `visit` does. */
 typedef bool yk_block_visitor(const struct yk_block *block, void *context);
 bool yk_region_each_block(const struct yk_region *region, yk_block_visitor *visit, void *context);
+
+#define YK_MAX_PATTERN 128
+
+/* What a fill writes, repeated from the first byte of the root buffer. Its size is a power of 2. */
+struct yk_fill_pattern {
+    unsigned char bytes[YK_MAX_PATTERN];
+    size_t size;
+};

@@ -1,0 +1,4 @@
+datamove = declare_dependency(
+  link_with: static_library('datamove', 'coalesce.c', 'holders.c', dependencies: base),
+  dependencies: base,
+)

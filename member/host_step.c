@@ -58,6 +58,8 @@ void yk_step_run_on_host(struct yk_step *step)
         return;
     if (step->kind == YK_STEP_FILL)
         fill(step);
-    else
+    else if (step->kind == YK_STEP_COPY)
         copy(step);
+    else if (step->call.function)
+        step->call.function(step->call.argument);
 }

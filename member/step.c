@@ -195,9 +195,9 @@ static bool warm_up(struct yk_native_kernel *kernel, const size_t *offset, const
     return true;
 }
 
-static void run(struct enqueuing *work)
+static bool run_box(struct enqueuing *work, const struct yk_box *box)
 {
-    const struct yk_member *member = work->member;
+    const cl_icd_dispatch *calls = work->member->calls;
     const struct yk_run *run = &work->step->run;
     const struct yk_grid *grid = run->grid;
     struct yk_hidden_argument hidden = {0};
@@ -205,30 +205,36 @@ static void run(struct enqueuing *work)
     for (size_t d = 0; d < 3; d++) {
         offset[d] = grid->offset[d];
         local[d] = grid->local[d];
-        global[d] = run->box.count[d] * grid->local[d];
-        hidden.groups_before[d] = (uint32_t)run->box.first[d];
-        hidden.groups_elsewhere[d] = (uint32_t)(grid->groups[d] - run->box.count[d]);
+        global[d] = box->count[d] * grid->local[d];
+        hidden.groups_before[d] = (uint32_t)box->first[d];
+        hidden.groups_elsewhere[d] = (uint32_t)(grid->groups[d] - box->count[d]);
     }
-    work->step->cold = warm_up(run->kernel, offset, global, local);
+    work->step->cold |= warm_up(run->kernel, offset, global, local);
 
     cl_kernel kernel = run->kernel->kernel;
     cl_int status = CL_SUCCESS;
-    for (cl_uint i = 0; i < run->binding_count && !status; i++)
-        status = bind(member, kernel, i, &run->bindings[i]);
-    if (!status && run->rewritten)
-        status = member->calls->clSetKernelArg(kernel, (cl_uint)run->binding_count, sizeof hidden,
-                                               &hidden);
+    if (run->rewritten)
+        status = calls->clSetKernelArg(kernel, (cl_uint)run->binding_count, sizeof hidden, &hidden);
     if (!status)
         status =
-            member->calls->clEnqueueNDRangeKernel(member->queue, kernel, (cl_uint)grid->dimensions,
-                                                  offset, global, local, 0, NULL, &work->event);
-    enqueued(work, status);
+            calls->clEnqueueNDRangeKernel(work->member->queue, kernel, (cl_uint)grid->dimensions,
+                                          offset, global, local, 0, NULL, &work->event);
+    return enqueued(work, status);
+}
+
+static void run(struct enqueuing *work)
+{
+    struct yk_step *step = work->step;
+    for (cl_uint i = 0; i < step->run.binding_count && !step->status; i++)
+        step->status = bind(work->member, step->run.kernel->kernel, i, &step->run.bindings[i]);
+    for (size_t i = 0; i < step->run.box_count && !step->status; i++)
+        run_box(work, &step->run.boxes[i]);
 }
 
 void yk_step_enqueue(struct yk_step *step, struct yk_member *member)
 {
     struct enqueuing work = {.step = step, .member = member};
-    if (!step->status && step->source)
+    if (step->source)
         step->status = yk_storage_native(step->source, member, &work.source);
     if (!step->status && step->target)
         step->status = yk_storage_native(step->target, member, &work.target);
@@ -247,6 +253,9 @@ void yk_step_enqueue(struct yk_step *step, struct yk_member *member)
         break;
     case YK_STEP_RUN:
         run(&work);
+        break;
+    case YK_STEP_CALL:
+        step->status = CL_INVALID_OPERATION;
         break;
     }
 }

@@ -5,14 +5,13 @@
 #include "member/build.h"
 #include "member/resource.h"
 
-#define YK_MAX_PATTERN 128
-
 enum yk_step_kind {
     YK_STEP_UPLOAD,   /* `region` of `target`, from the host's copy */
     YK_STEP_DOWNLOAD, /* `region` of `target`, to the host's copy */
     YK_STEP_FILL,     /* `region` of `target`; on a member, one range of whole patterns */
     YK_STEP_COPY,     /* `copy`, from `source` to `target` */
     YK_STEP_RUN,
+    YK_STEP_CALL, /* `call`, on the host; with no function, it only takes its turn */
 };
 
 /* Bytes in rows and slices: in a root's copy, or from `address` in the application's memory. */
@@ -41,7 +40,8 @@ struct yk_run {
     size_t binding_count;
     bool rewritten; /* the kernel takes the hidden argument */
     const struct yk_grid *grid;
-    struct yk_box box;
+    struct yk_box boxes[YK_MAX_BOXES];
+    size_t box_count;
 };
 
 struct yk_step {
@@ -49,12 +49,13 @@ struct yk_step {
     struct yk_storage *source, *target; /* roots; NULL for the application's memory */
     struct yk_region region;
     union {
-        struct {
-            unsigned char bytes[YK_MAX_PATTERN]; /* repeated from the root's first byte */
-            size_t size;
-        } pattern;
+        struct yk_fill_pattern pattern;
         struct yk_copy copy;
         struct yk_run run;
+        struct {
+            void (*function)(void *);
+            void *argument;
+        } call;
     };
 
     /* Set by the worker. */
@@ -68,5 +69,10 @@ struct yk_step {
 /* Enqueues the step on the member's queue, and sets its status and last event. Its worker only. */
 void yk_step_enqueue(struct yk_step *step, struct yk_member *member);
 
-/* Carries out a fill or a copy in the host's memory. */
+/* Carries out a fill, a copy or a call in the host's memory. */
 void yk_step_run_on_host(struct yk_step *step);
+
+static inline double yk_step_seconds(const struct yk_step *step)
+{
+    return (double)(step->finished - step->started) * 1e-9;
+}

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "member/thread.h"
 
 #include <utlist.h>
@@ -21,6 +22,12 @@ struct yk_worker {
     uint64_t free_since;
 };
 
+static void log_refusal(const struct yk_member *member, const struct yk_step *step)
+{
+    yk_error("%s failed a %s with error %d", member->name,
+             step->kind == YK_STEP_RUN ? "launch" : "transfer", step->status);
+}
+
 /* Times come from the host's clock, since some drivers' timestamps are made up. The queue is in
  * order, so a step cannot have started before the one ahead of it ended. */
 static void retire_oldest(struct yk_worker *worker)
@@ -31,8 +38,10 @@ static void retire_oldest(struct yk_worker *worker)
         const cl_icd_dispatch *calls = worker->member->calls;
         cl_int status = calls->clWaitForEvents(1, &step->last_event);
         calls->clReleaseEvent(step->last_event);
-        if (step->status == CL_SUCCESS)
-            step->status = status;
+        if (step->status == CL_SUCCESS && status != CL_SUCCESS) {
+            step->status = CL_OUT_OF_RESOURCES;
+            log_refusal(worker->member, step);
+        }
     }
     step->started = YK_MAX(step->started, worker->free_since);
     step->finished = worker->free_since = yk_nanoseconds();
@@ -52,11 +61,13 @@ static bool oldest_is_over(const struct yk_worker *worker)
 static void start(struct yk_worker *worker, struct yk_step *step)
 {
     step->started = yk_nanoseconds();
-    if (worker->member) {
+    if (!worker->member) {
+        yk_step_run_on_host(step);
+    } else if (step->status == CL_SUCCESS) {
         yk_step_enqueue(step, worker->member);
         worker->member->calls->clFlush(worker->member->queue);
-    } else {
-        yk_step_run_on_host(step);
+        if (step->status != CL_SUCCESS)
+            log_refusal(worker->member, step);
     }
     DL_APPEND(worker->in_driver, step);
     while (worker->in_driver && oldest_is_over(worker))
