@@ -1,0 +1,126 @@
+#include "icd/core/device.h"
+
+#include "base/log.h"
+#include "icd/core/task.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Drivers register their handlers while loading and in their first few compilations. */
+#define MOST_EXIT_GUARDS 64
+
+static struct yk_device the_device;
+static pid_t owner;
+static char *report_pattern;
+static atomic_bool exiting, paused;
+
+/* Drivers tear down their compilers at exit, and no worker may be inside one then. */
+static void stop_at_exit(void)
+{
+    if (getpid() != owner || atomic_exchange(&exiting, true))
+        return;
+    paused = true;
+    for (size_t m = 0; m < the_device.member_count; m++)
+        yk_worker_pause(the_device.workers[m]);
+    yk_worker_pause(the_device.host_worker);
+}
+
+/* After the application's static destructors, which may still launch kernels. */
+__attribute__((destructor)) static void write_report(void)
+{
+    if (report_pattern && getpid() == owner)
+        yk_report_write(the_device.report, report_pattern);
+}
+
+void yk_device_guard_exit(void)
+{
+    static atomic_uint guards;
+    if (!exiting && guards < MOST_EXIT_GUARDS && atexit(stop_at_exit) == 0)
+        guards++;
+}
+
+void yk_device_resume(void)
+{
+    if (!paused || !atomic_exchange(&paused, false))
+        return;
+    for (size_t m = 0; m < the_device.member_count; m++)
+        yk_worker_resume(the_device.workers[m]);
+    yk_worker_resume(the_device.host_worker);
+}
+
+static bool open_member(struct yk_device *device, const struct yk_discovery *found,
+                        const struct yk_member_choice *choice, unsigned spare_cores)
+{
+    size_t index = device->member_count;
+    struct yk_member *member = &device->members[index];
+    *member = (struct yk_member){.index = index, .facts = found->facts[choice->device]};
+    snprintf(member->name, sizeof member->name, "%s", choice->name);
+    if (!yk_member_open(member, &found->devices[choice->device], choice->memory, spare_cores))
+        return false;
+    device->workers[index] = yk_worker_start(member, yk_task_finished);
+    if (!device->workers[index] ||
+        !yk_report_add_member(device->report, member->name, member->facts.name, member->shared)) {
+        yk_warn("skipping %s, for lack of a thread or of memory", member->facts.name);
+        return false;
+    }
+    device->priors[index] = yk_prior_of(&member->facts);
+    device->links[index] = yk_link_nominal();
+    device->roster.members[index] = *choice;
+    device->roster.count = ++device->member_count;
+    yk_info("member %s: %s, %s memory", member->name, member->facts.name,
+            member->shared ? "shared" : "private");
+    return true;
+}
+
+static void open_members(struct yk_device *device)
+{
+    struct yk_discovery found;
+    struct yk_roster chosen;
+    yk_discover(yk_settings_drivers(device->settings), &found);
+    yk_settings_choose(device->settings, found.facts, found.count, &chosen, NULL);
+
+    unsigned to_feed = 0;
+    for (size_t i = 0; i < chosen.count; i++)
+        to_feed += found.facts[chosen.members[i].device].type != YK_DEVICE_CPU;
+    for (size_t i = 0; i < chosen.count; i++)
+        if (open_member(device, &found, &chosen.members[i], to_feed) && i == chosen.lead)
+            device->roster.lead = device->member_count - 1;
+    yk_discovery_clear(&found);
+}
+
+static void open_device(void)
+{
+    struct yk_device *device = &the_device;
+    char error[1024];
+    device->settings = yk_settings_load(NULL, error, sizeof error);
+    if (!device->settings) {
+        fprintf(stderr, "%s\n", error);
+        return;
+    }
+    device->report = yk_report_new();
+    device->host_worker = yk_worker_start(NULL, yk_task_finished);
+    if (!device->report || !device->host_worker) {
+        yk_error("no device is offered, for lack of a thread or of memory");
+        return;
+    }
+    open_members(device);
+    if (device->member_count == 0) {
+        yk_error("no device is offered, as no member was found; see `yokecl devices`");
+        return;
+    }
+    device->lead = &device->members[device->roster.lead];
+    yk_device_make_offer(device);
+
+    const char *pattern = secure_getenv("YOKECL_REPORT");
+    report_pattern = pattern && *pattern ? strdup(pattern) : NULL;
+    owner = getpid();
+    yk_device_guard_exit();
+}
+
+struct yk_device *yk_device(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_device);
+    return the_device.lead ? &the_device : NULL;
+}

@@ -1,0 +1,283 @@
+#include "icd/core/executable.h"
+
+#include "base/array.h"
+#include "base/log.h"
+#include "icd/core/layout.h"
+
+struct yk_sized_profile {
+    uint64_t key;
+    struct yk_profile profile;
+    UT_hash_handle hh;
+};
+
+struct yk_profile *yk_entry_profile(struct yk_entry *entry, uint64_t key)
+{
+    struct yk_sized_profile *sized;
+    HASH_FIND(hh, entry->profiles, &key, sizeof key, sized);
+    if (sized)
+        return &sized->profile;
+    sized = calloc(1, sizeof *sized);
+    if (!sized)
+        return NULL;
+    sized->key = key;
+    HASH_ADD(hh, entry->profiles, key, sizeof key, sized);
+    if (sized->hh.tbl)
+        return &sized->profile;
+    free(sized);
+    return NULL;
+}
+
+static void clear_entry(struct yk_entry *entry)
+{
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        yk_native_kernel_close(&entry->natives[m]);
+    for (size_t i = 0; i < YK_CACHED_LAYOUTS; i++)
+        yk_layout_free(entry->layouts[i]);
+    struct yk_sized_profile *sized = entry->profiles;
+    HASH_CLEAR(hh, entry->profiles);
+    while (sized) {
+        struct yk_sized_profile *next = sized->hh.next;
+        free(sized);
+        sized = next;
+    }
+    free(entry->formals);
+    free(entry->name);
+}
+
+static void clear_builds(struct yk_executable *executable)
+{
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        yk_build_clear(&executable->builds[m]);
+    if (executable->analysis)
+        yk_analysis_free(executable->analysis);
+    executable->analysis = NULL;
+}
+
+static void clear_executable(void *object)
+{
+    struct yk_executable *executable = object;
+    for (size_t i = 0; i < executable->entry_count; i++)
+        clear_entry(&executable->entries[i]);
+    free(executable->entries);
+    free(executable->kernel_names);
+    clear_builds(executable);
+}
+
+static void free_sources(struct yk_source *sources, size_t count)
+{
+    for (size_t i = 0; sources && i < count; i++)
+        free((void *)sources[i].header_names);
+    free(sources);
+}
+
+static struct yk_source *original_sources(const struct yk_recipe *recipe, bool on_disk)
+{
+    struct yk_source *sources = calloc(recipe->unit_count, sizeof *sources);
+    for (size_t i = 0; sources && i < recipe->unit_count; i++) {
+        const struct yk_unit *unit = &recipe->units[i];
+        size_t count = on_disk ? 0 : unit->header_count;
+        const char **names = (const char **)calloc(2 * count + 1, sizeof *names);
+        if (!names) {
+            free_sources(sources, i);
+            return NULL;
+        }
+        sources[i] = (struct yk_source){unit->source, unit->options, count, names, names + count};
+        for (size_t h = 0; h < count; h++) {
+            names[h] = unit->headers[h].name;
+            names[count + h] = unit->headers[h].text;
+        }
+    }
+    return sources;
+}
+
+static void build_original(const struct yk_recipe *recipe, bool on_disk, struct yk_build *build)
+{
+    *build = (struct yk_build){.member = yk_device()->lead, .status = CL_OUT_OF_HOST_MEMORY};
+    const struct yk_build_order order = {
+        .goal = recipe->type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT ? YK_BUILD_OBJECT
+                : recipe->type == CL_PROGRAM_BINARY_TYPE_LIBRARY       ? YK_BUILD_LIBRARY
+                                                                       : YK_BUILD_EXECUTABLE,
+        .sources = original_sources(recipe, on_disk),
+        .source_count = recipe->unit_count,
+        .link_options = recipe->link_options,
+    };
+    if (order.sources) {
+        build->status = CL_SUCCESS;
+        yk_build_all(&order, build, 1);
+    }
+    free_sources((struct yk_source *)order.sources, order.source_count);
+}
+
+cl_int yk_recipe_check(const struct yk_recipe *recipe, bool on_disk, char **log)
+{
+    struct yk_build build;
+    build_original(recipe, on_disk, &build);
+    cl_int status = build.status;
+    *log = build.log;
+    build.log = NULL;
+    yk_build_clear(&build);
+    return status;
+}
+
+/* Returns why the members cannot use the analysed text, or NULL. */
+static const char *build_analysed(struct yk_executable *executable, const struct yk_recipe *recipe)
+{
+    const struct yk_device *device = yk_device();
+    for (size_t i = 0; i < recipe->unit_count; i++)
+        if (!recipe->units[i].sealed)
+            return "the frontend could not read its source";
+    const char *why = NULL;
+    const struct yk_analysis *analysis = executable->analysis =
+        yk_analyse(recipe->units, recipe->unit_count, &device->target, &why);
+    if (!analysis)
+        return why;
+
+    struct yk_source *sources = calloc(recipe->unit_count, sizeof *sources);
+    if (!sources)
+        return "memory ran out";
+    for (size_t i = 0; i < recipe->unit_count; i++)
+        sources[i] =
+            (struct yk_source){.text = analysis->texts[i], .options = analysis->options[i]};
+    const struct yk_build_order order = {YK_BUILD_EXECUTABLE, sources, recipe->unit_count,
+                                         recipe->link_options};
+    for (size_t m = 0; m < device->member_count; m++)
+        executable->builds[m] = (struct yk_build){.member = &device->members[m]};
+    yk_build_all(&order, executable->builds, device->member_count);
+    free(sources);
+
+    for (size_t m = 0; m < device->member_count; m++) {
+        const struct yk_build *build = &executable->builds[m];
+        if (!build->program)
+            yk_info("%s cannot build a program (error %d): %s", build->member->name, build->status,
+                    build->log ? build->log : "");
+    }
+    return executable->builds[device->lead->index].program
+               ? NULL
+               : "the lead could not build the rewritten source";
+}
+
+/* The lead's word on an argument: all there is to go by where the frontend failed. */
+static cl_int ask_lead(const struct yk_native_kernel *lead, cl_uint index, struct yk_formal *formal)
+{
+    cl_kernel_arg_address_qualifier space = 0;
+    cl_kernel_arg_access_qualifier access = CL_KERNEL_ARG_ACCESS_NONE;
+    char type[16] = "";
+    cl_int status = yk_native_kernel_query_argument(lead, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER,
+                                                    sizeof space, &space, NULL);
+    yk_native_kernel_query_argument(lead, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access,
+                                    &access, NULL);
+    yk_native_kernel_query_argument(lead, index, CL_KERNEL_ARG_TYPE_NAME, sizeof type - 1, type,
+                                    NULL);
+    if (access != CL_KERNEL_ARG_ACCESS_NONE && !strchr(type, '*'))
+        formal->kind = YK_PARAMETER_IMAGE;
+    else if (strcmp(type, "sampler_t") == 0)
+        formal->kind = YK_PARAMETER_SAMPLER;
+    else if (space == CL_KERNEL_ARG_ADDRESS_LOCAL)
+        formal->kind = YK_PARAMETER_LOCAL;
+    else if (space != CL_KERNEL_ARG_ADDRESS_PRIVATE)
+        formal->kind = YK_PARAMETER_BUFFER;
+    formal->refused_flags = access == CL_KERNEL_ARG_ACCESS_READ_ONLY    ? CL_MEM_WRITE_ONLY
+                            : access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY ? CL_MEM_READ_ONLY
+                                                                        : 0;
+    formal->constant = space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+    formal->written = formal->kind == YK_PARAMETER_IMAGE
+                          ? access != CL_KERNEL_ARG_ACCESS_READ_ONLY
+                          : formal->kind == YK_PARAMETER_BUFFER && !formal->constant;
+    return status;
+}
+
+static cl_int describe_entry(struct yk_entry *entry, const struct yk_native_kernel *lead)
+{
+    cl_uint count = 0;
+    cl_int status = yk_native_kernel_query(lead, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    if (!status)
+        status =
+            yk_native_kernel_query_group(lead, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                                         sizeof entry->required_local, entry->required_local, NULL);
+    entry->formal_count = entry->facts ? entry->facts->parameter_count : count;
+    entry->formals = calloc(entry->formal_count + 1, sizeof *entry->formals);
+    if (!entry->formals)
+        return CL_OUT_OF_HOST_MEMORY;
+    for (cl_uint i = 0; i < entry->formal_count && !status; i++) {
+        struct yk_formal *formal = &entry->formals[i];
+        cl_int answer = ask_lead(lead, i, formal);
+        if (entry->facts) {
+            formal->kind = entry->facts->parameters[i].kind;
+            formal->size = entry->facts->parameters[i].size;
+            formal->written = entry->facts->parameters[i].written;
+        } else {
+            status = answer;
+        }
+    }
+    return status;
+}
+
+static cl_int open_entry(struct yk_executable *executable, struct yk_entry *entry, const char *name)
+{
+    const struct yk_device *device = yk_device();
+    entry->name = strdup(name);
+    entry->policy = yk_settings_policy(device->settings, &device->roster, name);
+    if (!entry->name)
+        return CL_OUT_OF_HOST_MEMORY;
+    for (size_t m = 0; m < device->member_count; m++) {
+        if (!executable->builds[m].program)
+            continue;
+        cl_int status = yk_native_kernel_open(&entry->natives[m], &executable->builds[m], name);
+        if (status && m == device->lead->index)
+            return status;
+    }
+    return describe_entry(entry, &entry->natives[device->lead->index]);
+}
+
+static const struct yk_kernel_facts *facts_of(const struct yk_analysis *analysis, const char *name)
+{
+    for (size_t i = 0; analysis && i < analysis->kernel_count; i++)
+        if (strcmp(analysis->kernels[i].name, name) == 0)
+            return &analysis->kernels[i];
+    return NULL;
+}
+
+static cl_int open_entries(struct yk_executable *executable)
+{
+    executable->kernel_names = yk_build_kernel_names(&executable->builds[yk_device()->lead->index]);
+    char *names = executable->kernel_names ? strdup(executable->kernel_names) : NULL, *rest = names;
+    size_t count = 1;
+    for (const char *c = names; c && *c; c++)
+        count += *c == ';';
+    executable->entries = calloc(count, sizeof *executable->entries);
+    cl_int status = names && executable->entries ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+    for (const char *name; !status && (name = strsep(&rest, ";"));) {
+        if (!*name)
+            continue;
+        struct yk_entry *entry = &executable->entries[executable->entry_count++];
+        entry->facts = facts_of(executable->analysis, name);
+        status = executable->analysis && !entry->facts ? CL_BUILD_PROGRAM_FAILURE
+                                                       : open_entry(executable, entry, name);
+    }
+    free(names);
+    return status;
+}
+
+cl_int yk_executable_build(const struct yk_recipe *recipe, bool on_disk,
+                           struct yk_executable **executable, char **log)
+{
+    struct yk_executable *made = yk_object_new(YK_OBJECT_INTERNAL, sizeof *made, clear_executable);
+    *log = NULL;
+    if (!made)
+        return CL_OUT_OF_HOST_MEMORY;
+    struct yk_build *lead = &made->builds[yk_device()->lead->index];
+    made->unanalysed_because = build_analysed(made, recipe);
+    if (made->unanalysed_because) {
+        clear_builds(made);
+        build_original(recipe, on_disk, lead);
+    }
+    yk_device_guard_exit();
+    *log = lead->log;
+    lead->log = NULL;
+    cl_int status = lead->status ? lead->status : open_entries(made);
+    if (status)
+        yk_release(made);
+    else
+        *executable = made;
+    return status;
+}

@@ -1,0 +1,54 @@
+/* A recipe as the members have built it. It outlives its program while launches still use it. */
+#pragma once
+
+#include "icd/core/device.h"
+#include "icd/core/object.h"
+#include "icd/core/recipe.h"
+
+#define YK_CACHED_LAYOUTS 16
+
+struct yk_formal {
+    enum yk_parameter_kind kind;
+    _Atomic size_t size; /* of a value; 0 while it is not known */
+    bool written, constant;
+    cl_mem_flags refused_flags; /* that an image given for it must not have */
+};
+
+/* One kernel function. */
+struct yk_entry {
+    char *name;
+    const struct yk_kernel_facts *facts; /* NULL if the lead built the original source */
+    size_t formal_count;
+    struct yk_formal *formals;
+    size_t required_local[3];
+    struct yk_native_kernel natives[YK_MAX_MEMBERS];
+    struct yk_kernel_policy policy;
+    struct yk_kernel_tally *tally;
+
+    /* Under the graph's lock. */
+    struct yk_sized_profile *profiles;
+    struct yk_layout *layouts[YK_CACHED_LAYOUTS];
+    uint64_t work_key;
+    double work;
+};
+
+struct yk_executable {
+    struct yk_object object;
+    struct yk_analysis *analysis;
+    const char *unanalysed_because;
+    struct yk_build builds[YK_MAX_MEMBERS];
+    char *kernel_names;
+    size_t entry_count;
+    struct yk_entry *entries;
+};
+
+/* Each returns the lead's verdict, and its log (from malloc, or NULL). `on_disk` says that the
+ * units' included files are still where they were sealed from. */
+cl_int yk_executable_build(const struct yk_recipe *recipe, bool on_disk,
+                           struct yk_executable **executable, char **log);
+
+/* Only checks a compiled object or a library: members build them when they are linked. */
+cl_int yk_recipe_check(const struct yk_recipe *recipe, bool on_disk, char **log);
+
+/* Under the graph's lock. NULL if memory ran out. */
+struct yk_profile *yk_entry_profile(struct yk_entry *entry, uint64_t key);

@@ -1,0 +1,235 @@
+/* Takes a launch's snapshot, and finds out which members can run it. */
+#include "icd/core/launch.h"
+
+#include "base/array.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+static void free_launch(struct yk_command *command)
+{
+    struct yk_launch *launch = (struct yk_launch *)command;
+    for (size_t i = 0; i < launch->entry->formal_count; i++) {
+        yk_release(launch->arguments[i].memory);
+        yk_release(launch->arguments[i].sampler);
+    }
+    yk_release(launch->executable);
+    free(launch);
+}
+
+/* One allocation for the launch, its arrays and its values. */
+static struct yk_launch *allocate(const struct yk_kernel *kernel, unsigned char **value_bytes)
+{
+    size_t count = kernel->entry->formal_count, bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += kernel->actuals[i].value ? kernel->actuals[i].size : 0;
+    struct yk_launch *launch =
+        calloc(1, sizeof *launch + bytes +
+                      count * (sizeof *launch->arguments + sizeof *launch->bindings +
+                               sizeof *launch->values + sizeof(struct yk_memory *)));
+    if (!launch)
+        return NULL;
+    launch->arguments = (struct yk_launch_argument *)(launch + 1);
+    launch->bindings = (struct yk_binding *)(launch->arguments + count);
+    launch->values = (struct yk_argument *)(launch->bindings + count);
+    launch->roots = (struct yk_memory **)(launch->values + count);
+    *value_bytes = (unsigned char *)(launch->roots + count);
+    launch->command.free = free_launch;
+    launch->executable = yk_retain(kernel->executable);
+    launch->entry = kernel->entry;
+    return launch;
+}
+
+static void *object_of(const struct yk_actual *actual, enum yk_object_type type)
+{
+    struct yk_object *object = yk_object_from(actual->handle, type);
+    return object && object->serial == actual->serial ? yk_retain(object) : NULL;
+}
+
+static void bind_memory(struct yk_launch *launch, size_t index)
+{
+    struct yk_launch_argument *argument = &launch->arguments[index];
+    struct yk_memory *root = argument->memory->root;
+    while (argument->root < launch->root_count && launch->roots[argument->root] != root)
+        argument->root++;
+    if (argument->root == launch->root_count)
+        launch->roots[launch->root_count++] = root;
+    launch->bindings[index].storage = &argument->memory->storage;
+    launch->values[index].size = argument->memory->storage.size;
+}
+
+static cl_int take_arguments(struct yk_launch *launch, const struct yk_kernel *kernel,
+                             unsigned char *value_bytes)
+{
+    for (size_t i = 0; i < launch->entry->formal_count; i++) {
+        const struct yk_actual *actual = &kernel->actuals[i];
+        struct yk_launch_argument *argument = &launch->arguments[i];
+        if (!actual->set)
+            return CL_INVALID_KERNEL_ARGS;
+        launch->bindings[i].size = actual->size;
+        if (actual->value) {
+            launch->bindings[i].value = memcpy(value_bytes, actual->value, actual->size);
+            launch->values[i] = (struct yk_argument){value_bytes, actual->size};
+            value_bytes += actual->size;
+        } else if (launch->entry->formals[i].kind == YK_PARAMETER_SAMPLER) {
+            argument->sampler = object_of(actual, YK_OBJECT_SAMPLER);
+            if (!argument->sampler)
+                return CL_INVALID_KERNEL_ARGS;
+            launch->bindings[i].sampling = &argument->sampler->sampling;
+        } else if (actual->handle) {
+            argument->memory = object_of(actual, YK_OBJECT_MEMORY);
+            if (!argument->memory)
+                return CL_INVALID_KERNEL_ARGS;
+            bind_memory(launch, i);
+        }
+    }
+    return CL_SUCCESS;
+}
+
+static bool reads_format(const struct yk_member *member, const cl_image_format *format)
+{
+    for (cl_uint i = 0; i < member->format_count; i++)
+        if (member->formats[i].image_channel_order == format->image_channel_order &&
+            member->formats[i].image_channel_data_type == format->image_channel_data_type)
+            return true;
+    return false;
+}
+
+/* Whether a member other than the lead, whose limits the application knows, can take the data. */
+static bool takes_arguments(const struct yk_launch *launch, const struct yk_member *member)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < launch->root_count; i++)
+        bytes += launch->roots[i]->storage.size;
+    for (size_t i = 0; i < launch->entry->formal_count; i++) {
+        const struct yk_storage *storage = launch->bindings[i].storage;
+        if ((launch->bindings[i].sampling && !member->limits.images) ||
+            (storage && (!yk_storage_fits(storage, member) ||
+                         (launch->entry->formals[i].constant &&
+                          storage->size > member->limits.constant_bytes) ||
+                         (storage->image.type && !reads_format(member, &storage->image.format)))))
+            return false;
+    }
+    return bytes <= member->limits.memory_bytes &&
+           member->limits.address_bits == yk_device()->lead->limits.address_bits;
+}
+
+static uint32_t willing_members(const struct yk_launch *launch, const struct yk_kernel *kernel)
+{
+    const struct yk_device *device = yk_device();
+    const struct yk_entry *entry = launch->entry;
+    bool lead_only = !entry->facts || entry->facts->lead_only;
+    uint32_t members = 0;
+    for (size_t m = 0; m < device->member_count; m++) {
+        const struct yk_member *member = &device->members[m];
+        if (entry->natives[m].kernel &&
+            yk_kernel_local_bytes(kernel, m) <= member->limits.local_bytes &&
+            (member == device->lead || (!lead_only && takes_arguments(launch, member))))
+            members |= 1U << m;
+    }
+    return members;
+}
+
+static bool takes_groups(const struct yk_launch *launch, const struct yk_member *member)
+{
+    for (size_t d = 0; d < 3; d++)
+        if (launch->grid.local[d] > member->limits.item_sizes[d])
+            return false;
+    return yk_grid_group_size(&launch->grid) <= launch->entry->natives[member->index].group_size;
+}
+
+/* A size that all who may get a share can run. */
+static void choose_local_size(struct yk_launch *launch, const uint64_t global[3])
+{
+    const struct yk_device *device = yk_device();
+    const struct yk_kernel_policy *policy = &launch->entry->policy;
+    uint64_t group_limit = UINT64_MAX, item_limits[] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    for (size_t m = 0; m < device->member_count; m++) {
+        const struct yk_member *member = &device->members[m];
+        if (!(launch->able >> m & 1) ||
+            (member != device->lead && policy->has_ratios && policy->ratios[m] <= 0))
+            continue;
+        group_limit = YK_MIN(group_limit, launch->entry->natives[m].group_size);
+        for (size_t d = 0; d < 3; d++)
+            item_limits[d] = YK_MIN(item_limits[d], member->limits.item_sizes[d]);
+    }
+    yk_choose_local_size(&launch->grid, global, group_limit, item_limits);
+}
+
+static cl_int set_range(struct yk_launch *launch, cl_uint dimensions, const size_t *offset,
+                        const size_t *global, const size_t *local)
+{
+    const struct yk_device *device = yk_device();
+    struct yk_grid *grid = &launch->grid;
+    uint64_t sizes[3];
+    grid->dimensions = dimensions;
+    for (size_t d = 0; d < 3; d++) {
+        sizes[d] = d < dimensions ? global[d] : 1;
+        grid->offset[d] = offset && d < dimensions ? offset[d] : 0;
+        grid->local[d] = local && d < dimensions ? local[d] : 1;
+        grid->groups[d] = sizes[d] / grid->local[d];
+    }
+    if (!local)
+        choose_local_size(launch, sizes);
+    for (size_t m = 0; m < device->member_count; m++)
+        if (launch->able >> m & 1 && !takes_groups(launch, &device->members[m]))
+            launch->able &= ~(1U << m);
+    return launch->able ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE;
+}
+
+static void mix(uint64_t key[2], const void *bytes, size_t size)
+{
+    XXH128_hash_t hash = XXH3_128bits_withSeed(bytes, size, key[0]);
+    key[0] = hash.low64 ^ key[1];
+    key[1] = hash.high64;
+}
+
+/* Buffers count by their shape and aliasing, not their identity, so swapping two keeps the key. */
+static void set_key(struct yk_launch *launch)
+{
+    const struct yk_kernel_facts *facts = launch->entry->facts;
+    mix(launch->key, &launch->grid, sizeof launch->grid);
+    for (size_t i = 0; i < launch->entry->formal_count; i++) {
+        const struct yk_storage *storage = launch->bindings[i].storage;
+        const uint64_t view[] = {i, launch->arguments[i].root, storage ? storage->offset : 0,
+                                 launch->values[i].size};
+        if (storage)
+            mix(launch->key, view, sizeof view);
+        else if (launch->values[i].value && facts && facts->parameters[i].shapes_footprint)
+            mix(launch->key, launch->values[i].value, launch->values[i].size);
+    }
+}
+
+static bool all_shared(const struct yk_launch *launch)
+{
+    const struct yk_device *device = yk_device();
+    for (size_t i = 0; i < launch->root_count; i++)
+        for (size_t m = 0; m < device->member_count; m++)
+            if (yk_memory_place(launch->roots[i], m) != YK_HOST)
+                return false;
+    return true;
+}
+
+cl_int yk_launch_new(const struct yk_kernel *kernel, cl_uint dimensions, const size_t *offset,
+                     const size_t *global, const size_t *local, struct yk_command **command)
+{
+    unsigned char *value_bytes;
+    struct yk_launch *launch = allocate(kernel, &value_bytes);
+    if (!launch)
+        return CL_OUT_OF_HOST_MEMORY;
+    cl_int status = take_arguments(launch, kernel, value_bytes);
+    if (!status) {
+        launch->able = willing_members(launch, kernel);
+        status = launch->able ? set_range(launch, dimensions, offset, global, local)
+                              : CL_OUT_OF_RESOURCES;
+    }
+    if (status) {
+        free_launch(&launch->command);
+        return status;
+    }
+    set_key(launch);
+    launch->all_shared = all_shared(launch);
+    yk_launch_prepare(launch);
+    *command = &launch->command;
+    return CL_SUCCESS;
+}

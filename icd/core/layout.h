@@ -1,0 +1,29 @@
+/* What each slice of a cut touches in each of a launch's roots. Under the graph's lock. */
+#pragma once
+
+#include "icd/core/launch.h"
+
+struct yk_touch {
+    struct yk_region need; /* to be current beforehand: read, or only perhaps written */
+    struct yk_region written, synchronised;
+};
+
+struct yk_layout {
+    uint64_t key[2];
+    struct yk_cut cut;
+    bool coarse;
+    char unsafe_because[160]; /* empty if the slices can run side by side */
+    size_t root_count;
+    struct yk_touch touches[];
+};
+
+/* From the kernel's cache, where it stays until many others have been asked for. NULL if memory ran
+ * out. */
+const struct yk_layout *yk_layout_of(const struct yk_launch *launch, const struct yk_cut *cut);
+void yk_layout_free(struct yk_layout *layout);
+
+static inline const struct yk_touch *yk_layout_touch(const struct yk_layout *layout, size_t slice,
+                                                     size_t root)
+{
+    return &layout->touches[slice * layout->root_count + root];
+}

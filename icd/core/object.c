@@ -1,0 +1,143 @@
+#include "icd/core/object.h"
+
+#include <pthread.h>
+#include <sanitizer/asan_interface.h>
+
+/* The loader reads through a handle before we can check it. Keeping the last few dead objects
+ * turns a use after release into an error code instead of a crash. */
+#define REMAINS 256
+
+struct yk_destructor {
+    yk_destructor_function *function;
+    void *user_data;
+    struct yk_destructor *next;
+};
+
+static const void *dispatch_table;
+static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct yk_object *registry;
+static struct yk_object *remains[REMAINS];
+static uint64_t births, deaths;
+
+static _Thread_local bool deferring;
+static _Thread_local struct yk_object *dead;
+
+void yk_objects_use_dispatch(const void *dispatch)
+{
+    dispatch_table = dispatch;
+}
+
+void *yk_object_new(enum yk_object_type type, size_t size, void (*clear)(void *object))
+{
+    struct yk_object *object = calloc(1, size);
+    if (!object)
+        return NULL;
+    object->dispatch = dispatch_table;
+    object->type = type;
+    object->references = 1;
+    object->clear = clear;
+    object->self = object;
+
+    pthread_mutex_lock(&registry_lock);
+    object->serial = ++births;
+    HASH_ADD_PTR(registry, self, object);
+    bool added = object->hh.tbl != NULL;
+    pthread_mutex_unlock(&registry_lock);
+    if (added)
+        return object;
+    free(object);
+    return NULL;
+}
+
+void *yk_object_from(const void *handle, enum yk_object_type type)
+{
+    struct yk_object *object;
+    pthread_mutex_lock(&registry_lock);
+    HASH_FIND_PTR(registry, &handle, object);
+    if (object && (object->type != type || object->references == 0))
+        object = NULL;
+    pthread_mutex_unlock(&registry_lock);
+    return object;
+}
+
+static void destroy(struct yk_object *object)
+{
+    object->clear(object);
+    for (struct yk_destructor *destructor; (destructor = object->destructors);) {
+        object->destructors = destructor->next;
+        destructor->function(object, destructor->user_data);
+        free(destructor);
+    }
+    pthread_mutex_lock(&registry_lock);
+    HASH_DELETE(hh, registry, object);
+    ASAN_POISON_MEMORY_REGION(&object->type, sizeof *object - sizeof object->dispatch);
+    struct yk_object *oldest = remains[deaths % REMAINS];
+    remains[deaths++ % REMAINS] = object;
+    pthread_mutex_unlock(&registry_lock);
+    free(oldest);
+}
+
+void *yk_retain(void *object)
+{
+    if (object)
+        ((struct yk_object *)object)->references++;
+    return object;
+}
+
+void yk_release(void *object)
+{
+    struct yk_object *header = object;
+    if (!header || --header->references > 0)
+        return;
+    if (deferring) {
+        header->next_dead = dead;
+        dead = header;
+    } else {
+        destroy(header);
+    }
+}
+
+void *yk_hand_out(void *object)
+{
+    ((struct yk_object *)object)->application_references++;
+    return object;
+}
+
+bool yk_take_back(void *object)
+{
+    atomic_uint *count = &((struct yk_object *)object)->application_references;
+    unsigned seen = *count;
+    while (seen && !atomic_compare_exchange_weak(count, &seen, seen - 1))
+        ;
+    if (seen)
+        yk_release(object);
+    return seen;
+}
+
+bool yk_object_add_destructor(void *object, yk_destructor_function *function, void *user_data)
+{
+    struct yk_object *header = object;
+    struct yk_destructor *destructor = malloc(sizeof *destructor);
+    if (!destructor)
+        return false;
+    pthread_mutex_lock(&registry_lock);
+    *destructor = (struct yk_destructor){function, user_data, header->destructors};
+    header->destructors = destructor;
+    pthread_mutex_unlock(&registry_lock);
+    return true;
+}
+
+void yk_objects_defer(void)
+{
+    deferring = true;
+}
+
+void yk_objects_collect(void)
+{
+    deferring = false;
+    while (dead) {
+        struct yk_object *object = dead;
+        dead = object->next_dead;
+        destroy(object);
+    }
+}
