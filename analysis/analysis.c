@@ -41,6 +41,8 @@ static void read_kernel(struct yk_reader *reader, struct yk_kernel_facts *kernel
     kernel->whole_place = get_optional_string(reader);
     kernel->lead_only = yk_get_number(reader);
     kernel->prints = yk_get_number(reader);
+    for (int d = 0; d < 3; d++)
+        kernel->required_local_size[d] = yk_get_number(reader);
     kernel->program = yk_program_read(reader, kernel->parameter_count);
     if (!reader->failed)
         mark_parameters(kernel);
@@ -79,21 +81,35 @@ static bool take_analysis(struct yk_reader *result, bool cached, void *context)
     return true;
 }
 
-struct yk_analysis *yk_analyse(const struct yk_unit *units, size_t unit_count,
-                               const struct yk_target *target, const char **why)
+static struct yk_analysis *analyse(const struct yk_unit *units, size_t unit_count,
+                                   const struct yk_target *target, const char **why,
+                                   char **complaint)
 {
-    for (size_t i = 0; i < unit_count; i++) {
-        if (!units[i].sealed) {
-            *why = "its included files could not be collected";
-            return NULL;
-        }
-    }
     struct inquiry inquiry = {.unit_count = unit_count};
     struct yk_writer request = {0};
     yk_put_request(&request, YK_REQUEST_ANALYSE, target, units, unit_count);
-    *why = yk_frontend_ask(&request, take_analysis, &inquiry);
+    *why = yk_frontend_ask(&request, take_analysis, &inquiry, complaint);
     free(request.bytes);
     return inquiry.analysis;
+}
+
+struct yk_analysis *yk_analyse(const struct yk_unit *units, size_t unit_count,
+                               const struct yk_target *target, const char **why)
+{
+    *why = unit_count ? NULL : "there is no source";
+    for (size_t i = 0; i < unit_count; i++) {
+        if (!units[i].sealed)
+            *why = "its included files could not be collected";
+    }
+    return *why ? NULL : analyse(units, unit_count, target, why, NULL);
+}
+
+struct yk_analysis *yk_seal_and_analyse(struct yk_unit *unit, const struct yk_target *target,
+                                        const char **why, char **complaint)
+{
+    *complaint = NULL;
+    *why = yk_frontend_seal(unit, target, complaint);
+    return *why ? NULL : analyse(unit, 1, target, why, complaint);
 }
 
 void yk_analysis_free(struct yk_analysis *analysis)

@@ -50,6 +50,7 @@ struct yk_kernel_facts {
     bool lead_only;      /* its result depends on the device; implies whole_because */
     bool prints;         /* it calls printf; implies whole_because */
     struct yk_footprint_program *program;
+    uint64_t required_local_size[3]; /* zeroes without reqd_work_group_size */
 };
 
 /* Immutable once made. */
@@ -74,6 +75,10 @@ void yk_unit_clear(struct yk_unit *unit);
 struct yk_analysis *yk_analyse(const struct yk_unit *units, size_t unit_count,
                                const struct yk_target *target, const char **why);
 void yk_analysis_free(struct yk_analysis *analysis);
+
+/* Both steps for one unit. On failure `*complaint` is Clang's message, from malloc, or NULL. */
+struct yk_analysis *yk_seal_and_analyse(struct yk_unit *unit, const struct yk_target *target,
+                                        const char **why, char **complaint);
 
 struct yk_argument {
     const void *value; /* the bytes of a value */

@@ -199,7 +199,8 @@ static const char *warn_once(const char *why, const char *detail)
     return why;
 }
 
-static const char *explain_refusal(enum yk_verdict verdict, struct yk_reader *reader)
+static const char *explain_refusal(enum yk_verdict verdict, struct yk_reader *reader,
+                                   char **complaint)
 {
     char *message = yk_get_string(reader);
     const char *detail = message ? message : "no reason given", *why;
@@ -212,7 +213,10 @@ static const char *explain_refusal(enum yk_verdict verdict, struct yk_reader *re
     } else {
         why = warn_once(crashed, detail);
     }
-    free(message);
+    if (complaint)
+        *complaint = message;
+    else
+        free(message);
     return why;
 }
 
@@ -226,13 +230,13 @@ static bool take_cached(struct yk_cache_key key, yk_result_taker *take, void *co
 }
 
 static const char *take_reply(const struct yk_writer *reply, struct yk_cache_key key,
-                              yk_result_taker *take, void *context)
+                              yk_result_taker *take, void *context, char **complaint)
 {
     struct yk_reader reader = {reply->bytes, reply->size, false};
     yk_get_number(&reader);
     enum yk_verdict verdict = yk_get_below(&reader, YK_VERDICT_BROKEN + 1);
     if (verdict != YK_VERDICT_DONE)
-        return explain_refusal(verdict, &reader);
+        return explain_refusal(verdict, &reader, complaint);
     struct yk_reader result = reader;
     if (reader.failed || !take(&reader, false, context))
         return warn_once(crashed, "its reply could not be read");
@@ -240,7 +244,8 @@ static const char *take_reply(const struct yk_writer *reply, struct yk_cache_key
     return NULL;
 }
 
-const char *yk_frontend_ask(struct yk_writer *request, yk_result_taker *take, void *context)
+const char *yk_frontend_ask(struct yk_writer *request, yk_result_taker *take, void *context,
+                            char **complaint)
 {
     char path[PATH_MAX];
     struct stat status;
@@ -259,7 +264,7 @@ const char *yk_frontend_ask(struct yk_writer *request, yk_result_taker *take, vo
 
     struct yk_writer reply = {0};
     const char *why = run(path, request, &reply);
-    why = why ? warn_once(why, path) : take_reply(&reply, key, take, context);
+    why = why ? warn_once(why, path) : take_reply(&reply, key, take, context, complaint);
     free(reply.bytes);
     return why;
 }

@@ -78,16 +78,20 @@ static bool may_include(const struct yk_unit *unit)
     return strstr(unit->source, "include") || strstr(unit->options, "include");
 }
 
-bool yk_unit_seal(struct yk_unit *unit, const struct yk_target *target)
+const char *yk_frontend_seal(struct yk_unit *unit, const struct yk_target *target, char **complaint)
 {
+    const char *why = NULL;
     if (!unit->sealed && may_include(unit)) {
         struct yk_writer request = {0};
         yk_put_request(&request, YK_REQUEST_SEAL, target, unit, 1);
-        const char *why = yk_frontend_ask(&request, take_headers, unit);
+        why = yk_frontend_ask(&request, take_headers, unit, complaint);
         free(request.bytes);
-        if (why)
-            return false;
     }
-    unit->sealed = true;
-    return true;
+    unit->sealed = !why;
+    return why;
+}
+
+bool yk_unit_seal(struct yk_unit *unit, const struct yk_target *target)
+{
+    return !yk_frontend_seal(unit, target, NULL);
 }

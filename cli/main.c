@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/explain.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -16,6 +17,10 @@ static const struct command commands[] = {
      "Lists every device found: member or not and why, its ratio, its memory mode."},
     {"run", yk_command_run, "[--config FILE] [--report FILE] -- PROGRAM [ARGUMENT...]",
      "Runs a program on YokeCL, prints a summary, and returns the program's exit status."},
+    {"explain", yk_cli_explain,
+     "FILE.cl [--kernel NAME] [--global X,Y,Z] [--local X,Y,Z] [--set NAME=NUMBER]... [-- BUILD "
+     "OPTIONS]",
+     "Shows what each kernel reads and writes, whether it splits, and if not, which line is why."},
     {"config", yk_command_config, "check [FILE]",
      "Checks the file, and prints the configuration in effect."},
 };

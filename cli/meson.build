@@ -3,10 +3,12 @@ yokecl = executable(
   'child.c',
   'config.c',
   'devices.c',
+  'explain.c',
+  'explain_kernel.c',
   'main.c',
   'run.c',
   'summary.c',
   c_args: '-DYK_INSTALLED_VENDORS="@0@"'.format(installed_vendors),
-  dependencies: [settings, report, member],
+  dependencies: [analysis, settings, report, member],
   install: true,
 )

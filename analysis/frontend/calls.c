@@ -175,10 +175,26 @@ static struct node *integer_function(const struct call *call, struct node *const
     return NULL;
 }
 
+static struct node *any_or_all(const struct call *call)
+{
+    bool all = is_named(call, "all");
+    if ((!all && !is_named(call, "any")) || call->argument_count != 1)
+        return NULL;
+    const struct value *vector = value_of(call->translation, argument(call, 0));
+    struct node *holds = truth(all);
+    for (unsigned i = 0; i < vector->lane_count; i++) {
+        struct node *lane = vector->lanes[i];
+        holds = (all ? both : either)(holds, less(lane, constant(lane->width, 0), true));
+    }
+    return vector->lane_count ? holds : NULL;
+}
+
 static void compute_integers(const struct call *call)
 {
     struct value *result = call->result;
     struct node *value = result->lane_count == 1 ? work_item_value(call) : NULL;
+    if (!value && result->lane_count == 1)
+        value = any_or_all(call);
     if (value) {
         result->lanes[0] = resize(value, result->lanes[0]->width, false);
         return;

@@ -208,18 +208,40 @@ struct node *either(struct node *a, struct node *b)
     return joined ? joined : negate(both(negate(a), negate(b)));
 }
 
+/* A condition that went through an integer, as `int inside = x < n` does, stays a condition. */
+static bool is_flag(const struct node *node)
+{
+    return node->operation == YK_SELECT && node->operands[1]->operation == YK_CONSTANT &&
+           node->operands[2]->operation == YK_CONSTANT;
+}
+
+struct node *combine_flags(unsigned operation, struct node *a, struct node *b)
+{
+    if ((operation != YK_AND && operation != YK_OR) || !is_flag(a) || !is_flag(b))
+        return NULL;
+    struct node *set = a->operands[is_constant(a->operands[1], 0) ? 2 : 1];
+    struct node *clear = constant(a->width, 0);
+    for (int i = 1; i < 3; i++) {
+        if ((a->operands[i] != set && a->operands[i] != clear) ||
+            (b->operands[i] != set && b->operands[i] != clear))
+            return NULL;
+    }
+    return choose((operation == YK_AND ? both : either)(equal(a, set), equal(b, set)), set, clear);
+}
+
 struct node *less(struct node *a, struct node *b, bool is_signed)
 {
+    if (is_signed && is_flag(a) && b->operation == YK_CONSTANT)
+        return choose(a->operands[0], truth(a->operands[1]->detail < b->detail),
+                      truth(a->operands[2]->detail < b->detail));
     return make(YK_LESS, 1, is_signed ? YK_SIGNED : 0, a, b);
 }
 
-/* A condition that went through an integer, as `int inside = x < n` does, stays a condition. */
 struct node *equal(struct node *a, struct node *b)
 {
     if (a->width == 1)
         return choose(a, b, negate(b));
-    if (a->operation == YK_SELECT && b->operation == YK_CONSTANT &&
-        a->operands[1]->operation == YK_CONSTANT && a->operands[2]->operation == YK_CONSTANT)
+    if (is_flag(a) && b->operation == YK_CONSTANT)
         return choose(a->operands[0], truth(a->operands[1] == b), truth(a->operands[2] == b));
     return make(YK_EQUAL, 1, 0, a, b);
 }

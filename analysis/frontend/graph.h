@@ -47,6 +47,9 @@ struct node *either(struct node *a, struct node *b);
 struct node *less(struct node *a, struct node *b, bool is_signed);
 struct node *equal(struct node *a, struct node *b);
 
+/* `a & b` or `a | b` if both are conditions in the guise of integers, or NULL. */
+struct node *combine_flags(unsigned operation, struct node *a, struct node *b);
+
 /* `a || b` if that is no more complex than one of them, or NULL. */
 struct node *join(struct node *a, struct node *b);
 

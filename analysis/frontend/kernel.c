@@ -26,22 +26,29 @@ void keep_whole(struct translation *translation, const char *reason, bool lead_o
     facts->lead_only = lead_only;
 }
 
-static const char *parameter_note(LLVMValueRef kernel, const char *kind, unsigned index)
+/* One item of a list that Clang attaches to a kernel, or NULL. */
+static LLVMValueRef kernel_note(LLVMValueRef kernel, const char *kind, unsigned index)
 {
     size_t count;
     LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(kernel, &count);
-    const char *note = "";
+    LLVMValueRef note = NULL;
     for (unsigned i = 0; i < count; i++) {
-        if (LLVMValueMetadataEntriesGetKind(entries, i) != LLVMGetMDKindID(kind, strlen(kind)))
-            continue;
-        LLVMValueRef notes = LLVMMetadataAsValue(LLVMGetGlobalContext(),
-                                                 LLVMValueMetadataEntriesGetMetadata(entries, i));
-        unsigned length;
-        const char *text = LLVMGetMDString(LLVMGetOperand(notes, index), &length);
-        note = copy_text(text, length);
+        if (LLVMValueMetadataEntriesGetKind(entries, i) == LLVMGetMDKindID(kind, strlen(kind)))
+            note =
+                LLVMGetOperand(LLVMMetadataAsValue(LLVMGetGlobalContext(),
+                                                   LLVMValueMetadataEntriesGetMetadata(entries, i)),
+                               index);
     }
     LLVMDisposeValueMetadataEntries(entries);
     return note;
+}
+
+static const char *parameter_note(LLVMValueRef kernel, const char *kind, unsigned index)
+{
+    unsigned length = 0;
+    LLVMValueRef note = kernel_note(kernel, kind, index);
+    const char *text = note ? LLVMGetMDString(note, &length) : "";
+    return copy_text(text, length);
 }
 
 static struct yk_parameter describe_parameter(struct translation *translation, unsigned index)
@@ -109,6 +116,9 @@ static void list_node(struct node *node, uint64_t visit, struct list *nodes)
     if (node->operation >= YK_OPERATION_COUNT)
         refuse(YK_VERDICT_BROKEN, "a loop's variable escaped from it");
     node->visit = visit;
+    /* The evaluator tells what varies in a loop by its coming after the iteration. */
+    for (const struct node *scope = node->scope; scope; scope = scope->operands[1])
+        list_node(scope->operands[0], visit, nodes);
     for (int i = 0; i < 3; i++)
         list_node(node->operands[i], visit, nodes);
     node->number = nodes->count;
@@ -206,6 +216,8 @@ static void write_facts(const struct yk_kernel_facts *facts, struct yk_writer *r
     yk_put_string(result, facts->whole_place ? facts->whole_place : "");
     yk_put_number(result, facts->lead_only);
     yk_put_number(result, facts->prints);
+    for (int d = 0; d < 3; d++)
+        yk_put_number(result, facts->required_local_size[d]);
 }
 
 void describe_kernel(LLVMValueRef kernel, bool has_blocks, struct yk_writer *result)
@@ -220,6 +232,10 @@ void describe_kernel(LLVMValueRef kernel, bool has_blocks, struct yk_writer *res
     for (unsigned i = 0; i < facts->parameter_count; i++) {
         facts->parameters[i] = describe_parameter(&translation, i);
         bind_parameter(&translation, i);
+    }
+    for (unsigned d = 0; d < 3; d++) {
+        LLVMValueRef size = kernel_note(kernel, "reqd_work_group_size", d);
+        facts->required_local_size[d] = size ? LLVMConstIntGetZExtValue(size) : 0;
     }
 
     translate_body(&translation);

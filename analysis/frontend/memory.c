@@ -257,11 +257,19 @@ static void load_from_table(LLVMValueRef load, LLVMValueRef table, struct value 
     }
 }
 
+/* A vector of three may be accessed as one of four. */
+static uint64_t accessed_bytes(const struct translation *translation, LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind
+               ? LLVMABISizeOfType(translation->layout, type)
+               : LLVMStoreSizeOfType(translation->layout, type);
+}
+
 void translate_load(struct translation *translation, LLVMValueRef load, struct value *result)
 {
     LLVMValueRef pointer = LLVMGetOperand(load, 0);
     LLVMTypeRef type = LLVMTypeOf(load);
-    add_access(translation, pointer, NULL, LLVMABISizeOfType(translation->layout, type),
+    add_access(translation, pointer, NULL, accessed_bytes(translation, type),
                YK_READS | synchronisation(translation, load, pointer));
 
     struct origins origins = origins_of(pointer);
@@ -313,7 +321,7 @@ void translate_store(struct translation *translation, LLVMValueRef store)
 {
     LLVMValueRef stored = LLVMGetOperand(store, 0), pointer = LLVMGetOperand(store, 1);
     unsigned effects = YK_WRITES | synchronisation(translation, store, pointer);
-    uint64_t size = LLVMABISizeOfType(translation->layout, LLVMTypeOf(stored));
+    uint64_t size = accessed_bytes(translation, LLVMTypeOf(stored));
     uint64_t sure = is_wholly_new(stored, pointer, 32) ? defined_bytes(translation, stored) : 0;
     add_access(translation, pointer, NULL, sure, effects | YK_SURELY);
     if (sure < size)

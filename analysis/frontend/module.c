@@ -74,6 +74,21 @@ static unsigned attribute(const char *name)
     return LLVMGetEnumAttributeKindForName(name, strlen(name));
 }
 
+/* Nobody else sees private memory, so `volatile` there only steers a driver's optimiser. */
+static void ignore_private_volatility(LLVMValueRef function)
+{
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block)) {
+        for (LLVMValueRef access = LLVMGetFirstInstruction(block); access;
+             access = LLVMGetNextInstruction(access)) {
+            bool stores = LLVMIsAStoreInst(access);
+            if ((stores || LLVMIsALoadInst(access)) &&
+                LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(access, stores))) == 0)
+                LLVMSetVolatile(access, false);
+        }
+    }
+}
+
 void simplify_module(LLVMModuleRef program)
 {
     const LLVMAttributeIndex whole = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
@@ -81,6 +96,7 @@ void simplify_module(LLVMModuleRef program)
          function = LLVMGetNextFunction(function)) {
         if (LLVMIsDeclaration(function))
             continue;
+        ignore_private_volatility(function);
         LLVMSetLinkage(function, is_kernel(function) ? LLVMExternalLinkage : LLVMInternalLinkage);
         LLVMRemoveEnumAttributeAtIndex(function, whole, attribute("noinline"));
         LLVMRemoveEnumAttributeAtIndex(function, whole, attribute("optnone"));

@@ -111,8 +111,10 @@ static struct node *arithmetic(LLVMOpcode opcode, struct node *a, struct node *b
     if (a->width == 1)
         return logic(opcode, a, b);
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++) {
-        if (rules[i].opcode == opcode)
-            return binary(rules[i].operation, rules[i].detail, a, b);
+        if (rules[i].opcode == opcode) {
+            struct node *flag = combine_flags(rules[i].operation, a, b);
+            return flag ? flag : binary(rules[i].operation, rules[i].detail, a, b);
+        }
     }
     return NULL;
 }

@@ -69,7 +69,8 @@ static const char *const indices[] = {
 static const char *const conditions[] = {
     "(($T)$e < ($T)$u)", "(($T)$e < ($T)$e)", "(($T)$e >= ($T)$e)", "(($T)$l > 0)",
     "(($T)$l <= ($T)$u)", "(($T)$e == ($T)$l)", "(($T)$l != ($T)$u)", "($l % $k == 0)",
-    "($c && $c)", "($c && $c)", "($c || $c)", "(!$c)", "(table[$l & 63] > 20)"};
+    "($c && $c)", "($c && $c)", "($c || $c)", "(!$c)", "(table[$l & 63] > 20)",
+    "($c & $c)", "($c | $c)", "any((int2)((int)$e, (int)$l) >= v)", "all((int2)((int)$l, 1) < v)"};
 static const char *const readable[] = {"a", "b", "from", "from"};
 static const char *const writable[] = {"c", "d", "to", "to"};
 static const char *const simple_statements[] = {
@@ -93,6 +94,8 @@ static const char *const compound_statements[] = {
     "$T $N = $l;$+ for (; $N < ($T)$u && $c; $N = ADD($T, $N, 1)) {$L}",
     "$T $N = $l;$+ for (; ($T)$e < ($T)$u; $N = ADD($T, $N, 1)) {$L}",
     "$T $N = get_global_id(0);$+ for (; $N < n; $N = ADD($T, $N, get_global_size(0))) {$L}",
+    "int $N = 0;$+ for (; $N < (table[$N & 63] & 3) * 4; $N = ADD(int, $N, 1)) {$L}",
+    "int $N = 0;$+ for (; $N != (table[$N & 63] & 3); $N = ADD(int, $N, 1)) {$L}",
     "$T $N = $u;$+ for (; $N > 0; $N >>= 1) {$L}",
     "$T $N = $l;$+ for (; $N != 0; $N /= 3) {$L}",
     "int $N = $k; for (; $N < (short)$u; $N *= 2) { TICK STORE(int, AT(int, $w, $N)); }",

@@ -10,10 +10,20 @@ analysis_fixture = declare_dependency(
   dependencies: [analysis, cmocka, opencl_loader],
 )
 
-foreach name : ['random_kernels']
+programs = {
+  'random_kernels': [],
+  'rewriting': [],
+  'sealing': [],
+  'frontend': [frontend],
+  'footprints': [],
+  'cache': [],
+  'explain': [yokecl],
+}
+foreach name, arguments : programs
   test(
     name,
     executable('test_' + name, 'test_@0@.c'.format(name), dependencies: analysis_fixture),
+    args: arguments,
     depends: frontend,
     env: {
       'LSAN_OPTIONS': 'print_suppressions=0:suppressions="@0@"'.format(
