@@ -89,9 +89,9 @@ void yk_profile_record(struct yk_profile *profile, const struct yk_decision *dec
 
 void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_MEMBERS])
 {
-    /* Work may be uneven, so samples of other slices count for one from here on. */
+    /* Work may be uneven, so the samples of a slice that changes much count for one from now on. */
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
-        if (profile->sliced[m].count)
+        if (profile->sliced[m].count && fabs(weights[m] - profile->weights[m]) > 0.1 * weights[m])
             profile->sliced[m] = (struct yk_samples){{yk_samples_median(&profile->sliced[m])}, 1};
     memcpy(profile->weights, weights, sizeof profile->weights);
     profile->has_shares = true;

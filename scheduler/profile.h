@@ -3,7 +3,7 @@
 
 #include "scheduler/cut.h"
 
-#define YK_SAMPLE_WINDOW 7
+#define YK_SAMPLE_WINDOW 11
 
 /* Seconds per operation. The median of the last few shrugs off a disturbed launch. */
 struct yk_samples {

@@ -234,26 +234,37 @@ static double noise(const struct yk_profile *profile)
     return error;
 }
 
-/* One launch rarely repays moving its data, but a loop does: the gain forgone adds up, and the
- * weights change once it would have paid for the move. */
+/* One launch rarely repays moving its data, but a loop does: the gain forgone adds up until it
+ * would have paid for the move. */
+static bool move_pays(struct yk_profile *profile, const struct yk_request *request,
+                      const struct yk_cut *moved, double gain)
+{
+    struct yk_cut kept;
+    lay_out(profile, request, profile->weights, &kept);
+    profile->forgone += gain;
+    return profile->forgone >=
+           request->price(moved, request->context) - request->price(&kept, request->context);
+}
+
+static double gain_of(const struct yk_profile *profile, const struct yk_request *request,
+                      const double *target)
+{
+    double gain =
+        yk_predict(profile, request, profile->weights) - yk_predict(profile, request, target);
+    return yk_timed_members(profile, request) ? gain : gain * PRIOR_OPTIMISM;
+}
+
 static void reconsider(struct yk_profile *profile, const struct yk_request *request,
                        const double *target)
 {
-    double now = yk_predict(profile, request, profile->weights);
-    double gain = now - yk_predict(profile, request, target);
-    bool settled = profile->measured >= SETTLED_LAUNCHES;
-    if (gain < now * ((settled ? LEAST_GAIN : PLAIN_GAIN) + noise(profile)) ||
-        gain < YK_SPLIT_SECONDS / 4) {
+    double gain = gain_of(profile, request, target);
+    double doubt =
+        (profile->measured >= SETTLED_LAUNCHES ? LEAST_GAIN : PLAIN_GAIN) + noise(profile);
+    struct yk_cut cut;
+    if (gain < doubt * yk_predict(profile, request, profile->weights) ||
+        gain < YK_SPLIT_SECONDS / 4)
         profile->forgone /= 2;
-        return;
-    }
-    struct yk_cut kept, moved;
-    if (lay_out(profile, request, target, &moved))
-        return;
-    lay_out(profile, request, profile->weights, &kept);
-    profile->forgone += gain;
-    if (profile->forgone >=
-        request->price(&moved, request->context) - request->price(&kept, request->context))
+    else if (!lay_out(profile, request, target, &cut) && move_pays(profile, request, &cut, gain))
         yk_profile_adopt(profile, target);
 }
 
@@ -303,12 +314,13 @@ static struct yk_decision by_throughput(struct yk_profile *profile,
     if (!request->always && yk_weighted_members(target) & untried &&
         !(yk_weighted_members(profile->weights) & untried)) {
         unsafe = lay_out(profile, request, target, &cut);
-        if (!unsafe && !guessable && make_trial(request, &cut)) {
+        bool pays = !unsafe && move_pays(profile, request, &cut, gain_of(profile, request, target));
+        if (pays && !guessable && make_trial(request, &cut)) {
             struct yk_decision decision = decide(profile, request, cut, NULL);
             decision.trial = decision.partial = true;
             return decision;
         }
-        if (!unsafe)
+        if (pays)
             yk_profile_adopt(profile, target);
     } else if (profile->measured) {
         reconsider(profile, request, target);

@@ -1,4 +1,5 @@
-/* Calls that would make an object of a feature that the device does not offer. */
+/* Calls of features that the device does not offer, where CL_INVALID_OPERATION alone will not do.
+ */
 #include "icd/api/api.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -71,4 +72,10 @@ void *yk_api_svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t size, 
 void yk_api_svm_free(cl_context context, void *pointer)
 {
     refuse(context, CL_INVALID_OPERATION, "the device does not offer SVM", NULL);
+}
+
+cl_int yk_api_get_pipe_info(cl_mem pipe, cl_pipe_info name, size_t size, void *value,
+                            size_t *size_out)
+{
+    return yk_refuse(__func__, CL_INVALID_MEM_OBJECT, "not a pipe");
 }

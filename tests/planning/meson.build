@@ -1,3 +1,8 @@
-foreach name : ['region']
-  test(name, executable('test_' + name, 'test_@0@.c'.format(name), dependencies: [base, cmocka]))
+foreach name : ['cut', 'holders', 'region', 'scheduler']
+  test(
+    name,
+    executable('test_' + name, 'test_' + name + '.c', dependencies: [datamove, scheduler, cmocka]),
+    suite: 'planning',
+    timeout: 300,
+  )
 endforeach
