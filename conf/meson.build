@@ -1,7 +1,7 @@
 built_icd = configure_file(
   input: 'yokecl.icd.in',
   output: 'built.icd',
-  configuration: {'library': meson.project_build_root() / 'icd' / 'libyokecl.so'},
+  configuration: {'library': icd.full_path()},
 )
 # Meson writes only to the folder that mirrors this one, and loaders read every .icd in a folder.
 built_vendors = meson.project_build_root() / 'vendors'

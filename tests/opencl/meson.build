@@ -14,10 +14,7 @@ harness = declare_dependency(
   dependencies: [cmocka, cjson, libdl, opencl_loader, threads],
 )
 
-needed = [yokecl, bench_jobs]
-if is_variable('icd') and is_variable('frontend')
-  needed += [icd, frontend]
-endif
+needed = [icd, frontend, yokecl, bench_jobs]
 foreach file : ['access.cl', 'common.cl', 'work_items.cl']
   needed += import('fs').copyfile(file)
 endforeach
