@@ -30,6 +30,8 @@ foreach name : names
     executable('test_' + name, 'test_' + name + '.c', dependencies: harness),
     depends: needed,
     env: {
+      # GCC 12's leak checker misjudges the thread-local storage of loaded drivers, and crashes.
+      'ASAN_OPTIONS': 'intercept_tls_get_addr=0',
       'LSAN_OPTIONS': 'print_suppressions=0:suppressions="@0@"'.format(
         meson.current_source_dir() / 'driver_leaks.txt',
       ),
