@@ -94,3 +94,20 @@ bool yk_probe_rects(struct yk_member *member)
     }
     return member->rects == YK_RECTS_WORK;
 }
+
+bool yk_probe_withholds_argument_info(const struct yk_member *member)
+{
+    const cl_icd_dispatch *calls = member->calls;
+    const char *source = "kernel void probe(int value) {}";
+    cl_program program = calls->clCreateProgramWithSource(member->context, 1, &source, NULL, NULL);
+    if (!program)
+        return false;
+    calls->clBuildProgram(program, 1, &member->device, "", NULL, NULL);
+    cl_kernel kernel = calls->clCreateKernel(program, "probe", NULL);
+    bool withholds = kernel && calls->clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME, 0, NULL,
+                                                         &(size_t){0}) != CL_SUCCESS;
+    if (kernel)
+        calls->clReleaseKernel(kernel);
+    calls->clReleaseProgram(program);
+    return withholds;
+}

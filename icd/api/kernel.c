@@ -166,6 +166,8 @@ cl_int yk_api_get_kernel_arg_info(cl_kernel handle, cl_uint index, cl_kernel_arg
     REQUIRE(index < kernel->entry->formal_count, CL_INVALID_ARG_INDEX, "no such argument");
     REQUIRE(name >= CL_KERNEL_ARG_ADDRESS_QUALIFIER && name <= CL_KERNEL_ARG_NAME, CL_INVALID_VALUE,
             "not a known query");
+    REQUIRE(yk_program_describes_arguments(kernel->program), CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+            "the program was built without -cl-kernel-arg-info");
     return yk_native_kernel_query_argument(on_lead(kernel), index, name, size, value, size_out);
 }
 

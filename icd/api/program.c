@@ -90,7 +90,7 @@ cl_int yk_api_build_program(cl_program handle, cl_uint count, const cl_device_id
 {
     REQUIRE_PROGRAM(program, handle);
     TRY(check_build(count, devices, notify, user_data));
-    return notified(yk_program_build(program, options ? options : ""), handle, notify, user_data);
+    return notified(yk_program_build(program, options), handle, notify, user_data);
 }
 
 cl_int yk_api_compile_program(cl_program handle, cl_uint count, const cl_device_id *devices,

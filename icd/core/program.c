@@ -1,5 +1,7 @@
 #include "icd/core/program.h"
 
+#include "member/probe.h"
+
 static void clear_program(void *object)
 {
     struct yk_program *program = object;
@@ -105,10 +107,38 @@ static cl_int in_terms_of(cl_int status, cl_int failure, cl_int bad_options)
                : failure;
 }
 
+static bool has_option(const char *options, const char *option)
+{
+    size_t length = strlen(option);
+    for (const char *at = options; (at = strstr(at, option)); at += length)
+        if ((at == options || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
+            return true;
+    return false;
+}
+
+static bool lead_withholds;
+
+static void ask_lead(void)
+{
+    lead_withholds = yk_probe_withholds_argument_info(yk_device()->lead);
+}
+
+bool yk_program_describes_arguments(const struct yk_program *program)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!program->argument_info_unasked)
+        return true;
+    pthread_once(&once, ask_lead);
+    return !lead_withholds;
+}
+
 cl_int yk_program_build(struct yk_program *program, const char *options)
 {
     if ((!program->source && program->recipe.unit_count == 0) || !begin_build(program))
         return CL_INVALID_OPERATION;
+    program->argument_info_unasked =
+        program->source && options && !has_option(options, "-cl-kernel-arg-info");
+    options = options ? options : "";
     struct yk_recipe recipe = {.type = CL_PROGRAM_BINARY_TYPE_EXECUTABLE};
     const struct yk_recipe *stored = &program->recipe;
     cl_int status;
@@ -137,15 +167,6 @@ cl_int yk_program_compile(struct yk_program *program, const char *options,
         &recipe, &(struct yk_unit){program->source, (char *)options, headers, header_count, false});
     return in_terms_of(finish_build(program, &recipe, header_count == 0, options, status),
                        CL_COMPILE_PROGRAM_FAILURE, CL_INVALID_COMPILER_OPTIONS);
-}
-
-static bool has_option(const char *options, const char *option)
-{
-    size_t length = strlen(option);
-    for (const char *at = options; (at = strstr(at, option)); at += length)
-        if ((at == options || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
-            return true;
-    return false;
 }
 
 cl_int yk_program_link(struct yk_program *program, const char *options,

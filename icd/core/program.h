@@ -15,6 +15,7 @@ struct yk_program {
     pthread_mutex_t lock; /* over the rest; never held during a build */
     cl_build_status status;
     char *options, *log;
+    bool argument_info_unasked; /* built from source, with options that do not ask for it */
     struct yk_recipe recipe; /* of type NONE until there is a binary */
     struct yk_executable *executable;
 };
@@ -22,7 +23,7 @@ struct yk_program {
 /* Takes over `source`, which may be NULL. */
 struct yk_program *yk_program_new(struct yk_context *context, char *source);
 
-/* These return the specification's codes. */
+/* These return the specification's codes. A build's options may be NULL. */
 cl_int yk_program_build(struct yk_program *program, const char *options);
 cl_int yk_program_compile(struct yk_program *program, const char *options,
                           struct yk_header *headers, size_t header_count);
@@ -30,6 +31,9 @@ cl_int yk_program_compile(struct yk_program *program, const char *options,
 /* Makes a new, empty program the result of linking the inputs. */
 cl_int yk_program_link(struct yk_program *program, const char *options,
                        struct yk_program *const *inputs, size_t input_count);
+
+/* Whether clGetKernelArgInfo would work on the lead alone. The program has kernels. */
+bool yk_program_describes_arguments(const struct yk_program *program);
 
 /* A new reference, or NULL if it has not been built. */
 struct yk_executable *yk_program_executable(struct yk_program *program);
