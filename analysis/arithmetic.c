@@ -343,7 +343,7 @@ static struct yk_form divide(struct yk_type type, struct yk_form a, struct yk_fo
         return unknown(type);
     if (b.count == 0)
         return divide_by_constant(type, a, b.constant, wants_remainder);
-    if (y.low < 0)
+    if (y.low <= 0 || y.high <= 0)
         return unknown(type);
     if (wants_remainder)
         return within(type, yk_most(yk_least(x.low, 0), 1 - y.high),

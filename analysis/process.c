@@ -33,6 +33,7 @@ static const char no_memory[] = "out of memory";
 
 /* Resolved at load time, since the application may change its working folder later. */
 static char module_folder[PATH_MAX];
+static uid_t module_owner;
 
 __attribute__((constructor)) static void find_module_folder(void)
 {
@@ -42,6 +43,8 @@ __attribute__((constructor)) static void find_module_folder(void)
     if (dladdr(module_folder, &module) && module.dli_fname &&
         !(dladdr((void *)getauxval(AT_PHDR), &program) && program.dli_fbase == module.dli_fbase))
         path = module.dli_fname;
+    struct stat status;
+    module_owner = stat(path, &status) == 0 ? status.st_uid : 0;
     char *slash = realpath(path, module_folder) ? strrchr(module_folder, '/') : NULL;
     *(slash ? slash : module_folder) = '\0';
 }
@@ -57,14 +60,15 @@ static bool find_frontend(char path[PATH_MAX], struct stat *status)
     if (chosen && *chosen)
         return snprintf(path, PATH_MAX, "%s", chosen) < PATH_MAX && is_program(path, status);
 
-    /* From a room of the build folder, from its tests, and from a moved installation. */
+    /* From a room of the build folder, from its tests, and from a moved installation. A
+     * stranger's file in such a place, under /tmp say, is not ours. */
     static const char *const places[] = {"../analysis", "../../analysis", "../libexec",
                                          "../../libexec"};
     for (size_t i = 0; *module_folder && i < sizeof places / sizeof *places; i++) {
         if (snprintf(path, PATH_MAX, "%s/%s/yokecl-frontend", module_folder, places[i]) <
                 PATH_MAX &&
-            is_program(path, status) && !(status->st_mode & S_IWOTH) &&
-            (status->st_uid == geteuid() || status->st_uid == 0 || i == 0))
+            is_program(path, status) &&
+            (status->st_uid == module_owner || status->st_uid == geteuid()))
             return true;
     }
     snprintf(path, PATH_MAX, "%s", YK_INSTALLED_FRONTEND);

@@ -86,7 +86,8 @@ static int read_request(int count, char **arguments, struct request *request)
             request->path = arguments[i];
         }
     }
-    request->build_options = &arguments[i < count ? i + 1 : count];
+    if (i < count)
+        request->build_options = &arguments[i + 1];
     return request->path ? EXIT_SUCCESS : yk_usage_error("name the file of kernels to explain");
 }
 
@@ -168,7 +169,7 @@ static int explain_kernels(const struct yk_analysis *analysis, const struct requ
 
 int yk_cli_explain(int argc, char **argv)
 {
-    struct request request = {0};
+    struct request request = {.build_options = &argv[argc]};
     int status = read_request(argc, argv, &request);
     if (status != EXIT_SUCCESS || !request.path)
         return status;

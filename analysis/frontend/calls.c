@@ -330,10 +330,13 @@ static bool block_transfer(const struct call *call)
         return false;
     unsigned shared = is_constant(integer_argument(call, 3), 0) ? 0 : YK_SYNCHRONISES;
     struct node *size = integer_argument(call, 2);
+    /* Drivers may skip what they know to be undefined in the source, such as its padding. */
+    unsigned source = is_pointer_argument(call, 1)
+                          ? LLVMGetPointerAddressSpace(LLVMTypeOf(argument(call, 1)))
+                          : SPACE_PRIVATE;
+    unsigned writes = YK_WRITES | (source == SPACE_GLOBAL ? YK_SURELY : 0);
     for (unsigned side = 0; side < 2 && is_pointer_argument(call, side); side++) {
-        /* Drivers may skip a struct's padding, and the part of a private copy that was never set.
-         */
-        unsigned effects = shared | (side ? YK_READS : YK_WRITES);
+        unsigned effects = shared | (side ? YK_READS : writes);
         if (size->operation == YK_CONSTANT && size->detail >= 0 && size->detail <= INT32_MAX)
             add_access(call->translation, argument(call, side), NULL, size->detail, effects);
         else

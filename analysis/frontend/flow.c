@@ -220,11 +220,14 @@ static void advance_variables(struct frame *frame, struct recurrence *recurrence
     struct place *latch = place_in(&frame->loop->latch);
     arrive(latch);
     recurrence->repeats = latch->reach;
-    struct variable **variable = (struct variable **)recurrence->variables.items;
+    size_t done = 0;
     for (LLVMValueRef phi = LLVMGetFirstInstruction(frame->loop->header->key); LLVMIsAPHINode(phi);
          phi = LLVMGetNextInstruction(phi)) {
-        for (unsigned i = 0; i < value_of(frame->translation, phi)->lane_count; i++)
-            (*variable++)->next = merge(frame->translation, phi, i, latch);
+        unsigned lane_count = value_of(frame->translation, phi)->lane_count;
+        for (unsigned i = 0; i < lane_count && done < recurrence->variables.count; i++) {
+            struct variable *variable = recurrence->variables.items[done++];
+            variable->next = merge(frame->translation, phi, i, latch);
+        }
     }
 }
 

@@ -102,32 +102,42 @@ static struct node *simplify_arithmetic(const struct node *wanted, struct node *
     return operation != YK_SUBTRACT && is_constant(a, neutral) ? b : NULL;
 }
 
-/* Only what exposes the shape of loops and conditions. Arithmetic is the evaluator's job. */
-static struct node *simplify(const struct node *wanted)
+static struct node *simplify_unary(const struct node *wanted, struct node *a)
 {
-    struct node *a = wanted->operands[0], *b = wanted->operands[1];
     switch (wanted->operation) {
-    case YK_ADD:
-    case YK_SUBTRACT:
-    case YK_MULTIPLY:
-        return simplify_arithmetic(wanted, a, b);
     case YK_EXTEND:
         return a->operation == YK_CONSTANT && a->detail >= 0 ? constant(wanted->width, a->detail)
                                                              : NULL;
     case YK_TRUNCATE:
         return a->operation == YK_CONSTANT ? constant(wanted->width, a->detail) : NULL;
-    case YK_EQUAL:
-        return a == b || (a->operation == YK_CONSTANT && b->operation == YK_CONSTANT)
-                   ? truth(a == b)
-                   : NULL;
     case YK_NOT:
         if (a->operation == YK_CONSTANT)
             return truth(!a->detail);
         return a->operation == YK_NOT ? a->operands[0] : NULL;
+    default:
+        return NULL;
+    }
+}
+
+/* Only what exposes the shape of loops and conditions. Arithmetic is the evaluator's job. */
+static struct node *simplify(const struct node *wanted)
+{
+    struct node *a = wanted->operands[0], *b = wanted->operands[1], *c = wanted->operands[2];
+    if (!a || !b)
+        return a ? simplify_unary(wanted, a) : NULL;
+    switch (wanted->operation) {
+    case YK_ADD:
+    case YK_SUBTRACT:
+    case YK_MULTIPLY:
+        return simplify_arithmetic(wanted, a, b);
+    case YK_EQUAL:
+        return a == b || (a->operation == YK_CONSTANT && b->operation == YK_CONSTANT)
+                   ? truth(a == b)
+                   : NULL;
     case YK_BOTH:
         return simplify_both(a, b);
     case YK_SELECT:
-        return simplify_select(a, b, wanted->operands[2]);
+        return c ? simplify_select(a, b, c) : NULL;
     default:
         return NULL;
     }

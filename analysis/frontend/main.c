@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define MOST_MEMORY ((rlim_t)4 << 30)
+#define STACK_BYTES ((rlim_t)64 << 20)
 
 /* The library keeps the real time limit. This one ends a frontend whose application is gone. */
 #define MOST_PROCESSOR_SECONDS 600
@@ -19,6 +20,17 @@ static void lower_limit(int resource, rlim_t most)
     if (getrlimit(resource, &limit) == 0 && limit.rlim_cur > most) {
         limit.rlim_cur = most;
         setrlimit(resource, &limit);
+    }
+}
+
+/* Expressions are walked recursively, and generated kernels can be very long. */
+static void allow_deep_stack(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur < STACK_BYTES &&
+        limit.rlim_max >= STACK_BYTES) {
+        limit.rlim_cur = STACK_BYTES;
+        setrlimit(RLIMIT_STACK, &limit);
     }
 }
 
@@ -70,6 +82,7 @@ int main(void)
         return 2;
     }
     limit_resources();
+    allow_deep_stack();
     struct yk_writer input = read_to_end(STDIN_FILENO), result = {0};
     struct yk_reader reader = {input.bytes, input.size, false};
     if (yk_get_number(&reader) != YK_WIRE_VERSION)

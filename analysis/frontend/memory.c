@@ -314,7 +314,7 @@ static uint64_t defined_bytes(const struct translation *translation, LLVMValueRe
             (LLVMIsAShuffleVectorInst(stored) && LLVMGetMaskValue(stored, defined) < 0))
             break;
     }
-    return size / count * defined;
+    return defined * LLVMStoreSizeOfType(translation->layout, LLVMGetElementType(type));
 }
 
 void translate_store(struct translation *translation, LLVMValueRef store)

@@ -52,7 +52,8 @@ char *lay_out_headers(const struct yk_header *headers, size_t count)
 struct clang_run sealed_run(const struct yk_unit *unit, const struct options *options)
 {
     struct clang_run run = {clang_arguments(options, (const char *[]){"-I.", NULL}),
-                            lay_out_headers(unit->headers, unit->header_count)};
+                            unit->header_count ? lay_out_headers(unit->headers, unit->header_count)
+                                               : "/"};
     append_all(&run.arguments, &options->macros);
     for (size_t i = 0; i < unit->header_count; i++) {
         if (unit->headers[i].name[0] == '/') {

@@ -54,7 +54,8 @@ static struct node *find_step(struct node *next, struct node *current, int *fuel
     case YK_ADD:
     case YK_SUBTRACT:
         for (int side = 0; side <= (next->operation == YK_ADD); side++) {
-            if ((step = find_step(operands[side], current, fuel)))
+            step = find_step(operands[side], current, fuel);
+            if (step)
                 return binary(next->operation, 0, step, resize(operands[!side], width, false));
         }
         return NULL;
@@ -169,8 +170,10 @@ static bool close_with(const struct recurrence *loop, closer *close)
     bool any = false;
     for (size_t i = 0; i < loop->variables.count; i++) {
         struct variable *variable = variable_at(loop, i);
-        if (!variable->closed && (variable->closed = close(loop, variable)))
-            any = true;
+        if (variable->closed)
+            continue;
+        variable->closed = close(loop, variable);
+        any |= variable->closed != NULL;
     }
     return any;
 }

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define FILE_NAME "unit.cl"
 #define HIDDEN "yokecl_slice"
 #define PICK(first, second, third)                                                                 \
     "(size_t)(d == 0 ? s." first " : d == 1 ? s." second " : d == 2 ? s." third " : 0u)"
@@ -46,6 +47,7 @@ struct rewriter {
     const char *prefix;
     const struct list *defined;
     struct list edits;
+    bool *visited; /* per byte of the text: a declaration or a reference starts there */
     bool used[REPLACEMENTS];
     bool in_function, has_blocks;
 };
@@ -90,13 +92,19 @@ static const char *closing_parenthesis(const char *at)
     refuse(YK_VERDICT_UNSUPPORTED, "a parenthesis is not closed");
 }
 
-/* Where the cursor's name is written, which for a macro's argument is inside the invocation. */
+/* Where something is written, which for a macro's argument is inside the invocation. Returns false
+ * if that is not in the text. */
+static bool find_offset(CXSourceLocation location, unsigned *offset)
+{
+    CXFile file;
+    clang_getFileLocation(location, &file, NULL, NULL, offset);
+    return file && strcmp(take_string(clang_getFileName(file)), FILE_NAME) == 0;
+}
+
 static const char *find_name(const struct rewriter *rewriter, CXCursor cursor, const char *name)
 {
     unsigned offset;
-    CXFile file;
-    clang_getFileLocation(clang_getCursorLocation(cursor), &file, NULL, NULL, &offset);
-    if (!file || strcmp(take_string(clang_getFileName(file)), "unit.cl") != 0 ||
+    if (!find_offset(clang_getCursorLocation(cursor), &offset) ||
         !starts_with(rewriter->text + offset, name))
         refuse(YK_VERDICT_UNSUPPORTED, "a use of %s is hidden in a macro", name);
     return rewriter->text + offset;
@@ -153,6 +161,11 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
 {
     struct rewriter *rewriter = context;
     enum CXCursorKind kind = clang_getCursorKind(cursor);
+    unsigned offset;
+    if ((clang_isDeclaration(kind) || kind == CXCursor_DeclRefExpr ||
+         kind == CXCursor_MemberRefExpr) &&
+        find_offset(clang_getCursorLocation(cursor), &offset))
+        rewriter->visited[offset] = true;
     if (kind == CXCursor_FunctionDecl && is_users(rewriter, cursor)) {
         const char *name = take_string(clang_getCursorSpelling(cursor));
         extend_list(rewriter, find_name(rewriter, cursor, name), name, "uint8 " HIDDEN);
@@ -181,7 +194,7 @@ static CXTranslationUnit parse(const char *text, const struct options *options)
         append(&arguments, "-Xclang");
         append(&arguments, own.items[i]);
     }
-    struct CXUnsavedFile file = {"unit.cl", text, strlen(text)};
+    struct CXUnsavedFile file = {FILE_NAME, text, strlen(text)};
     CXTranslationUnit unit = clang_parseTranslationUnit(
         clang_createIndex(0, 0), file.Filename, (const char *const *)arguments.items,
         (int)arguments.count, &file, 1, CXTranslationUnit_None);
@@ -194,6 +207,30 @@ static CXTranslationUnit parse(const char *text, const struct options *options)
                    take_string(clang_getDiagnosticSpelling(diagnostic)));
     }
     return unit;
+}
+
+/* A missed call of a helper would not compile, but one of these would give a slice wrong ids. */
+static void require_all_visited(const struct rewriter *rewriter, CXTranslationUnit unit)
+{
+    CXFile file = clang_getFile(unit, FILE_NAME);
+    CXToken *tokens;
+    unsigned count, offset;
+    clang_tokenize(unit,
+                   clang_getRange(clang_getLocationForOffset(unit, file, 0),
+                                  clang_getLocationForOffset(unit, file, strlen(rewriter->text))),
+                   &tokens, &count);
+    for (unsigned i = 0; i < count; i++) {
+        if (clang_getTokenKind(tokens[i]) != CXToken_Identifier ||
+            !find_offset(clang_getTokenLocation(unit, tokens[i]), &offset) ||
+            rewriter->visited[offset])
+            continue;
+        const char *name = take_string(clang_getTokenSpelling(unit, tokens[i]));
+        for (size_t j = 0; j < REPLACEMENTS; j++) {
+            if (strcmp(name, replacements[j].name) == 0)
+                refuse(YK_VERDICT_UNSUPPORTED, "%s is used in an unusual place", name);
+        }
+    }
+    clang_disposeTokens(unit, tokens, count);
 }
 
 static int compare_edits(const void *a, const void *b)
@@ -224,10 +261,13 @@ static void apply_edits(struct rewriter *rewriter, struct yk_writer *result)
 char *rewrite(const char *text, const struct options *options, size_t unit_index,
               const struct list *defined, bool *has_blocks)
 {
-    struct rewriter rewriter = {
-        .text = text, .prefix = format("yokecl_%zu_", unit_index), .defined = defined};
+    struct rewriter rewriter = {.text = text,
+                                .prefix = format("yokecl_%zu_", unit_index),
+                                .defined = defined,
+                                .visited = allocate(strlen(text) + 1, sizeof(bool))};
     CXTranslationUnit unit = parse(text, options);
     clang_visitChildren(clang_getTranslationUnitCursor(unit), visit, &rewriter);
+    require_all_visited(&rewriter, unit);
     clang_disposeTranslationUnit(unit);
     *has_blocks |= rewriter.has_blocks;
 

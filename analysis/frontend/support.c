@@ -77,14 +77,15 @@ void *allocate(size_t count, size_t size)
 
 char *format(const char *pattern, ...)
 {
+    char *made;
     va_list arguments;
     va_start(arguments, pattern);
-    size_t size = (size_t)vsnprintf(NULL, 0, pattern, arguments) + 1;
+    int size = vasprintf(&made, pattern, arguments);
     va_end(arguments);
-    char *text = allocate(size, 1);
-    va_start(arguments, pattern);
-    vsnprintf(text, size, pattern, arguments);
-    va_end(arguments);
+    if (size < 0)
+        refuse(YK_VERDICT_BROKEN, "out of memory");
+    char *text = copy_text(made, (size_t)size);
+    free(made);
     return text;
 }
 

@@ -67,7 +67,8 @@ struct node *integer_of(struct translation *translation, LLVMValueRef key);
 void translate_instruction(struct translation *translation, LLVMValueRef instruction);
 
 /* calls.c */
-void translate_call(struct translation *translation, LLVMValueRef call, struct value *result);
+void translate_call(struct translation *translation, LLVMValueRef instruction,
+                    struct value *result);
 
 /* memory.c: notes an access of `size` bytes, `distance` (NULL for 0) past a pointer. */
 void add_access(struct translation *translation, LLVMValueRef pointer, struct node *distance,

@@ -211,9 +211,11 @@ static void translate_lane_move(LLVMValueRef instruction, struct value *const *o
 static void translate_pure(struct translation *translation, LLVMValueRef instruction,
                            struct value *result)
 {
-    struct value none = {0}, *operands[3] = {&none, &none, &none};
-    for (int i = 0; i < 3 && i < LLVMGetNumOperands(instruction); i++)
-        operands[i] = value_of(translation, LLVMGetOperand(instruction, i));
+    struct value *operands[3];
+    for (int i = 0; i < 3; i++)
+        operands[i] = i < LLVMGetNumOperands(instruction)
+                          ? value_of(translation, LLVMGetOperand(instruction, i))
+                          : result;
     const struct value *a = operands[0], *b = operands[1];
     if (a->lane_count == 0)
         return;

@@ -10,7 +10,10 @@ enum {
 
 bool open_driver(struct driver *driver, const char *word)
 {
-    unsetenv("OCL_ICD_VENDORS");
+    /* Only the drivers that the tests use: others leak, and may be YokeCL itself. */
+    write_file("vendors/pocl.icd", "libpocl.so.2\n");
+    write_file("vendors/rusticl.icd", "libRusticlOpenCL.so.1\n");
+    setenv("OCL_ICD_VENDORS", "./vendors", 1);
     setenv("RUSTICL_ENABLE", "llvmpipe", 1);
     setenv("POCL_DEVICES", "pthread", 1);
     /* One compilation serves every local size. */

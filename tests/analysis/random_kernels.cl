@@ -32,7 +32,8 @@ typedef struct {
 #define START(buffer) (0x1234567012345670ul * (buffer + 1))
 #define PARAMETERS global uchar *marks, global const int *table, int w, uint n, long m, int2 v
 #define KERNEL(name)                                                                               \
-    __attribute__((noinline)) void name(PARAMETERS, ulong a, ulong b, ulong c, ulong d, int ticks)
+    __attribute__((noinline)) void name(PARAMETERS, ulong a, ulong b, ulong c, ulong d, int ticks, \
+                                        const item *own)
 #define WRAPPED(T, x, operator, y) ((T)((ulong)(T)(x) operator(ulong)(T)(y)))
 #define TICK                                                                                       \
     if (--ticks < 0) {                                                                             \
@@ -48,6 +49,27 @@ typedef struct {
 #define INCREMENT(p) mark(marks, p, 4)
 #define COPY(to, from) (mark(marks, to, sizeof(record)), mark(marks, from, sizeof(record)))
 #define STORE_FIELD(p, i) mark(marks, (p) + 16 + (ulong)(i), 1)
+
+/* Asked once, at the start. PoCL 3.1 fails to link some kernels that ask in several branches. */
+typedef struct {
+    size_t global_id[3], local_id[3], group_id[3], local_size, global_size, group_count, offset;
+} item;
+
+item this_item(void)
+{
+    return (item){{get_global_id(0), get_global_id(1), get_global_id(2)},
+                  {get_local_id(0), get_local_id(1), get_local_id(2)},
+                  {get_group_id(0), get_group_id(1), get_group_id(2)},
+                  get_local_size(0), get_global_size(0), get_num_groups(0), get_global_offset(0)};
+}
+
+#define get_global_id(d) own->global_id[d]
+#define get_local_id(d) own->local_id[d]
+#define get_group_id(d) own->group_id[d]
+#define get_local_size(zero) own->local_size
+#define get_global_size(zero) own->global_size
+#define get_num_groups(zero) own->group_count
+#define get_global_offset(zero) own->offset
 
 __attribute__((noinline)) void mark(global uchar *marks, ulong address, ulong size)
 {

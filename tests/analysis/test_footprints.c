@@ -156,6 +156,7 @@ static void regular_writes_are_exact_and_sure(void **state)
         {"shifts_and_masks", 0, {1024, 64, 4, 128}},
         {"byte_offsets", 10, {1286, 2, 64, 10}},
         {"vectors", 0, {128 * 12, 64 * 12, 1, 0}},
+        {"struct_copy", 0, {128 * 12, 64 * 12, 1, 0}},
         {"asynchronous", 0, {1024, 4, 64, 8}},
         {"chosen_pointer", 1, {512, 256, 1, 0}},
         {"chosen_pointer", 0, {0}},
@@ -171,15 +172,10 @@ static void writes_that_may_not_happen_are_bounded_but_not_sure(void **state)
 {
     (void)state;
     static const struct expectation cases[] = {
-        {"conditional", 0, {512, 256, 1, 0}},
-        {"halving", 0, {512, 64, 2, 128}},
-        {"doubling", 0, {128 * 64 + 4, 60, 64, 64}},
-        {"compaction", 0, {128 * 32, 64 * 32, 1, 0}},
-        {"struct_copy", 0, {128 * 12, 64 * 12, 1, 0}},
-        {"one_lane", 0, {128 * 16, 64 * 16, 1, 0}},
-        {"second_result", 0, {512, 256, 1, 0}},
-        {"swapped_pointers", 3, {512, 256, 1, 0}},
-        {"histogram", 0, {0, 1024, 1, 0}},
+        {"conditional", 0, {512, 256, 1, 0}},        {"halving", 0, {512, 64, 2, 128}},
+        {"doubling", 0, {128 * 64 + 4, 60, 64, 64}}, {"compaction", 0, {128 * 32, 64 * 32, 1, 0}},
+        {"one_lane", 0, {128 * 16, 64 * 16, 1, 0}},  {"second_result", 0, {512, 256, 1, 0}},
+        {"swapped_pointers", 3, {512, 256, 1, 0}},   {"histogram", 0, {0, 1024, 1, 0}},
     };
     expect_writes(cases, YK_COUNT(cases), false);
 }

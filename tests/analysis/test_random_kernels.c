@@ -5,6 +5,7 @@
 #include "tests/analysis/generator.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 enum {
     BUFFERS = 4,
@@ -22,6 +23,7 @@ struct marks {
 
 struct tally {
     uint64_t touching, exact, sure, wrong;
+    clock_t slowest;
 };
 
 typedef void tamperer(struct footprints *footprints, const struct marks *marks);
@@ -131,7 +133,10 @@ static void check_kernel(const struct yk_kernel_facts *kernel, cl_kernel recorde
         struct launch launch = {.kernel = kernel, .buffer_size = BUFFER_SIZE};
         struct yk_box box = random_launch(&state, &launch);
         record(recorder, which, &launch, &box, &state, &marks);
+        clock_t start = clock();
         struct footprints footprints = footprints_of(&launch, box);
+        clock_t spent = clock() - start;
+        tally->slowest = YK_MAX(tally->slowest, spent);
         if (tamper)
             tamper(&footprints, &marks);
         for (int buffer = 0; buffer < BUFFERS; buffer++) {
@@ -154,11 +159,13 @@ static char *generate_program(uint64_t first_seed, cl_uint count)
     fputs(vocabulary, out);
     for (cl_uint i = 0; i < count; i++)
         generate_kernel(out, first_seed + i);
-    fputs("#ifdef RECORDING\nkernel void recorder(PARAMETERS, uint which)\n{\n", out);
+    fputs("#ifdef RECORDING\nkernel void recorder(PARAMETERS, uint which)\n{\n"
+          "item own = this_item();\n",
+          out);
     for (cl_uint i = 0; i < count; i++)
         fprintf(out,
                 "if (which == %u) k%" PRIu64
-                "(marks, table, w, n, m, v, START(0), START(1), START(2), START(3), 600);\n",
+                "(marks, table, w, n, m, v, START(0), START(1), START(2), START(3), 600, &own);\n",
                 i, first_seed + i);
     fputs("}\n#endif\n", out);
     fclose(out);
@@ -198,8 +205,8 @@ static void footprints_hold_all_that_random_kernels_touch(void **state)
     for (uint64_t done = 0; done < count; done += KERNELS_PER_PROGRAM)
         check_program(seed + done, YK_MIN(count - done, KERNELS_PER_PROGRAM), NULL, &tally);
     printf("%" PRIu64 " footprints of touched buffers: %" PRIu64 " exact, %" PRIu64
-           " with surely written bytes\n",
-           tally.touching, tally.exact, tally.sure);
+           " with surely written bytes; the slowest evaluation took %.1f ms\n",
+           tally.touching, tally.exact, tally.sure, 1e3 * (double)tally.slowest / CLOCKS_PER_SEC);
     assert_int_equal(tally.wrong, 0);
     /* "Everything" would pass too, and prove nothing. */
     assert_true(count < KERNELS_PER_PROGRAM || tally.exact > tally.touching / 3);
