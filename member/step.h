@@ -61,7 +61,8 @@ struct yk_step {
     /* Set by the worker. */
     cl_int status;
     uint64_t started, finished;
-    bool cold; /* the driver may have compiled during it, so its time says little */
+    bool cold;    /* the driver may have compiled during it, so its time says little */
+    bool refused; /* the driver took none of it, so no byte has changed */
     cl_event last_event;
     struct yk_step *prev, *next;
 };

@@ -23,3 +23,9 @@ bool yk_thread_start(pthread_t *thread, const char *role, void *(*run)(void *), 
     }
     return started;
 }
+
+bool yk_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline)
+{
+    const struct timespec end = {(time_t)(deadline / 1000000000), (long)(deadline % 1000000000)};
+    return pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &end) == 0;
+}

@@ -2,7 +2,6 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "base/log.h"
 #include "member/thread.h"
 
 #include <utlist.h>
@@ -22,12 +21,6 @@ struct yk_worker {
     uint64_t free_since;
 };
 
-static void log_refusal(const struct yk_member *member, const struct yk_step *step)
-{
-    yk_error("%s failed a %s with error %d", member->name,
-             step->kind == YK_STEP_RUN ? "launch" : "transfer", step->status);
-}
-
 /* Times come from the host's clock, since some drivers' timestamps are made up. The queue is in
  * order, so a step cannot have started before the one ahead of it ended. */
 static void retire_oldest(struct yk_worker *worker)
@@ -38,10 +31,8 @@ static void retire_oldest(struct yk_worker *worker)
         const cl_icd_dispatch *calls = worker->member->calls;
         cl_int status = calls->clWaitForEvents(1, &step->last_event);
         calls->clReleaseEvent(step->last_event);
-        if (step->status == CL_SUCCESS && status != CL_SUCCESS) {
+        if (step->status == CL_SUCCESS && status != CL_SUCCESS)
             step->status = CL_OUT_OF_RESOURCES;
-            log_refusal(worker->member, step);
-        }
     }
     step->started = YK_MAX(step->started, worker->free_since);
     step->finished = worker->free_since = yk_nanoseconds();
@@ -66,8 +57,7 @@ static void start(struct yk_worker *worker, struct yk_step *step)
     } else if (step->status == CL_SUCCESS) {
         yk_step_enqueue(step, worker->member);
         worker->member->calls->clFlush(worker->member->queue);
-        if (step->status != CL_SUCCESS)
-            log_refusal(worker->member, step);
+        step->refused = step->status != CL_SUCCESS && !step->last_event;
     }
     DL_APPEND(worker->in_driver, step);
     while (worker->in_driver && oldest_is_over(worker))
@@ -130,13 +120,14 @@ void yk_worker_submit(struct yk_worker *worker, struct yk_step *step)
     pthread_cond_signal(&worker->wake);
 }
 
-void yk_worker_pause(struct yk_worker *worker)
+void yk_worker_pause(struct yk_worker *worker, uint64_t deadline)
 {
     pthread_mutex_lock(&worker->lock);
     worker->paused = true;
     /* A driver or a callback may end the process from the worker's own thread. */
-    while (worker->busy && !pthread_equal(worker->thread, pthread_self()))
-        pthread_cond_wait(&worker->idle, &worker->lock);
+    while (worker->busy && !pthread_equal(worker->thread, pthread_self()) &&
+           yk_wait_until(&worker->idle, &worker->lock, deadline))
+        ;
     pthread_mutex_unlock(&worker->lock);
 }
 

@@ -14,6 +14,6 @@ struct yk_worker *yk_worker_start(struct yk_member *member, yk_step_handler *fin
 /* Never blocks. A step that has failed already is only passed on to the handler. */
 void yk_worker_submit(struct yk_worker *worker, struct yk_step *step);
 
-/* Waits until the worker has left its driver, and holds it there until it is resumed. */
-void yk_worker_pause(struct yk_worker *worker);
+/* Lets the worker start no step until it is resumed, and waits for it to leave its driver. */
+void yk_worker_pause(struct yk_worker *worker, uint64_t deadline);
 void yk_worker_resume(struct yk_worker *worker);

@@ -69,7 +69,7 @@ void yk_profile_record(struct yk_profile *profile, const struct yk_decision *dec
         cold |= timings->slice_cold[i];
     }
     /* A compiler at work on one member also takes a core from the others. */
-    if (cold || decision->generation != profile->generation)
+    if (cold || !decision->cut.count || decision->generation != profile->generation)
         return;
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
         download = YK_MAX(download, timings->download_seconds[m]);

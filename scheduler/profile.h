@@ -33,7 +33,7 @@ struct yk_decision {
     struct yk_cut cut;
     const char *whole_because; /* NULL when several members have slices */
     bool trial;                /* the rest of the launch is cut by this round's timings */
-    bool partial;              /* a trial, or the rest after one */
+    bool partial;              /* not the whole of its launch */
     bool steady;               /* cut like the launch before, so its transfers will recur */
     unsigned generation;
     double operations_per_group;

@@ -355,7 +355,8 @@ struct yk_decision yk_schedule_rest(struct yk_profile *profile, const struct yk_
                                     const struct yk_cut *trial)
 {
     double target[YK_MAX_MEMBERS];
-    aim(profile, request, proven_members(profile, request) | yk_cut_members(trial), target);
+    aim(profile, request,
+        proven_members(profile, request) | (yk_cut_members(trial) & request->able), target);
     yk_profile_adopt(profile, target);
 
     /* A member's two slices of the trial count as one gap, or the rest would need too many. */
@@ -372,6 +373,17 @@ struct yk_decision yk_schedule_rest(struct yk_profile *profile, const struct yk_
         cut = yk_cut_by_shares(request->grid, done.axis, &shares, &done);
     }
     struct yk_decision decision = decide(profile, request, cut, why ? why : too_small);
+    decision.partial = true;
+    return decision;
+}
+
+struct yk_decision yk_schedule_again(const struct yk_profile *profile,
+                                     const struct yk_request *request, const struct yk_cut *refused)
+{
+    struct yk_cut cut = *refused;
+    for (size_t i = 0; i < cut.count; i++)
+        cut.slices[i].member = heaviest(request, request->ratios);
+    struct yk_decision decision = decide(profile, request, cut, "a member refused to launch it");
     decision.partial = true;
     return decision;
 }

@@ -36,5 +36,10 @@ struct yk_decision yk_schedule(struct yk_profile *profile, const struct yk_reque
 struct yk_decision yk_schedule_rest(struct yk_profile *profile, const struct yk_request *request,
                                     const struct yk_cut *trial);
 
+/* A round for slices that were refused, by members that the request no longer counts as able. */
+struct yk_decision yk_schedule_again(const struct yk_profile *profile,
+                                     const struct yk_request *request,
+                                     const struct yk_cut *refused);
+
 /* How long the launch is expected to take whole, or 0 if it has never been timed. */
 double yk_expected_seconds(const struct yk_profile *profile, const struct yk_request *request);

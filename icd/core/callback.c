@@ -105,11 +105,10 @@ void yk_callbacks_await(void)
     pthread_mutex_lock(&lock);
     uint64_t target = fired;
     if (finished < target && !pthread_equal(thread, pthread_self())) {
-        uint64_t end = yk_nanoseconds() + COURTESY_NANOSECONDS;
-        const struct timespec deadline = {(time_t)(end / 1000000000), (long)(end % 1000000000)};
+        uint64_t deadline = yk_nanoseconds() + COURTESY_NANOSECONDS;
         /* A callback that has outlasted one wait is not waited for again. */
         while (finished < target && finished != given_up_at)
-            if (pthread_cond_clockwait(&returned, &lock, CLOCK_MONOTONIC, &deadline) != 0)
+            if (!yk_wait_until(&returned, &lock, deadline))
                 given_up_at = finished;
     }
     pthread_mutex_unlock(&lock);

@@ -1,5 +1,6 @@
 #include "icd/core/device.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "icd/core/task.h"
 
@@ -9,6 +10,8 @@
 
 /* Drivers register their handlers while loading and in their first few compilations. */
 #define MOST_EXIT_GUARDS 64
+/* Longer than a compilation, but an endless kernel must not keep the process alive. */
+#define EXIT_PATIENCE_NANOSECONDS UINT64_C(20000000000)
 
 static struct yk_device the_device;
 static pid_t owner;
@@ -21,9 +24,10 @@ static void stop_at_exit(void)
     if (getpid() != owner || atomic_exchange(&exiting, true))
         return;
     paused = true;
+    uint64_t deadline = yk_nanoseconds() + EXIT_PATIENCE_NANOSECONDS;
     for (size_t m = 0; m < the_device.member_count; m++)
-        yk_worker_pause(the_device.workers[m]);
-    yk_worker_pause(the_device.host_worker);
+        yk_worker_pause(the_device.workers[m], deadline);
+    yk_worker_pause(the_device.host_worker, deadline);
 }
 
 /* After the application's static destructors, which may still launch kernels. */

@@ -24,8 +24,10 @@ struct yk_entry {
     struct yk_native_kernel natives[YK_MAX_MEMBERS];
     struct yk_kernel_policy policy;
     struct yk_kernel_tally *tally;
+    _Atomic uint64_t refused_group[YK_MAX_MEMBERS]; /* the least size that was refused, or 0 */
 
     /* Under the graph's lock. */
+    uint64_t proven_group[YK_MAX_MEMBERS]; /* the largest size that has run */
     struct yk_sized_profile *profiles;
     struct yk_layout *layouts[YK_CACHED_LAYOUTS];
     uint64_t work_key;

@@ -112,7 +112,7 @@ static bool begin(struct yk_event *event)
     struct yk_command *command = event->command;
     if (command && command->needs_completion ? event->unfinished_waits : event->unplanned_waits)
         return false;
-    if (command && command->weight && event->queue->weight >= YK_LOOK_AHEAD) {
+    if (command && event->queue->weight >= YK_LOOK_AHEAD) {
         DL_APPEND2(event->queue->held_back, event, prev_work, next_work);
         event->listed = true;
         return false;
@@ -289,8 +289,10 @@ struct yk_event *yk_enqueue(struct yk_queue *queue, cl_command_type type,
     if (event) {
         event->queue = yk_retain(queue);
         event->command = command;
-        if (command)
+        if (command) {
             command->event = event;
+            command->weight = YK_MAX(command->weight, 1);
+        }
     }
     if (!event || !link_into_graph(event, waits, wait_count)) {
         if (command)

@@ -130,12 +130,16 @@ static uint32_t willing_members(const struct yk_launch *launch, const struct yk_
     return members;
 }
 
+/* The limit that a driver gives for a kernel is not asked: some run far larger groups than they
+ * say, and applications rely on it. Such a launch is tried, and a refusal is remembered. */
 static bool takes_groups(const struct yk_launch *launch, const struct yk_member *member)
 {
     for (size_t d = 0; d < 3; d++)
         if (launch->grid.local[d] > member->limits.item_sizes[d])
             return false;
-    return yk_grid_group_size(&launch->grid) <= launch->entry->natives[member->index].group_size;
+    uint64_t size = yk_grid_group_size(&launch->grid);
+    uint64_t refused = launch->entry->refused_group[member->index];
+    return size <= member->limits.group_size && (!refused || size < refused);
 }
 
 /* A size that all who may get a share can run. */

@@ -4,6 +4,8 @@
 #include "icd/core/graph.h"
 #include "icd/core/program.h"
 
+#define YK_REASON_SIZE 160
+
 struct yk_launch_argument {
     struct yk_memory *memory;
     struct yk_sampler *sampler;
@@ -30,7 +32,10 @@ struct yk_launch {
     struct yk_profile *profile;
     struct yk_decision decision; /* of the present round */
     struct yk_timings timings;
+    struct yk_cut trial;   /* whose rest is still to be planned, if it has slices */
+    struct yk_cut refused; /* slices of the present round to run elsewhere */
     uint64_t groups_run[YK_MAX_MEMBERS];
+    char whole_because[YK_REASON_SIZE];
 };
 
 /* `local` is NULL to have one chosen. Returns the specification's code if no member can run it. */

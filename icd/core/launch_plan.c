@@ -1,4 +1,5 @@
 /* Asks the scheduler for a launch's cut, turns it into steps, and feeds the timings back. */
+#include "base/array.h"
 #include "base/log.h"
 #include "icd/core/layout.h"
 #include "icd/core/task.h"
@@ -86,26 +87,30 @@ static struct yk_request request_for(struct yk_launch *launch)
     };
 }
 
-static void count_round(struct yk_launch *launch)
+static void log_round(const struct yk_launch *launch)
 {
     const struct yk_decision *decision = &launch->decision;
-    const struct yk_device *device = yk_device();
-    struct yk_entry *entry = launch->entry;
     for (size_t s = 0; s < decision->cut.count; s++) {
         const struct yk_slice *slice = &decision->cut.slices[s];
-        launch->groups_run[slice->member] += slice->end - slice->begin;
         yk_debug("%s: groups %" PRIu64 " to %" PRIu64 " along axis %" PRIu64 " go to %s%s%s",
-                 entry->name, slice->begin, slice->end, decision->cut.axis,
-                 device->members[slice->member].name, decision->whole_because ? ": " : "",
+                 launch->entry->name, slice->begin, slice->end, decision->cut.axis,
+                 yk_device()->members[slice->member].name, decision->whole_because ? ": " : "",
                  decision->whole_because ? decision->whole_because : "");
     }
-    if (decision->trial)
-        return;
+}
+
+static void count_launch(const struct yk_launch *launch)
+{
+    struct yk_report *report = yk_device()->report;
+    struct yk_entry *entry = launch->entry;
+    size_t working = 0;
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        working += launch->groups_run[m] > 0;
     if (!entry->tally)
-        entry->tally = yk_report_kernel(device->report, entry->name);
-    yk_report_count_launch(device->report, entry->tally, launch->groups_run,
+        entry->tally = yk_report_kernel(report, entry->name);
+    yk_report_count_launch(report, entry->tally, launch->groups_run,
                            yk_grid_group_size(&launch->grid),
-                           decision->partial ? NULL : decision->whole_because);
+                           working > 1 ? NULL : launch->whole_because);
 }
 
 static bool fetch_inputs(struct yk_launch *launch, const struct yk_layout *layout)
@@ -119,6 +124,15 @@ static bool fetch_inputs(struct yk_launch *launch, const struct yk_layout *layou
     return true;
 }
 
+/* Whether the member has yet to show that it can launch this, while another could stand in. */
+static bool is_unproven(const struct yk_launch *launch, size_t member)
+{
+    const struct yk_entry *entry = launch->entry;
+    uint64_t size = yk_grid_group_size(&launch->grid);
+    return size > entry->proven_group[member] && launch->able & ~(1U << member) &&
+           (member != yk_device()->lead->index || size > entry->natives[member].group_size);
+}
+
 static bool run_slice(struct yk_launch *launch, const struct yk_layout *layout, size_t index)
 {
     const struct yk_slice *slice = &layout->cut.slices[index];
@@ -126,6 +140,9 @@ static bool run_slice(struct yk_launch *launch, const struct yk_layout *layout, 
     if (!task)
         return false;
     task->slice = index;
+    task->tentative = is_unproven(launch, slice->member);
+    launch->command.plan_again |= task->tentative;
+    launch->groups_run[slice->member] += slice->end - slice->begin;
     struct yk_run *run = &task->step.run;
     run->kernel = &launch->entry->natives[slice->member];
     run->bindings = launch->bindings;
@@ -139,32 +156,52 @@ static bool run_slice(struct yk_launch *launch, const struct yk_layout *layout, 
         struct yk_memory *root = launch->roots[r];
         const struct yk_touch *touch = yk_layout_touch(layout, index, r);
         size_t place = yk_memory_place(root, slice->member);
-        good = yk_task_reads(task, root, place, &touch->need) &&
-               yk_task_writes(task, root, place, &touch->written) &&
-               yk_holders_write(&root->contents->holders, place, &touch->written);
+        good =
+            yk_task_reads(task, root, place, &touch->need) &&
+            yk_task_writes(task, root, place, &touch->written) &&
+            (task->tentative || yk_holders_write(&root->contents->holders, place, &touch->written));
     }
     return yk_task_submit(task, good);
 }
 
-static bool plan_launch(struct yk_command *command)
+static bool decide_first_round(struct yk_launch *launch)
 {
-    struct yk_launch *launch = (struct yk_launch *)command;
     const struct yk_request request = request_for(launch);
-    if (launch->profile) {
-        launch->decision = yk_schedule_rest(launch->profile, &request, &launch->decision.cut);
+    launch->profile = yk_entry_profile(launch->entry, yk_profile_key(request.grid, request.work));
+    if (!launch->profile)
+        return false;
+    launch->decision = yk_schedule(launch->profile, &request);
+    if (launch->decision.trial)
+        launch->trial = launch->decision.cut;
+    double expected = yk_expected_seconds(launch->profile, &request);
+    if (expected > 0 && expected < SHORT_LAUNCH_SECONDS)
+        launch->command.weight = 1;
+    return true;
+}
+
+/* Leaves the decision without slices when all groups have been given out. */
+static void decide_later_round(struct yk_launch *launch)
+{
+    const struct yk_request request = request_for(launch);
+    if (launch->refused.count) {
+        launch->decision = yk_schedule_again(launch->profile, &request, &launch->refused);
+    } else if (launch->trial.count) {
+        launch->decision = yk_schedule_rest(launch->profile, &request, &launch->trial);
+        launch->trial.count = 0;
     } else {
-        launch->profile =
-            yk_entry_profile(launch->entry, yk_profile_key(request.grid, request.work));
-        if (!launch->profile)
-            return false;
-        launch->decision = yk_schedule(launch->profile, &request);
-        double expected = yk_expected_seconds(launch->profile, &request);
-        if (expected > 0 && expected < SHORT_LAUNCH_SECONDS)
-            command->weight = 1;
+        launch->decision = (struct yk_decision){.partial = true};
     }
-    command->plan_again = launch->decision.trial;
+}
+
+static bool plan_round(struct yk_launch *launch)
+{
+    log_round(launch);
+    if (launch->decision.whole_because)
+        snprintf(launch->whole_because, sizeof launch->whole_because, "%s",
+                 launch->decision.whole_because);
+    launch->command.plan_again = launch->trial.count > 0;
     launch->timings = (struct yk_timings){0};
-    count_round(launch);
+    launch->refused = (struct yk_cut){.axis = launch->decision.cut.axis};
 
     /* Every copy is planned before any run, so that no member waits behind another's slice. */
     const struct yk_layout *layout = yk_layout_of(launch, &launch->decision.cut);
@@ -174,13 +211,50 @@ static bool plan_launch(struct yk_command *command)
     return good;
 }
 
+static bool plan_launch(struct yk_command *command)
+{
+    struct yk_launch *launch = (struct yk_launch *)command;
+    if (launch->profile)
+        decide_later_round(launch);
+    else if (!decide_first_round(launch))
+        return false;
+    if (launch->decision.cut.count && !plan_round(launch))
+        return false;
+    if (!command->plan_again)
+        count_launch(launch);
+    return true;
+}
+
+static void note_run(struct yk_launch *launch, const struct yk_task *task)
+{
+    struct yk_entry *entry = launch->entry;
+    uint64_t size = yk_grid_group_size(&launch->grid);
+    size_t m = task->member;
+    launch->timings.slice_seconds[task->slice] = yk_step_seconds(&task->step);
+    launch->timings.slice_cold[task->slice] = task->step.cold || task->step.refused;
+    if (!task->step.refused) {
+        entry->proven_group[m] = YK_MAX(entry->proven_group[m], size);
+        return;
+    }
+    if ((task->tentative || size > entry->natives[m].group_size) &&
+        (!entry->refused_group[m] || size < entry->refused_group[m]))
+        entry->refused_group[m] = size;
+    if (!task->tentative)
+        return;
+    const struct yk_slice *slice = &launch->decision.cut.slices[task->slice];
+    launch->refused.slices[launch->refused.count++] = *slice;
+    launch->groups_run[m] -= slice->end - slice->begin;
+    /* If all refuse, the last is asked once more, and then fails the launch. */
+    if (launch->able != 1U << m)
+        launch->able &= ~(1U << m);
+}
+
 static void note_step(struct yk_command *command, const struct yk_task *task)
 {
     struct yk_timings *timings = &((struct yk_launch *)command)->timings;
     double seconds = yk_step_seconds(&task->step);
     if (task->step.kind == YK_STEP_RUN) {
-        timings->slice_seconds[task->slice] = seconds;
-        timings->slice_cold[task->slice] = task->step.cold;
+        note_run((struct yk_launch *)command, task);
     } else if (task->step.kind == YK_STEP_UPLOAD) {
         timings->upload_seconds[task->member] += seconds;
     } else if (task->step.kind == YK_STEP_DOWNLOAD) {

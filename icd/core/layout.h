@@ -12,7 +12,7 @@ struct yk_layout {
     uint64_t key[2];
     struct yk_cut cut;
     bool coarse;
-    char unsafe_because[160]; /* empty if the slices can run side by side */
+    char unsafe_because[YK_REASON_SIZE]; /* empty if the slices can run side by side */
     size_t root_count;
     struct yk_touch touches[];
 };

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "icd/core/device.h"
 
 #include <utlist.h>
@@ -214,6 +215,8 @@ void yk_task_run_small(struct yk_task *task)
 static void record_write(const struct yk_access *access, bool failed)
 {
     struct yk_contents *contents = access->contents;
+    if (access->task->tentative)
+        contents->ruined |= !yk_holders_write(&contents->holders, access->place, &access->region);
     if (failed && !contents->spoiled)
         contents->spoiled = calloc(YK_PLACES, sizeof *contents->spoiled);
     struct yk_region *spoiled = contents->spoiled ? &contents->spoiled[access->place] : NULL;
@@ -240,9 +243,17 @@ void yk_task_retire(struct yk_task *task)
     fail_if_input_is_spoiled(task);
     if (task->member != YK_NO_MEMBER)
         account(task);
+    bool withdrawn = task->tentative && task->step.refused;
+    if (task->step.status != CL_SUCCESS)
+        yk_log(withdrawn ? YK_LOG_INFO : YK_LOG_ERROR, "a %s failed on %s with error %d",
+               task->step.kind == YK_STEP_RUN ? "launch" : "copy",
+               task->member == YK_NO_MEMBER ? "the host" : yk_device()->members[task->member].name,
+               task->step.status);
+    if (withdrawn)
+        task->step.status = CL_SUCCESS;
     for (struct yk_access *access; (access = task->accesses);) {
         task->accesses = access->next_of_task;
-        if (access->writes)
+        if (access->writes && !withdrawn)
             record_write(access, task->step.status != CL_SUCCESS);
         DL_DELETE(access->contents->accesses, access);
         yk_region_clear(&access->region);

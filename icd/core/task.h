@@ -13,6 +13,9 @@ struct yk_task {
     struct yk_event *event;
     size_t member; /* YK_NO_MEMBER for the host */
     size_t slice;  /* of a run */
+    /* Its place becomes the holder of what it writes only once it has run, and a refusal is no
+     * failure. Nothing may be planned on top of it. */
+    bool tentative;
 
     size_t blockers;
     bool handed_over;
