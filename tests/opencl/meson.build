@@ -15,14 +15,20 @@ harness = declare_dependency(
 )
 
 needed = [icd, frontend, yokecl, bench_jobs]
-foreach file : ['access.cl', 'common.cl', 'work_items.cl']
+needed += shared_module(
+  'refusing_driver',
+  'refusing_driver.c',
+  c_args: client_arguments,
+  dependencies: libdl,
+)
+foreach file : ['access.cl', 'common.cl', 'images.cl', 'work_items.cl']
   needed += import('fs').copyfile(file)
 endforeach
 
 # The slowest first, so that the others fill the cores beside them.
 names = [
   'applications', 'splitting', 'sequences', 'memory', 'events', 'shares', 'programs', 'errors',
-  'command',
+  'images', 'members', 'command',
 ]
 foreach name : names
   test(

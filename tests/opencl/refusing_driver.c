@@ -1,0 +1,73 @@
+/* PoCL, except that its devices refuse launches as the environment says:
+ *   REFUSING_DEVICES  a glob for their names
+ *   REFUSING_AFTER    how many launches they take first (default: none)
+ */
+#include <CL/cl_icd.h>
+#include <dlfcn.h>
+#include <fnmatch.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+static cl_platform_id real_platform;
+static const cl_icd_dispatch *real;
+static cl_icd_dispatch calls;
+static const cl_icd_dispatch *platform = &calls;
+
+static cl_int get_platform_info(cl_platform_id own, cl_platform_info name, size_t size, void *value,
+                                size_t *size_out)
+{
+    return real->clGetPlatformInfo(real_platform, name, size, value, size_out);
+}
+
+static cl_int get_device_ids(cl_platform_id own, cl_device_type type, cl_uint room,
+                             cl_device_id *devices, cl_uint *count)
+{
+    return real->clGetDeviceIDs(real_platform, type, room, devices, count);
+}
+
+static cl_context create_context(const cl_context_properties *properties, cl_uint count,
+                                 const cl_device_id *devices,
+                                 void (*notify)(const char *, const void *, size_t, void *),
+                                 void *user_data, cl_int *status)
+{
+    return real->clCreateContext(NULL, count, devices, notify, user_data, status);
+}
+
+static cl_int enqueue_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                             const size_t *offset, const size_t *global, const size_t *local,
+                             cl_uint count, const cl_event *events, cl_event *event)
+{
+    static atomic_long taken;
+    const char *pattern = getenv("REFUSING_DEVICES"), *after = getenv("REFUSING_AFTER");
+    cl_device_id device = NULL;
+    char name[256] = "";
+    real->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+    real->clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL);
+    if (pattern && fnmatch(pattern, name, 0) == 0 &&
+        taken++ >= (after ? strtol(after, NULL, 10) : 0))
+        return CL_OUT_OF_RESOURCES;
+    return real->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count,
+                                        events, event);
+}
+
+static cl_int get_platform_ids(cl_uint room, cl_platform_id *platforms, cl_uint *count)
+{
+    void *pocl = dlopen("libpocl.so.2", RTLD_LAZY | RTLD_LOCAL);
+    void *(*lookup)(const char *) = pocl ? dlsym(pocl, "clGetExtensionFunctionAddress") : NULL;
+    clIcdGetPlatformIDsKHR_fn list = lookup ? lookup("clIcdGetPlatformIDsKHR") : NULL;
+    if (!list || list(1, &real_platform, count) != CL_SUCCESS)
+        return CL_PLATFORM_NOT_FOUND_KHR;
+    real = *(const cl_icd_dispatch **)real_platform;
+    calls = *real;
+    calls.clGetPlatformInfo = get_platform_info;
+    calls.clGetDeviceIDs = get_device_ids;
+    calls.clCreateContext = create_context;
+    calls.clEnqueueNDRangeKernel = enqueue_launch;
+    platforms[0] = (cl_platform_id)&platform;
+    return CL_SUCCESS;
+}
+
+__attribute__((visibility("default"))) void *clGetExtensionFunctionAddress(const char *name)
+{
+    return fnmatch("clIcdGetPlatformIDsKHR", name, 0) == 0 ? (void *)get_platform_ids : NULL;
+}

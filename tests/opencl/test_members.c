@@ -1,0 +1,114 @@
+/* Members that differ: one that is weak, one that refuses, one that is yet to be timed. */
+#include "tests/opencl/client.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    WORDS = 32 * PAGE
+};
+
+static cl_kernel kernel_of_source(const char *source, const char *name)
+{
+    cl_program program = new_program(source);
+    build_program(program, "");
+    return kernel_of(program, name);
+}
+
+static void doubles_and_large_groups(void)
+{
+    cl_mem values = random_buffer(WORDS);
+    cl_kernel precise = kernel_of_source("kernel void precise(global uint *v)"
+                                         "{ size_t i = get_global_id(0); v[i] = v[i] / 3.0; }",
+                                         "precise");
+    set_arguments(precise, "b", values);
+    launch_line(precise, WORDS);
+    launch(advance_kernel(values), 1, NULL, SIZES(WORDS), SIZES(8 * GROUP));
+    cl_kernel halve = kernel_from("common.cl", "halve_if_even");
+    set_arguments(halve, "b", values);
+    launch(halve, 1, NULL, SIZES(WORDS), SIZES(4096));
+    emit(values);
+}
+
+/* Rusticl has no double, runs groups of 256 though it says 32, and cannot run 4,096. */
+static void a_weak_member_sits_out_only_what_it_cannot_run(void)
+{
+    const cJSON *report = run_against_pocl(&two_vendors, doubles_and_large_groups);
+    assert_whole(report, "precise");
+    assert_split(report, "advance");
+    assert_whole(report, "halve_if_even");
+}
+
+static void four_advances(void)
+{
+    cl_mem values = random_buffer(WORDS);
+    for (int i = 0; i < 4; i++)
+        advance_on_device(values, WORDS);
+    emit(values);
+}
+
+static const cJSON *run_refusing(const char *devices, const char *after, job_function *job,
+                                 const cJSON *run(const struct team *, job_function *))
+{
+    char drivers[4200];
+    snprintf(drivers, sizeof drivers, "'%s', ", build_path("tests/opencl/librefusing_driver.so"));
+    setenv("REFUSING_DEVICES", devices, true);
+    setenv("REFUSING_AFTER", after, true);
+    return run(&(struct team){"a refusing pair", .members = 2, .drivers = drivers}, job);
+}
+
+static void a_refused_slice_runs_elsewhere(void)
+{
+    const cJSON *report = run_refusing("pthread*", "0", four_advances, run_against_pocl);
+    assert_whole(report, "advance");
+    assert_int_equal(share_of(kernel_in(report, "advance"), "work_items", 0), 4 * WORDS);
+}
+
+static void lose_the_second_advance(void)
+{
+    cl_uint *values = random_words(WORDS), *seen = random_words(WORDS);
+    cl_mem buffer = buffer_of(values, WORDS);
+    advance_on_device(buffer, WORDS);
+    cl_event *second = event_slot();
+    OK(clEnqueueNDRangeKernel(cl.queue, advance_kernel(buffer), 1, NULL, SIZES(WORDS), SIZES(GROUP),
+                              0, NULL, second));
+    assert_int_equal(clWaitForEvents(1, second), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    assert_int_equal(clEnqueueReadBuffer(cl.queue, buffer, true, 0, BYTES(WORDS), seen, NO_EVENTS),
+                     CL_OUT_OF_RESOURCES);
+    OK(clEnqueueWriteBuffer(cl.queue, buffer, true, 0, BYTES(WORDS), values, NO_EVENTS));
+    assert_holds(buffer, values, WORDS);
+}
+
+static void what_a_failed_slice_should_have_written_cannot_be_read_until_rewritten(void)
+{
+    run_refusing("pthread*", "1", lose_the_second_advance, run_job);
+}
+
+static void one_long_launch(void)
+{
+    cl_mem values = random_buffer(WORDS);
+    cl_kernel churn = kernel_of_source("kernel void churn(global uint *v, uint rounds) {"
+                                       "  uint x = v[get_global_id(0)];"
+                                       "  for (uint i = 0; i < rounds; i++)"
+                                       "    x = (x ^ x >> 7) * 31 + get_group_id(0);"
+                                       "  v[get_global_id(0)] = x; }",
+                                       "churn");
+    set_arguments(churn, "bu", values, 3000);
+    launch_line(churn, WORDS);
+    emit(values);
+}
+
+static void a_long_first_launch_is_split_without_being_told_to(void)
+{
+    const struct team left_alone = {"a pair", .members = 2, .ratios = {"", ""}, .split = "auto"};
+    assert_split(run_against_pocl(&left_alone, one_long_launch), "churn");
+}
+
+int main(int count, char **arguments)
+{
+    ADD_TEST(a_weak_member_sits_out_only_what_it_cannot_run);
+    ADD_TEST(a_refused_slice_runs_elsewhere);
+    ADD_TEST(what_a_failed_slice_should_have_written_cannot_be_read_until_rewritten);
+    ADD_TEST(a_long_first_launch_is_split_without_being_told_to);
+    return run_added_tests(count, arguments);
+}
