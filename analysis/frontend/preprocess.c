@@ -170,6 +170,6 @@ char *preprocess(const struct yk_unit *unit, const struct options *options)
     struct clang_run again = {clang_arguments(options, plainly), "/"};
     if (!same_code(run_with(run, plainly, source, YK_VERDICT_INVALID),
                    run_clang(&again, text, YK_VERDICT_UNSUPPORTED).bytes))
-        refuse(YK_VERDICT_UNSUPPORTED, "it depends on how one of OpenCL's own macros is spelt");
+        refuse(YK_VERDICT_UNSUPPORTED, "it pastes one of OpenCL's own macros, or uses push_macro");
     return text;
 }

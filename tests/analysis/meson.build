@@ -10,19 +10,30 @@ analysis_fixture = declare_dependency(
   dependencies: [analysis, cmocka, opencl_loader],
 )
 
+wrapped_allocators = []
+foreach name : ['malloc', 'calloc', 'realloc', 'reallocarray', 'strdup', 'strndup']
+  wrapped_allocators += '-Wl,--wrap=' + name
+endforeach
+
 programs = {
   'random_kernels': [],
   'rewriting': [],
   'sealing': [],
   'frontend': [frontend],
   'footprints': [],
+  'allocation': [],
   'cache': [],
   'explain': [yokecl],
 }
 foreach name, arguments : programs
   test(
     name,
-    executable('test_' + name, 'test_@0@.c'.format(name), dependencies: analysis_fixture),
+    executable(
+      'test_' + name,
+      'test_@0@.c'.format(name),
+      dependencies: analysis_fixture,
+      link_args: name == 'allocation' ? wrapped_allocators : [],
+    ),
     args: arguments,
     depends: frontend,
     env: {
