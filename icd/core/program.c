@@ -36,10 +36,12 @@ struct yk_executable *yk_program_executable(struct yk_program *program)
     return executable;
 }
 
+/* From here to finish_build, no other thread changes the program. */
 static bool begin_build(struct yk_program *program)
 {
     pthread_mutex_lock(&program->lock);
-    bool free_to_build = program->status != CL_BUILD_IN_PROGRESS && program->kernel_count == 0;
+    bool free_to_build = program->status != CL_BUILD_IN_PROGRESS && program->kernel_count == 0 &&
+                         (program->source || program->recipe.unit_count > 0);
     if (free_to_build)
         program->status = CL_BUILD_IN_PROGRESS;
     pthread_mutex_unlock(&program->lock);
@@ -134,7 +136,7 @@ bool yk_program_describes_arguments(const struct yk_program *program)
 
 cl_int yk_program_build(struct yk_program *program, const char *options)
 {
-    if ((!program->source && program->recipe.unit_count == 0) || !begin_build(program))
+    if (!begin_build(program))
         return CL_INVALID_OPERATION;
     program->argument_info_unasked =
         program->source && options && !has_option(options, "-cl-kernel-arg-info");

@@ -28,8 +28,12 @@ endforeach
 # The slowest first, so that the others fill the cores beside them.
 names = [
   'applications', 'splitting', 'sequences', 'memory', 'events', 'shares', 'programs', 'errors',
-  'images', 'members', 'command',
+  'images', 'members', 'threads', 'command',
 ]
+if get_option('b_sanitize') == 'thread'
+  # The other tests use Rusticl, whose locks ThreadSanitizer cannot see.
+  names = ['threads']
+endif
 foreach name : names
   test(
     name,

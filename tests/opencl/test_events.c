@@ -1,7 +1,6 @@
-/* The order of commands, the lifetimes of objects, and threads. */
+/* The order of commands, and the lifetimes of objects. */
 #include "tests/opencl/client.h"
 
-#include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -235,64 +234,6 @@ static void exit_with_commands_in_flight_is_harmless(void)
     exit(EXIT_SUCCESS);
 }
 
-struct worker {
-    pthread_t thread;
-    cl_command_queue queue;
-    cl_program program;
-    cl_mem common_input;
-    cl_uint *input, *model, *seen;
-};
-
-static void *work(void *context)
-{
-    struct worker *worker = context;
-    cl_mem buffer =
-        clCreateBuffer(cl.context, CL_MEM_COPY_HOST_PTR, BYTES(WORDS), worker->model, NULL);
-    cl_kernel advance = clCreateKernel(worker->program, "advance", NULL);
-    cl_kernel add_reversed = clCreateKernel(worker->program, "add_reversed", NULL);
-    set_arguments(advance, "b", buffer);
-    set_arguments(add_reversed, "bb", buffer, worker->common_input);
-    for (int round = 0; round < 40; round++) {
-        cl_event done;
-        enqueue(worker->queue, advance, NULL, &done);
-        enqueue(worker->queue, add_reversed, done, NULL);
-        OK(clReleaseEvent(done));
-        advance_on_host(worker->model, WORDS);
-        for (size_t i = 0; i < WORDS; i++)
-            worker->model[i] += worker->input[WORDS - 1 - i];
-        if (round % 4 == 3) {
-            OK(clEnqueueReadBuffer(worker->queue, buffer, CL_TRUE, 0, BYTES(WORDS), worker->seen,
-                                   NO_EVENTS));
-            assert_words_equal(worker->seen, worker->model, WORDS);
-        }
-    }
-    OK(clReleaseKernel(advance));
-    OK(clReleaseKernel(add_reversed));
-    OK(clReleaseMemObject(buffer));
-    return NULL;
-}
-
-static void eight_threads_use_shared_and_separate_queues(void)
-{
-    cl_program program = new_program(read_text(build_path("tests/opencl/common.cl")));
-    build_program(program, "");
-    cl_uint *input = random_words(WORDS);
-    cl_mem common_input = buffer_of(input, WORDS);
-    struct worker workers[8];
-    for (size_t i = 0; i < COUNT(workers); i++) {
-        workers[i] = (struct worker){.queue = i % 2 ? cl.queue : new_queue(0),
-                                     .program = program,
-                                     .common_input = common_input,
-                                     .input = input};
-        workers[i].model = random_words(WORDS);
-        workers[i].seen = random_words(WORDS);
-    }
-    for (size_t i = 0; i < COUNT(workers); i++)
-        assert_int_equal(pthread_create(&workers[i].thread, NULL, work, &workers[i]), 0);
-    for (size_t i = 0; i < COUNT(workers); i++)
-        pthread_join(workers[i].thread, NULL);
-}
-
 static const struct scenario scenarios[] = {
     {SCENARIO(a_held_queue_does_not_hold_up_another), .split = {"advance"}},
     {SCENARIO(a_failed_user_event_fails_what_waits_on_it), .split = {"advance"}},
@@ -303,7 +244,6 @@ static const struct scenario scenarios[] = {
     {SCENARIO(timestamps_are_in_order_on_one_clock), .split = {"advance"}},
     {SCENARIO(released_objects_live_for_their_commands), .split = {"advance"}},
     {SCENARIO(exit_with_commands_in_flight_is_harmless), .split = {"advance"}},
-    {SCENARIO(eight_threads_use_shared_and_separate_queues), .split = {"advance", "add_reversed"}},
 };
 
 int main(int count, char **arguments)

@@ -208,11 +208,20 @@ static const struct scenario scenarios[] = {
     {SCENARIO(a_clone_keeps_the_arguments_it_was_made_with), .split = {"advance"}},
 };
 
+/* That file is what the first release wrote for save_binary. It must never be made anew. */
+static void a_binary_of_format_1_still_splits(void)
+{
+    run_command(&private_pair,
+                "rm -f stamp.h; cp \"$SOURCE/tests/opencl/binary-format-1.bin\" binary");
+    assert_split(run_job(&private_pair, run_saved_binary), "stamp");
+}
+
 int main(int count, char **arguments)
 {
     static const struct team *const teams[] = {&private_pair, &users_team, NULL};
     add_scenarios(scenarios, COUNT(scenarios), teams);
     ADD_TEST(a_binary_splits_on_other_members_once_its_include_is_gone);
+    ADD_TEST(a_binary_of_format_1_still_splits);
     ADD_TEST(a_cut_damaged_or_foreign_binary_is_invalid);
     return run_added_tests(count, arguments);
 }
