@@ -26,6 +26,10 @@
 #define PRIOR_OPTIMISM 10
 #define TRIAL_PARTS 32
 
+/* Shifting a boundary moves data for the kernels around this one too, and a busy machine keeps
+ * suggesting it. So a shift that moves anything must first have lost this much as well. */
+#define RECUT_SECONDS 10e-3
+
 #define BOX_SECONDS 10e-6
 
 static const char too_small[] = "too small to gain";
@@ -242,8 +246,9 @@ static bool move_pays(struct yk_profile *profile, const struct yk_request *reque
     struct yk_cut kept;
     lay_out(profile, request, profile->weights, &kept);
     profile->forgone += gain;
-    return profile->forgone >=
-           request->price(moved, request->context) - request->price(&kept, request->context);
+    double cost = request->price(moved, request->context) - request->price(&kept, request->context);
+    bool shift = cost > 0 && yk_cut_members(moved) == yk_cut_members(&kept);
+    return profile->forgone >= cost + (shift ? RECUT_SECONDS : 0);
 }
 
 static double gain_of(const struct yk_profile *profile, const struct yk_request *request,
