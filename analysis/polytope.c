@@ -195,15 +195,17 @@ static int choose_to_eliminate(const struct yk_polytope *polytope, const struct 
     for (int v = 0; v < polytope->variable_count; v++)
         used += equation->factors[v] != 0;
     for (int v = 0; v < polytope->variable_count; v++) {
-        bool possible = yk_absolute(equation->factors[v]) == 1;
-        struct yk_row row;
-        for (int r = polytope->row_count; possible && r-- > 0;) {
-            row = polytope->rows[r];
+        if (yk_absolute(equation->factors[v]) != 1)
+            continue;
+        struct yk_row address = polytope->rows[0];
+        bool possible = eliminate(&address, equation, v, polytope->variable_count);
+        for (int r = 1; possible && r < polytope->row_count; r++) {
+            struct yk_row row = polytope->rows[r];
             possible = eliminate(&row, equation, v, polytope->variable_count);
         }
-        if (!possible || polytope->row_count == 0)
+        if (!possible)
             continue;
-        struct yk_range spread = row_range(polytope, &row);
+        struct yk_range spread = row_range(polytope, &address);
         yk_wide cost = used <= 3 ? polytope->ranges[v].low - polytope->ranges[v].high
                                  : spread.high - spread.low;
         if (best < 0 || cost < best_cost ||
