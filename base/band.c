@@ -61,7 +61,9 @@ static uint64_t last_end(const struct yk_pattern *pattern, uint64_t end)
 static struct yk_band *last_band(struct yk_builder *builder, size_t back)
 {
     struct yk_region *region = &builder->region;
-    return region->band_count > back ? &region->bands[region->band_count - 1 - back] : NULL;
+    return region->bands && region->band_count > back
+               ? &region->bands[region->band_count - 1 - back]
+               : NULL;
 }
 
 static void push(struct yk_builder *builder, uint64_t begin, uint64_t end,

@@ -234,28 +234,20 @@ static void run(struct enqueuing *work)
 void yk_step_enqueue(struct yk_step *step, struct yk_member *member)
 {
     struct enqueuing work = {.step = step, .member = member};
+    if (step->kind == YK_STEP_RUN) {
+        run(&work);
+        return;
+    }
     if (step->source)
         step->status = yk_storage_native(step->source, member, &work.source);
-    if (!step->status && step->target)
+    if (!step->status)
         step->status = yk_storage_native(step->target, member, &work.target);
     if (step->status)
         return;
-    switch (step->kind) {
-    case YK_STEP_UPLOAD:
-    case YK_STEP_DOWNLOAD:
-        yk_region_each_block(&step->region, transfer_block, &work);
-        break;
-    case YK_STEP_FILL:
+    if (step->kind == YK_STEP_FILL)
         fill(&work);
-        break;
-    case YK_STEP_COPY:
+    else if (step->kind == YK_STEP_COPY)
         copy_slices(&work);
-        break;
-    case YK_STEP_RUN:
-        run(&work);
-        break;
-    case YK_STEP_CALL:
-        step->status = CL_INVALID_OPERATION;
-        break;
-    }
+    else
+        yk_region_each_block(&step->region, transfer_block, &work);
 }

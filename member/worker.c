@@ -27,7 +27,7 @@ static void retire_oldest(struct yk_worker *worker)
 {
     struct yk_step *step = worker->in_driver;
     DL_DELETE(worker->in_driver, step);
-    if (step->last_event) {
+    if (worker->member && step->last_event) {
         const cl_icd_dispatch *calls = worker->member->calls;
         cl_int status = calls->clWaitForEvents(1, &step->last_event);
         calls->clReleaseEvent(step->last_event);
@@ -43,7 +43,7 @@ static bool oldest_is_over(const struct yk_worker *worker)
 {
     cl_event event = worker->in_driver->last_event;
     cl_int status = CL_COMPLETE;
-    if (event)
+    if (worker->member && event)
         worker->member->calls->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS,
                                               sizeof status, &status, NULL);
     return status <= CL_COMPLETE;

@@ -45,7 +45,7 @@ size_t yk_slice_boxes(const struct yk_grid *grid, uint64_t axis, const struct yk
     size_t count = 0;
     for (uint64_t at = slice->begin; at < slice->end; count++) {
         size_t level = 0;
-        while (at % order.unit[level] || slice->end - at < order.unit[level])
+        while (level < 2 && (at % order.unit[level] || slice->end - at < order.unit[level]))
             level++;
         struct yk_box *box = &boxes[count];
         *box = yk_grid_box(grid);

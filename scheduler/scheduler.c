@@ -143,7 +143,7 @@ static struct yk_decision by_ratios(struct yk_profile *profile, const struct yk_
         return whole(profile, request, "the ratios leave it to one member");
     if (!request->always && yk_operations(request) < FEW_OPERATIONS)
         return whole(profile, request, too_small);
-    struct yk_cut cut;
+    struct yk_cut cut = {0};
     const char *why = lay_out(profile, request, request->ratios, &cut);
     return decide(profile, request, cut, why ? why : "too few work-groups for the ratios");
 }
@@ -243,7 +243,7 @@ static double noise(const struct yk_profile *profile)
 static bool move_pays(struct yk_profile *profile, const struct yk_request *request,
                       const struct yk_cut *moved, double gain)
 {
-    struct yk_cut kept;
+    struct yk_cut kept = {0};
     lay_out(profile, request, profile->weights, &kept);
     profile->forgone += gain;
     double cost = request->price(moved, request->context) - request->price(&kept, request->context);
@@ -265,7 +265,7 @@ static void reconsider(struct yk_profile *profile, const struct yk_request *requ
     double gain = gain_of(profile, request, target);
     double doubt =
         (profile->measured >= SETTLED_LAUNCHES ? LEAST_GAIN : PLAIN_GAIN) + noise(profile);
-    struct yk_cut cut;
+    struct yk_cut cut = {0};
     if (gain < doubt * yk_predict(profile, request, profile->weights) ||
         gain < YK_SPLIT_SECONDS / 4)
         profile->forgone /= 2;
@@ -314,7 +314,7 @@ static struct yk_decision by_throughput(struct yk_profile *profile,
     uint32_t untried =
         request->always ? request->able : members_to_try(profile, request, &guessable);
     aim(profile, request, proven_members(profile, request) | untried, target);
-    struct yk_cut cut;
+    struct yk_cut cut = {0};
     const char *unsafe = NULL;
     if (!request->always && yk_weighted_members(target) & untried &&
         !(yk_weighted_members(profile->weights) & untried)) {

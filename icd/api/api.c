@@ -1,11 +1,5 @@
 #include "icd/api/api.h"
 
-cl_int yk_refuse(const char *function, cl_int status, const char *rule)
-{
-    yk_info("%s: %s (error %d)", function, rule, status);
-    return status;
-}
-
 cl_int yk_check_devices(cl_uint count, const cl_device_id *devices)
 {
     REQUIRE(!count == !devices, CL_INVALID_VALUE, "the device list and its length disagree");

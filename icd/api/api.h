@@ -21,7 +21,11 @@ cl_platform_id yk_platform_handle(void);
 cl_device_id yk_device_handle(void);
 
 /* Logs the broken rule, and returns `status`. */
-cl_int yk_refuse(const char *function, cl_int status, const char *rule);
+static inline cl_int yk_refuse(const char *function, cl_int status, const char *rule)
+{
+    yk_info("%s: %s (error %d)", function, rule, status);
+    return status;
+}
 
 #define REQUIRE(condition, status, rule)                                                           \
     do {                                                                                           \

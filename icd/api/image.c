@@ -149,7 +149,8 @@ static cl_int read_pitches(const cl_image_desc *description, const void *host_po
             CL_INVALID_IMAGE_DESCRIPTOR, "pitches without a host pointer");
     least = layout->width * layout->pixel_size;
     layout->row_pitch = row_pitch && host_pointer ? row_pitch : least;
-    REQUIRE(layout->row_pitch >= least && layout->row_pitch % layout->pixel_size == 0,
+    REQUIRE(layout->row_pitch > 0 && layout->row_pitch >= least &&
+                layout->row_pitch % layout->pixel_size == 0,
             CL_INVALID_IMAGE_DESCRIPTOR, "the row pitch is less than a row, or not whole pixels");
     REQUIRE(!__builtin_mul_overflow(layout->row_pitch, layout->height, &least),
             CL_INVALID_IMAGE_DESCRIPTOR, "the row pitch is too large");
@@ -185,12 +186,13 @@ static cl_int create_image(cl_context handle, const cl_mem_properties *propertie
     REQUIRE(yk_device()->lead->limits.images, CL_INVALID_OPERATION, "the device has no images");
     REQUIRE(!properties || !*properties, CL_INVALID_PROPERTY, "images have no properties");
     TRY(yk_check_memory_flags(flags));
-    REQUIRE(format && pixel_size_of(format), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "not a format");
+    size_t pixel_size = format ? pixel_size_of(format) : 0;
+    REQUIRE(pixel_size, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "not a format");
     REQUIRE(description && is_image_type(description->image_type) && !description->num_mip_levels &&
                 !description->num_samples,
             CL_INVALID_IMAGE_DESCRIPTOR, "not a kind of image that the device offers");
     TRY(yk_check_host_pointer(flags, host_pointer));
-    struct yk_image_layout layout = {.format = *format, .pixel_size = pixel_size_of(format)};
+    struct yk_image_layout layout = {.format = *format, .pixel_size = pixel_size};
     TRY(read_sizes(description, &layout));
     TRY(read_pitches(description, host_pointer, &layout));
 

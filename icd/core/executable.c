@@ -72,7 +72,7 @@ static void free_sources(struct yk_source *sources, size_t count)
 
 static struct yk_source *original_sources(const struct yk_recipe *recipe, bool on_disk)
 {
-    struct yk_source *sources = calloc(recipe->unit_count, sizeof *sources);
+    struct yk_source *sources = calloc(recipe->unit_count + 1, sizeof *sources);
     for (size_t i = 0; sources && i < recipe->unit_count; i++) {
         const struct yk_unit *unit = &recipe->units[i];
         size_t count = on_disk ? 0 : unit->header_count;
@@ -132,7 +132,7 @@ static const char *build_analysed(struct yk_executable *executable, const struct
     if (!analysis)
         return why;
 
-    struct yk_source *sources = calloc(recipe->unit_count, sizeof *sources);
+    struct yk_source *sources = calloc(recipe->unit_count + 1, sizeof *sources);
     if (!sources)
         return "memory ran out";
     for (size_t i = 0; i < recipe->unit_count; i++)

@@ -239,39 +239,30 @@ static void follow(struct yk_event *event, struct yk_event *before, bool passes_
     event->unplanned_waits += !before->planned;
 }
 
-/* The oldest of the queue's commands that the event follows; it follows all from there to `*last`.
- */
-static struct yk_event *predecessors(const struct yk_queue *queue, bool waits_for_all,
-                                     struct yk_event **last)
-{
-    *last = queue->unfinished ? queue->unfinished->prev : NULL;
-    if (!(queue->flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE))
-        return *last;
-    if (waits_for_all)
-        return queue->unfinished;
-    return *last = queue->barrier;
-}
-
 static bool link_into_graph(struct yk_event *event, struct yk_event *const *waits,
                             size_t wait_count)
 {
     struct yk_queue *queue = event->queue;
     bool is_barrier = event->type == CL_COMMAND_BARRIER;
     bool waits_for_all = wait_count == 0 && (is_barrier || event->type == CL_COMMAND_MARKER);
-    struct yk_event *last, *first = predecessors(queue, waits_for_all, &last);
-    size_t count = wait_count + 1;
-    for (const struct yk_event *before = first; before != last; before = before->next)
-        count++;
-    event->waits = calloc(count, sizeof *event->waits);
+    bool in_order = !(queue->flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    struct yk_event *all = waits_for_all && !in_order ? queue->unfinished : NULL, *before;
+    size_t count;
+    DL_COUNT(all, before, count);
+    event->waits = calloc(count + wait_count + 1, sizeof *event->waits);
     if (!event->waits)
         return false;
-    for (struct yk_event *before = first; before; before = before == last ? NULL : before->next)
+    DL_FOREACH(all, before)
+        follow(event, before, false);
+    before = in_order && queue->unfinished ? queue->unfinished->prev : queue->barrier;
+    if (before)
         follow(event, before, false);
     for (size_t i = 0; i < wait_count; i++)
         follow(event, waits[i], true);
 
     event->profiled = queue->flags & CL_QUEUE_PROFILING_ENABLE;
     event->position = queue->enqueued++;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the head of a list always has a `prev`
     DL_APPEND(queue->unfinished, event);
     if (is_barrier)
         queue->barrier = event;

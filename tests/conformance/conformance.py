@@ -1,4 +1,4 @@
-"""Runs a subset of the Khronos OpenCL-CTS on YokeCL with splitting forced, and on its lead alone."""
+"""Runs a subset of the Khronos OpenCL-CTS on YokeCL, split, and on its lead alone."""
 
 import argparse
 import fnmatch
