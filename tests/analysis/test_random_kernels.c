@@ -122,6 +122,7 @@ static void describe(const char *wrong, uint64_t seed, const struct launch *laun
     printf("w=%d n=%u m=%" PRId64 " v=%#" PRIx64 "\n", (int)launch->values[0],
            (unsigned)launch->values[1], launch->values[2], launch->values[3]);
     generate_kernel(stdout, seed);
+    fflush(stdout);
 }
 
 static void check_kernel(const struct yk_kernel_facts *kernel, cl_kernel recorder, cl_uint which,
