@@ -40,6 +40,7 @@ static void read_kernel(struct yk_reader *reader, struct yk_kernel_facts *kernel
     kernel->whole_because = get_optional_string(reader);
     kernel->whole_place = get_optional_string(reader);
     kernel->lead_only = yk_get_number(reader);
+    kernel->uses_double = yk_get_number(reader);
     kernel->prints = yk_get_number(reader);
     for (int d = 0; d < 3; d++)
         kernel->required_local_size[d] = yk_get_number(reader);

@@ -48,6 +48,7 @@ struct yk_kernel_facts {
     char *whole_because; /* why no launch of it may be split, or NULL */
     char *whole_place;   /* FILE:LINE of that reason, or NULL */
     bool lead_only;      /* its result depends on the device; implies whole_because */
+    bool uses_double;    /* a driver without double would quietly compute in float */
     bool prints;         /* it calls printf; implies whole_because */
     struct yk_footprint_program *program;
     uint64_t required_local_size[3]; /* zeroes without reqd_work_group_size */

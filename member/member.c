@@ -42,6 +42,7 @@ static void read_limits(struct yk_member *member)
     LIMIT(CL_DEVICE_GLOBAL_MEM_SIZE, memory_bytes);
     LIMIT(CL_DEVICE_MEM_BASE_ADDR_ALIGN, alignment);
     LIMIT(CL_DEVICE_ADDRESS_BITS, address_bits);
+    LIMIT(CL_DEVICE_DOUBLE_FP_CONFIG, doubles);
     LIMIT(CL_DEVICE_IMAGE_SUPPORT, images);
     LIMIT(CL_DEVICE_IMAGE2D_MAX_WIDTH, image_sizes_2d[0]);
     LIMIT(CL_DEVICE_IMAGE2D_MAX_HEIGHT, image_sizes_2d[1]);

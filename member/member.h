@@ -11,6 +11,7 @@ struct yk_member_limits {
     cl_ulong local_bytes, constant_bytes, allocation_bytes, memory_bytes;
     cl_uint alignment; /* of a buffer's start, in bytes */
     cl_uint address_bits;
+    cl_device_fp_config doubles;
     cl_bool images;
     size_t image_sizes_2d[2], image_sizes_3d[3], image_layers, image_buffer_pixels;
 };

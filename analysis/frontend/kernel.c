@@ -109,6 +109,27 @@ static bool has_global_variables(LLVMModuleRef program)
     return false;
 }
 
+static bool is_double(LLVMValueRef value)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    if (LLVMGetTypeKind(type) == LLVMVectorTypeKind)
+        type = LLVMGetElementType(type);
+    return LLVMGetTypeKind(type) == LLVMDoubleTypeKind;
+}
+
+static bool uses_double(LLVMValueRef kernel)
+{
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(kernel); block;
+         block = LLVMGetNextBasicBlock(block)) {
+        for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;
+             instruction = LLVMGetNextInstruction(instruction)) {
+            if (is_double(instruction))
+                return true;
+        }
+    }
+    return false;
+}
+
 static void list_node(struct node *node, uint64_t visit, struct list *nodes)
 {
     if (!node || node->visit == visit)
@@ -215,6 +236,7 @@ static void write_facts(const struct yk_kernel_facts *facts, struct yk_writer *r
     yk_put_string(result, facts->whole_because ? facts->whole_because : "");
     yk_put_string(result, facts->whole_place ? facts->whole_place : "");
     yk_put_number(result, facts->lead_only);
+    yk_put_number(result, facts->uses_double);
     yk_put_number(result, facts->prints);
     for (int d = 0; d < 3; d++)
         yk_put_number(result, facts->required_local_size[d]);
@@ -238,6 +260,7 @@ void describe_kernel(LLVMValueRef kernel, bool has_blocks, struct yk_writer *res
         facts->required_local_size[d] = size ? LLVMConstIntGetZExtValue(size) : 0;
     }
 
+    facts->uses_double = uses_double(kernel);
     translate_body(&translation);
     translation.instruction = NULL;
     if (has_global_variables(program))

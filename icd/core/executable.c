@@ -123,6 +123,8 @@ cl_int yk_recipe_check(const struct yk_recipe *recipe, bool on_disk, char **log)
 static const char *build_analysed(struct yk_executable *executable, const struct yk_recipe *recipe)
 {
     const struct yk_device *device = yk_device();
+    if (device->lead->limits.address_bits != 64)
+        return "the lead's size_t does not have 64 bits";
     for (size_t i = 0; i < recipe->unit_count; i++)
         if (!recipe->units[i].sealed)
             return "the frontend could not read its source";

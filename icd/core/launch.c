@@ -110,7 +110,12 @@ static bool takes_arguments(const struct yk_launch *launch, const struct yk_memb
                          (storage->image.type && !reads_format(member, &storage->image.format)))))
             return false;
     }
-    return bytes <= member->limits.memory_bytes &&
+    return bytes <= member->limits.memory_bytes;
+}
+
+static bool computes_alike(const struct yk_kernel_facts *facts, const struct yk_member *member)
+{
+    return facts && !facts->lead_only && (!facts->uses_double || member->limits.doubles) &&
            member->limits.address_bits == yk_device()->lead->limits.address_bits;
 }
 
@@ -118,13 +123,13 @@ static uint32_t willing_members(const struct yk_launch *launch, const struct yk_
 {
     const struct yk_device *device = yk_device();
     const struct yk_entry *entry = launch->entry;
-    bool lead_only = !entry->facts || entry->facts->lead_only;
     uint32_t members = 0;
     for (size_t m = 0; m < device->member_count; m++) {
         const struct yk_member *member = &device->members[m];
         if (entry->natives[m].kernel &&
             yk_kernel_local_bytes(kernel, m) <= member->limits.local_bytes &&
-            (member == device->lead || (!lead_only && takes_arguments(launch, member))))
+            (member == device->lead ||
+             (computes_alike(entry->facts, member) && takes_arguments(launch, member))))
             members |= 1U << m;
     }
     return members;
