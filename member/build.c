@@ -89,11 +89,13 @@ static cl_program compile_and_link(struct yk_build *build, const struct yk_build
     }
     for (size_t i = 0; i < order->source_count && !build->status; i++)
         objects[i] = translate(build, &order->sources[i], false);
+    /* PoCL describes the arguments of a program linked with NULL options, but not with "". */
+    const char *options = order->link_options && *order->link_options ? order->link_options : NULL;
     cl_program linked = NULL;
     if (!build->status)
-        linked = member->calls->clLinkProgram(member->context, 1, &member->device,
-                                              order->link_options, (cl_uint)order->source_count,
-                                              objects, NULL, NULL, &build->status);
+        linked = member->calls->clLinkProgram(member->context, 1, &member->device, options,
+                                              (cl_uint)order->source_count, objects, NULL, NULL,
+                                              &build->status);
     if (linked)
         append_log(build, linked);
     release_all(member, objects, order->source_count);

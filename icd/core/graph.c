@@ -141,8 +141,13 @@ static void advance(struct yk_event *event)
     }
     if (!event->planned && !(command && command->plan_again))
         mark_planned(event);
-    if (event->unfinished_steps == 0 && event->unfinished_waits == 0)
+    /* Steps may run ahead of what the event waits for, but the application must not see that. */
+    if (event->unfinished_waits > 0)
+        return;
+    if (event->unfinished_steps == 0)
         complete(event);
+    else if (event->status == CL_SUBMITTED)
+        set_status(event, CL_RUNNING);
 }
 
 void yk_graph_lock(void)
@@ -170,12 +175,6 @@ void yk_graph_unlock(void)
         yk_task_retire(task);
     }
     yk_objects_collect();
-}
-
-void yk_event_step_started(struct yk_event *event)
-{
-    if (event->status == CL_SUBMITTED)
-        set_status(event, CL_RUNNING);
 }
 
 void yk_event_step_over(struct yk_event *event, const struct yk_task *task)

@@ -89,6 +89,5 @@ bool yk_user_event_set(struct yk_event *event, cl_int status);
 /* Returns the event's final status. */
 cl_int yk_event_wait(struct yk_event *event);
 
-/* Under the lock: a step of the event's command has been handed to its worker, or is over. */
-void yk_event_step_started(struct yk_event *event);
+/* Under the lock: a step of the event's command is over. */
 void yk_event_step_over(struct yk_event *event, const struct yk_task *task);

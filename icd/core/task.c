@@ -119,7 +119,6 @@ static void hand_over(struct yk_task *task)
     const struct yk_device *device = yk_device();
     fail_if_input_is_spoiled(task);
     task->handed_over = true;
-    yk_event_step_started(task->event);
     if (task->member != YK_NO_MEMBER)
         yk_worker_submit(device->workers[task->member], &task->step);
     else if (is_small(&task->step))

@@ -234,9 +234,29 @@ static void exit_with_commands_in_flight_is_harmless(void)
     exit(EXIT_SUCCESS);
 }
 
+static void wait_for_semaphore(void *arguments)
+{
+    sem_wait(*(sem_t **)arguments);
+}
+
+/* The launch shares no bytes with the function, so its slices do run ahead. */
+static void a_command_is_not_running_before_what_it_waits_for_is_complete(void)
+{
+    sem_t go, *argument = &go;
+    sem_init(&go, 0, 0);
+    cl_event *first = event_slot(), *second = event_slot();
+    OK(clEnqueueNativeKernel(cl.queue, wait_for_semaphore, (void *)&argument, sizeof argument, 0,
+                             NULL, NULL, 0, NULL, first));
+    enqueue(cl.queue, advance_kernel(random_buffer(WORDS)), *first, second);
+    assert_in_range(status_of(*second), CL_SUBMITTED, CL_QUEUED);
+    sem_post(&go);
+    OK(clWaitForEvents(1, second));
+}
+
 static const struct scenario scenarios[] = {
     {SCENARIO(a_held_queue_does_not_hold_up_another), .split = {"advance"}},
     {SCENARIO(a_failed_user_event_fails_what_waits_on_it), .split = {"advance"}},
+    {SCENARIO(a_command_is_not_running_before_what_it_waits_for_is_complete), .split = {"advance"}},
     {SCENARIO(callbacks_come_once_each_without_a_flush), .split = {"advance"}},
     {SCENARIO(a_callback_may_set_further_work_going), .split = {"advance"}},
     {SCENARIO(finish_after_flush_waits_for_every_slice_and_copy), .split = {"advance"}},

@@ -208,6 +208,12 @@ static const struct scenario scenarios[] = {
     {SCENARIO(a_clone_keeps_the_arguments_it_was_made_with), .split = {"advance"}},
 };
 
+static void without_the_frontend_a_linked_program_runs_whole(void)
+{
+    const struct team team = {"a pair", .members = 2, .frontend = "/nonexistent"};
+    assert_whole(run_job(&team, a_linked_program_splits), "stamp");
+}
+
 /* That file is what the first release wrote for save_binary. It must never be made anew. */
 static void a_binary_of_format_1_still_splits(void)
 {
@@ -222,6 +228,7 @@ int main(int count, char **arguments)
     add_scenarios(scenarios, COUNT(scenarios), teams);
     ADD_TEST(a_binary_splits_on_other_members_once_its_include_is_gone);
     ADD_TEST(a_binary_of_format_1_still_splits);
+    ADD_TEST(without_the_frontend_a_linked_program_runs_whole);
     ADD_TEST(a_cut_damaged_or_foreign_binary_is_invalid);
     return run_added_tests(count, arguments);
 }
