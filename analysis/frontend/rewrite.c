@@ -18,6 +18,11 @@
 #define LINEAR_SIZE(d, elsewhere)                                                                  \
     "(get_global_size(" d ") + s." elsewhere " * get_local_size(" d "))"
 
+/* Clang keeps these warnings quiet inside macros, which drivers get to see expanded. */
+#define MACRO_WARNINGS_OFF                                                                         \
+    "#pragma clang diagnostic ignored \"-Wparentheses-equality\"\n"                                \
+    "#pragma clang diagnostic ignored \"-Wtautological-compare\"\n"
+
 /* Functions rather than macros, since a dimension may have side effects. They cannot be static in
  * OpenCL C 1.1, so each unit's get names of their own. */
 static const struct replacement {
@@ -272,6 +277,7 @@ char *rewrite(const char *text, const struct options *options, size_t unit_index
     *has_blocks |= rewriter.has_blocks;
 
     struct yk_writer result = {0};
+    add_text(&result, MACRO_WARNINGS_OFF);
     for (size_t i = 0; i < REPLACEMENTS; i++) {
         if (rewriter.used[i])
             add_text(&result, format("__attribute__((always_inline)) size_t %s%s(%s)\n"

@@ -200,10 +200,22 @@ static void a_clone_keeps_the_arguments_it_was_made_with(void)
     assert_holds(buffer, model, WORDS);
 }
 
+static void expanded_macros_draw_no_warnings(void)
+{
+    cl_program program = new_program("#define SAME(a, b) ((a) == (b))\n"
+                                     "kernel void k(global int *out, int n)"
+                                     "{ if (SAME(n, 1)) out[0] = SAME(n, n); }");
+    build_program(program, "");
+    char log[4096];
+    OK(clGetProgramBuildInfo(program, cl.device, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL));
+    assert_null(strstr(log, "warning"));
+}
+
 static const struct scenario scenarios[] = {
     {SCENARIO(an_edited_include_is_noticed), .split = {"stamp"}},
     {SCENARIO(a_linked_program_splits), .split = {"stamp"}},
     {SCENARIO(a_build_log_names_the_users_line)},
+    {SCENARIO(expanded_macros_draw_no_warnings)},
     {SCENARIO(queries_show_the_program_as_it_was_written), .split = {"stamp"}},
     {SCENARIO(a_clone_keeps_the_arguments_it_was_made_with), .split = {"advance"}},
 };
