@@ -1,5 +1,6 @@
 #include "base/cache.h"
 
+#include "base/io.h"
 #include "base/log.h"
 
 #include <dirent.h>
@@ -101,18 +102,6 @@ static bool read_all(int file, void *bytes, size_t size)
     return true;
 }
 
-static bool write_all(int file, const void *bytes, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t count = write(file, (const char *)bytes + done, size - done);
-        if (count > 0)
-            done += (size_t)count;
-        else if (count == 0 || errno != EINTR)
-            return false;
-    }
-    return true;
-}
-
 static void *read_entry(int file, uint64_t seed, size_t *size)
 {
     struct stat status;
@@ -187,7 +176,8 @@ static bool write_entry(const struct entry *entry, const void *bytes, size_t siz
     if (file < 0)
         return false;
     uint64_t checksum = XXH3_64bits_withSeed(bytes, size, entry->seed);
-    bool written = write_all(file, &checksum, sizeof checksum) && write_all(file, bytes, size);
+    bool written =
+        yk_write_all(file, &checksum, sizeof checksum) && yk_write_all(file, bytes, size);
     if (close(file) == 0 && written &&
         renameat(entry->folder, draft, entry->folder, entry->name) == 0)
         return true;

@@ -1,5 +1,7 @@
 #include "analysis/frontend/support.h"
 
+#include "base/io.h"
+
 #include <errno.h>
 #include <ftw.h>
 #include <stdarg.h>
@@ -23,25 +25,13 @@ static int remove_file(const char *path, const struct stat *status, int type, st
     return 0;
 }
 
-static bool try_write(int file, const void *bytes, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t count = write(file, (const char *)bytes + done, size - done);
-        if (count > 0)
-            done += (size_t)count;
-        else if (count == 0 || errno != EINTR)
-            return false;
-    }
-    return true;
-}
-
 void reply(enum yk_verdict verdict, const struct yk_writer *result)
 {
     if (scratch_root)
         nftw(scratch_root, remove_file, 16, FTW_DEPTH | FTW_PHYS);
     uint64_t head[] = {sizeof(uint64_t) + result->size, verdict};
-    bool sent = !result->failed && try_write(STDOUT_FILENO, head, sizeof head) &&
-                try_write(STDOUT_FILENO, result->bytes, result->size);
+    bool sent = !result->failed && yk_write_all(STDOUT_FILENO, head, sizeof head) &&
+                yk_write_all(STDOUT_FILENO, result->bytes, result->size);
     _exit(sent ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
@@ -174,7 +164,7 @@ struct yk_writer read_to_end(int file)
 
 void write_fully(int file, const char *bytes, size_t size)
 {
-    if (!try_write(file, bytes, size))
+    if (!yk_write_all(file, bytes, size))
         refuse(YK_VERDICT_BROKEN, "cannot write a temporary file: %s", strerror(errno));
 }
 

@@ -118,6 +118,8 @@ static void open_device(void)
 
     const char *pattern = secure_getenv("YOKECL_REPORT");
     report_pattern = pattern && *pattern ? strdup(pattern) : NULL;
+    if (secure_getenv("YOKECL_TRACE"))
+        yk_warn("YOKECL_TRACE is set, but this release writes no timeline");
     owner = getpid();
     yk_device_guard_exit();
 }

@@ -114,7 +114,7 @@ static void choose_devices(const struct team *team)
     for (size_t i = 1; i < team->members && !team->rusticl; i++)
         devices = formatted("%s pthread", devices);
     setenv("POCL_DEVICES", devices, true);
-    setenv("POCL_MAX_PTHREAD_COUNT", "1", true);
+    setenv("POCL_MAX_PTHREAD_COUNT", team->cores ? team->cores : "1", true);
     setenv("RUSTICL_ENABLE", "llvmpipe", true);
 }
 

@@ -30,7 +30,8 @@ struct team {
     const char *kernels; /* the value of that key */
     const char *drivers; /* list items, each with a comma after it, to stand before PoCL's */
     const char *frontend;
-    bool rusticl; /* is the second member */
+    const char *cores; /* of each of PoCL's threaded devices; one unless it says otherwise */
+    bool rusticl;      /* is the second member */
     bool from_user;
 };
 

@@ -16,8 +16,8 @@ harness = declare_dependency(
 
 needed = [icd, frontend, yokecl, bench_jobs]
 needed += shared_module(
-  'refusing_driver',
-  'refusing_driver.c',
+  'altered_driver',
+  'altered_driver.c',
   c_args: client_arguments,
   dependencies: libdl,
 )

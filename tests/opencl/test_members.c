@@ -47,19 +47,44 @@ static void four_advances(void)
     emit(values);
 }
 
-static const cJSON *run_refusing(const char *devices, const char *after, job_function *job,
-                                 const cJSON *run(const struct team *, job_function *))
+static struct team altered_pair(const char *gpus, const char *refusing, const char *after)
 {
-    char drivers[4200];
-    snprintf(drivers, sizeof drivers, "'%s', ", build_path("tests/opencl/librefusing_driver.so"));
-    setenv("REFUSING_DEVICES", devices, true);
+    static char drivers[4200];
+    snprintf(drivers, sizeof drivers, "'%s', ", build_path("tests/opencl/libaltered_driver.so"));
+    setenv("GPU_DEVICES", gpus, true);
+    setenv("REFUSING_DEVICES", refusing, true);
     setenv("REFUSING_AFTER", after, true);
-    return run(&(struct team){"a refusing pair", .members = 2, .drivers = drivers}, job);
+    return (struct team){"an altered pair", .members = 2, .drivers = drivers};
+}
+
+static void advance_on_three_units(void)
+{
+    cl_uint units = 0;
+    cl_device_type type = 0;
+    OK(clGetDeviceInfo(cl.device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL));
+    OK(clGetDeviceInfo(cl.device, CL_DEVICE_TYPE, sizeof type, &type, NULL));
+    assert_int_equal(units, 3);
+    assert_int_equal(type, CL_DEVICE_TYPE_GPU);
+    cl_uint *model = random_words(WORDS);
+    cl_mem values = buffer_of(model, WORDS);
+    advance_on_device(values, WORDS);
+    advance_on_host(model, WORDS);
+    assert_holds(values, model, WORDS);
+}
+
+/* The stand-in GPU has one compute unit, and the CPU keeps two of its three. */
+static void a_cpu_leaves_a_core_to_feed_a_gpu(void)
+{
+    struct team team = altered_pair("basic*", "", "0");
+    team.cores = "3";
+    team.shared = 2;
+    assert_split(run_job(&team, advance_on_three_units), "advance");
 }
 
 static void a_refused_slice_runs_elsewhere(void)
 {
-    const cJSON *report = run_refusing("pthread*", "0", four_advances, run_against_pocl);
+    const struct team team = altered_pair("", "pthread*", "0");
+    const cJSON *report = run_against_pocl(&team, four_advances);
     assert_whole(report, "advance");
     assert_int_equal(share_of(kernel_in(report, "advance"), "work_items", 0), 4 * WORDS);
 }
@@ -81,7 +106,8 @@ static void lose_the_second_advance(void)
 
 static void what_a_failed_slice_should_have_written_cannot_be_read_until_rewritten(void)
 {
-    run_refusing("pthread*", "1", lose_the_second_advance, run_job);
+    const struct team team = altered_pair("", "pthread*", "1");
+    run_job(&team, lose_the_second_advance);
 }
 
 static void one_long_launch(void)
@@ -107,6 +133,7 @@ static void a_long_first_launch_is_split_without_being_told_to(void)
 int main(int count, char **arguments)
 {
     ADD_TEST(a_weak_member_sits_out_only_what_it_cannot_run);
+    ADD_TEST(a_cpu_leaves_a_core_to_feed_a_gpu);
     ADD_TEST(a_refused_slice_runs_elsewhere);
     ADD_TEST(what_a_failed_slice_should_have_written_cannot_be_read_until_rewritten);
     ADD_TEST(a_long_first_launch_is_split_without_being_told_to);

@@ -1,11 +1,13 @@
-/* PoCL, except that its devices refuse launches as the environment says:
- *   REFUSING_DEVICES  a glob for their names
+/* PoCL, altered as the environment says:
+ *   GPU_DEVICES       a glob for the names of devices that call themselves GPUs
+ *   REFUSING_DEVICES  a glob for those that refuse launches
  *   REFUSING_AFTER    how many launches they take first (default: none)
  */
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
 #include <fnmatch.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 static cl_platform_id real_platform;
@@ -33,18 +35,33 @@ static cl_context create_context(const cl_context_properties *properties, cl_uin
     return real->clCreateContext(NULL, count, devices, notify, user_data, status);
 }
 
+static bool is_named_by(const char *variable, cl_device_id device)
+{
+    const char *pattern = getenv(variable);
+    char name[256] = "";
+    real->clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL);
+    return pattern && fnmatch(pattern, name, 0) == 0;
+}
+
+static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, void *value,
+                              size_t *size_out)
+{
+    cl_int status = real->clGetDeviceInfo(device, name, size, value, size_out);
+    if (status == CL_SUCCESS && name == CL_DEVICE_TYPE && value &&
+        is_named_by("GPU_DEVICES", device))
+        *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
+    return status;
+}
+
 static cl_int enqueue_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                              const size_t *offset, const size_t *global, const size_t *local,
                              cl_uint count, const cl_event *events, cl_event *event)
 {
     static atomic_long taken;
-    const char *pattern = getenv("REFUSING_DEVICES"), *after = getenv("REFUSING_AFTER");
+    const char *after = getenv("REFUSING_AFTER");
     cl_device_id device = NULL;
-    char name[256] = "";
     real->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
-    real->clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL);
-    if (pattern && fnmatch(pattern, name, 0) == 0 &&
-        taken++ >= (after ? strtol(after, NULL, 10) : 0))
+    if (is_named_by("REFUSING_DEVICES", device) && taken++ >= (after ? strtol(after, NULL, 10) : 0))
         return CL_OUT_OF_RESOURCES;
     return real->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count,
                                         events, event);
@@ -61,6 +78,7 @@ static cl_int get_platform_ids(cl_uint room, cl_platform_id *platforms, cl_uint 
     calls = *real;
     calls.clGetPlatformInfo = get_platform_info;
     calls.clGetDeviceIDs = get_device_ids;
+    calls.clGetDeviceInfo = get_device_info;
     calls.clCreateContext = create_context;
     calls.clEnqueueNDRangeKernel = enqueue_launch;
     platforms[0] = (cl_platform_id)&platform;
