@@ -1,6 +1,7 @@
 #include "analysis/process.h"
 
 #include "base/cache.h"
+#include "base/clock.h"
 #include "base/log.h"
 
 #include <dlfcn.h>
@@ -18,7 +19,6 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -129,9 +129,7 @@ static void end_child(pid_t child)
 
 static int64_t milliseconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return (int64_t)(yk_nanoseconds() / 1000000);
 }
 
 static int64_t time_limit(void)
