@@ -1,8 +1,8 @@
 /* What kernels read and write, and the source that members build. Safe on any thread. */
 #pragma once
 
+#include "base/footprint.h"
 #include "base/grid.h"
-#include "base/region.h"
 
 struct yk_header {
     char *name;
@@ -38,6 +38,7 @@ struct yk_parameter {
     size_t size;           /* of a value */
     bool shapes_footprint; /* a value that footprints or the work estimate depend on */
     bool written;          /* a buffer or image that the kernel may write */
+    bool is_table;         /* a buffer whose contents an access directive reads */
     char *name;
 };
 
@@ -81,26 +82,33 @@ void yk_analysis_free(struct yk_analysis *analysis);
 struct yk_analysis *yk_seal_and_analyse(struct yk_unit *unit, const struct yk_target *target,
                                         const char **why, char **complaint);
 
+/* Where an image's pixels lie. The layers of a 1D array are its rows, and those of a 2D array its
+ * slices. Extents that an image lacks are 1. */
+struct yk_pixel_layout {
+    uint64_t extent[3];
+    uint64_t pitch[3]; /* bytes from one pixel, row and slice to the next */
+};
+
+enum yk_sampler_trait {
+    YK_SAMPLER_NORMALISED = 1,
+    YK_SAMPLER_LINEAR = 2,
+    YK_SAMPLER_REPEATS = 4, /* mirrored or not */
+};
+
 struct yk_argument {
-    const void *value; /* the bytes of a value */
-    uint64_t size;     /* of the value, or of the buffer (0 for a null one) */
+    const void *value;             /* the bytes of a value, or of a buffer that is a table */
+    uint64_t size;                 /* of the value, or of the buffer (0 for a null one) or image */
+    struct yk_pixel_layout pixels; /* of an image */
+    unsigned sampler_traits;       /* of a sampler */
 };
 
-/* Bytes of one buffer argument, counted from its start and clipped to its size. */
-struct yk_footprint {
-    struct yk_region read;           /* may be read */
-    struct yk_region written;        /* may be written */
-    struct yk_region surely_written; /* part of `written` */
-    struct yk_region synchronised;   /* part of `read` or `written`: volatile, atomic or fenced */
-};
-
-/* Pure. Fills one zeroed footprint per parameter for a box of a launch; only buffers get bytes.
- * It may say too much, never too little, whatever `whole_because` says and even if arguments
- * alias. Returns false if memory ran out. The caller clears the footprints either way. */
+/* Pure. Fills one zeroed footprint per parameter for a box of a launch; only buffers and images
+ * get bytes, counted from their start and clipped to their size. It may say too much, never too
+ * little, whatever `whole_because` says and even if arguments alias. Returns false if memory ran
+ * out. The caller clears the footprints either way. */
 bool yk_footprint_evaluate(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,
                            const struct yk_box *box, const struct yk_argument *arguments,
                            struct yk_footprint *footprints);
-void yk_footprint_clear(struct yk_footprint *footprint);
 
 /* Pure. A rough count of the operations that one work-item runs, loops included. */
 double yk_kernel_work(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,

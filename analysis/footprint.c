@@ -10,14 +10,6 @@ enum {
     GUESSED_TRIPS = 16,
 };
 
-void yk_footprint_clear(struct yk_footprint *footprint)
-{
-    yk_region_clear(&footprint->read);
-    yk_region_clear(&footprint->written);
-    yk_region_clear(&footprint->surely_written);
-    yk_region_clear(&footprint->synchronised);
-}
-
 static void add_access(const struct yk_evaluation *evaluation, const struct yk_access *access,
                        struct yk_cases *cases, struct yk_sink *sink)
 {

@@ -3,6 +3,7 @@ base = declare_dependency(
     'base',
     'band.c',
     'cache.c',
+    'footprint.c',
     'log.c',
     'region.c',
     'region_algebra.c',

@@ -89,7 +89,7 @@ static void choose_arguments(struct trial *trial, const struct yk_sample *sample
     print_sizes(trial->grid.local, trial->grid.dimensions);
     for (size_t i = 0; i < trial->kernel->parameter_count; i++) {
         const struct yk_parameter *parameter = &trial->kernel->parameters[i];
-        trial->arguments[i] = (struct yk_argument){NULL, BUFFER_SIZE};
+        trial->arguments[i] = (struct yk_argument){.value = NULL, .size = BUFFER_SIZE};
         if (parameter->kind != YK_PARAMETER_VALUE)
             continue;
         int64_t value = sample->global[0] ? (int64_t)sample->global[0] : 1024;
@@ -98,8 +98,8 @@ static void choose_arguments(struct trial *trial, const struct yk_sample *sample
                 value = sample->settings[j].value;
         }
         set_value(trial, i, value);
-        trial->arguments[i] =
-            (struct yk_argument){trial->values[i], YK_MIN(parameter->size, MOST_VALUE_BYTES)};
+        trial->arguments[i] = (struct yk_argument){
+            .value = trial->values[i], .size = YK_MIN(parameter->size, MOST_VALUE_BYTES)};
         if (parameter->shapes_footprint)
             printf(", %s = %" PRId64, parameter->name, value);
     }

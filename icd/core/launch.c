@@ -69,7 +69,7 @@ static cl_int take_arguments(struct yk_launch *launch, const struct yk_kernel *k
         launch->bindings[i].size = actual->size;
         if (actual->value) {
             launch->bindings[i].value = memcpy(value_bytes, actual->value, actual->size);
-            launch->values[i] = (struct yk_argument){value_bytes, actual->size};
+            launch->values[i] = (struct yk_argument){.value = value_bytes, .size = actual->size};
             value_bytes += actual->size;
         } else if (launch->entry->formals[i].kind == YK_PARAMETER_SAMPLER) {
             argument->sampler = object_of(actual, YK_OBJECT_SAMPLER);

@@ -127,9 +127,9 @@ void fill_arguments(const struct launch *launch, struct yk_argument arguments[MO
     assert_in_range(launch->kernel->parameter_count, 0, MOST_PARAMETERS);
     for (size_t i = 0; i < launch->kernel->parameter_count; i++) {
         const struct yk_parameter *parameter = &launch->kernel->parameters[i];
-        arguments[i] = (struct yk_argument){NULL, launch->buffer_size};
+        arguments[i] = (struct yk_argument){.value = NULL, .size = launch->buffer_size};
         if (parameter->kind == YK_PARAMETER_VALUE) {
-            arguments[i] = (struct yk_argument){value, parameter->size};
+            arguments[i] = (struct yk_argument){.value = value, .size = parameter->size};
             value += (parameter->size + sizeof *value - 1) / sizeof *value;
         }
     }
