@@ -59,6 +59,17 @@ static struct yk_form read_argument(const struct launch *launch, const struct st
     return yk_form_constant(bits);
 }
 
+static struct yk_form read_image_fact(const struct launch *launch, const struct step *step)
+{
+    const struct yk_pixel_layout *pixels = &launch->arguments[step->node->detail].pixels;
+    const uint64_t *facts =
+        step->node->operation == YK_IMAGE_PITCH ? pixels->pitch : pixels->extent;
+    yk_wide dimension = step->a->form.constant;
+    return pixels->pitch[0] && dimension >= 0 && dimension < 3
+               ? yk_form_constant(facts[dimension])
+               : yk_form_unknown(step->type.world, step->type.width);
+}
+
 static struct yk_range range_of(const struct step *step, struct yk_form form)
 {
     return yk_form_range(step->type.world, &form);
@@ -272,6 +283,11 @@ static struct yk_form compute_form(const struct launch *launch, const struct ste
         return read_argument(launch, step);
     case YK_EACH:
         return every_value(step->type.world, 0, viewed_range(step, step->a, false).high - 1);
+    case YK_IMAGE_EXTENT:
+    case YK_IMAGE_PITCH:
+        return read_image_fact(launch, step);
+    case YK_SAMPLER_TRAITS:
+        return yk_form_constant(launch->arguments[detail].sampler_traits);
     case YK_GLOBAL_ID:
         return launch->global_ids[detail];
     case YK_LOCAL_ID:
@@ -352,11 +368,10 @@ static void run_node(struct yk_evaluation *evaluation, const struct launch *laun
     }
 }
 
-struct yk_evaluation *yk_evaluate(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,
-                                  const struct yk_box *box, const struct yk_argument *arguments,
-                                  bool first_item_only)
+struct yk_evaluation *yk_evaluate(const struct yk_footprint_program *program,
+                                  const struct yk_grid *grid, const struct yk_box *box,
+                                  const struct yk_argument *arguments, bool first_item_only)
 {
-    const struct yk_footprint_program *program = kernel->program;
     struct yk_evaluation *evaluation = calloc(1, sizeof *evaluation);
     if (!evaluation)
         return NULL;

@@ -21,7 +21,7 @@ struct yk_evaluation {
 };
 
 /* With `first_item_only`, for the first work-item of each group. Returns NULL if memory ran out. */
-struct yk_evaluation *yk_evaluate(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,
-                                  const struct yk_box *box, const struct yk_argument *arguments,
-                                  bool first_item_only);
+struct yk_evaluation *yk_evaluate(const struct yk_footprint_program *program,
+                                  const struct yk_grid *grid, const struct yk_box *box,
+                                  const struct yk_argument *arguments, bool first_item_only);
 void yk_evaluation_free(struct yk_evaluation *evaluation);

@@ -1,4 +1,6 @@
 /* What a launch's footprint program gives: footprints, and an estimate of the work. */
+#include "analysis/footprint.h"
+
 #include "analysis/cases.h"
 #include "analysis/evaluate.h"
 #include "base/array.h"
@@ -8,43 +10,92 @@ enum {
     FUEL = 200000,
     /* For loops whose length depends on data. */
     GUESSED_TRIPS = 16,
+    LARGEST_PIXEL = 16,
 };
+
+/* Misaligned pointers are undefined, but work on a CPU. Of an index from data, the type is trusted.
+ */
+static bool is_misaligned(const struct yk_world *world, const struct yk_form *address,
+                          unsigned width)
+{
+    bool misaligned = address->constant % width != 0;
+    for (uint32_t i = 0; i < address->count; i++) {
+        if (address->factors[i] % width == 0)
+            continue;
+        if (world->symbols[address->symbols[i]].kind != YK_SYMBOL_FREE)
+            return false;
+        misaligned = true;
+    }
+    return misaligned;
+}
 
 static void add_access(const struct yk_evaluation *evaluation, const struct yk_access *access,
                        struct yk_cases *cases, struct yk_sink *sink)
 {
     const struct yk_form *address = &evaluation->values[access->offset].form;
     yk_condition condition = evaluation->values[access->condition].condition;
-    if (condition != YK_NEVER && !yk_sink_has(sink, yk_form_range(&evaluation->world, address)))
+    unsigned widths = yk_scalars_in(sink->effects);
+    if (condition == YK_NEVER)
+        return;
+    if (widths && is_misaligned(&evaluation->world, address, widths))
+        sink->effects = yk_without_combination(sink->effects) | yk_writes(YK_ANY_SCALARS);
+    if (sink->access_size == 0)
+        yk_sink_add_everything(sink);
+    else if (!yk_sink_has(sink, yk_form_range(&evaluation->world, address)))
         yk_cases_solve(cases, &evaluation->world, address, condition, sink);
+}
+
+static void aim_sink(struct yk_sink *sink, const struct yk_access *access, bool is_image,
+                     const struct yk_argument *argument)
+{
+    uint64_t pixel = argument->pixels.pitch[0];
+    sink->effects = access->effects;
+    sink->access_size = is_image ? pixel : access->size;
+    sink->buffer_size = YK_MIN(argument->size, YK_REGION_LIMIT - 1);
+    if (is_image && (access->effects & YK_WRITES))
+        sink->effects |= yk_writes(pixel && pixel <= LARGEST_PIXEL ? pixel : YK_ANY_SCALARS);
+}
+
+bool yk_program_evaluate(const struct yk_footprint_program *program, struct yk_question *question,
+                         struct yk_footprint *footprints)
+{
+    struct yk_evaluation *evaluation =
+        yk_evaluate(program, question->grid, question->box, question->arguments, false);
+    struct yk_cases *cases = yk_cases_new();
+    struct yk_sink sink = {.fuel = FUEL, .failed = !evaluation || !cases};
+
+    /* Writes get the fuel first, since they decide whether the launch can be split. */
+    for (int writes = 1; writes >= 0; writes--) {
+        for (size_t i = 0; i < program->access_count && !sink.failed; i++) {
+            const struct yk_access *access = &program->accesses[i];
+            if (!!(access->effects & YK_WRITES) != writes)
+                continue;
+            sink.footprint = &footprints[access->parameter];
+            aim_sink(&sink, access,
+                     question->kernel->parameters[access->parameter].kind == YK_PARAMETER_IMAGE,
+                     &question->arguments[access->parameter]);
+            add_access(evaluation, access, cases, &sink);
+        }
+    }
+    question->steps += program->node_count + (uint64_t)(FUEL - sink.fuel);
+    free(cases);
+    yk_evaluation_free(evaluation);
+    return !sink.failed;
+}
+
+bool yk_question_answer(struct yk_question *question, struct yk_footprint *footprints)
+{
+    const struct yk_box *box = question->box;
+    if (!box->count[0] || !box->count[1] || !box->count[2])
+        return true;
+    return yk_program_evaluate(question->kernel->program, question, footprints);
 }
 
 bool yk_footprint_evaluate(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,
                            const struct yk_box *box, const struct yk_argument *arguments,
                            struct yk_footprint *footprints)
 {
-    if (!box->count[0] || !box->count[1] || !box->count[2])
-        return true;
-    struct yk_evaluation *evaluation = yk_evaluate(kernel, grid, box, arguments, false);
-    struct yk_cases *cases = yk_cases_new();
-    struct yk_sink sink = {.fuel = FUEL, .failed = !evaluation || !cases};
-
-    /* Writes get the fuel first, since they decide whether the launch can be split. */
-    for (int writes = 1; writes >= 0; writes--) {
-        for (size_t i = 0; i < kernel->program->access_count && !sink.failed; i++) {
-            const struct yk_access *access = &kernel->program->accesses[i];
-            if (!!(access->effects & YK_WRITES) != writes)
-                continue;
-            sink.footprint = &footprints[access->parameter];
-            sink.effects = access->effects;
-            sink.access_size = access->size;
-            sink.buffer_size = YK_MIN(arguments[access->parameter].size, YK_REGION_LIMIT - 1);
-            add_access(evaluation, access, cases, &sink);
-        }
-    }
-    free(cases);
-    yk_evaluation_free(evaluation);
-    return !sink.failed;
+    return yk_question_answer(&(struct yk_question){kernel, grid, box, arguments, 0}, footprints);
 }
 
 static double estimate_trips(const struct yk_world *world, const struct yk_value *limit)
@@ -70,7 +121,7 @@ double yk_kernel_work(const struct yk_kernel_facts *kernel, const struct yk_grid
     for (int d = 0; d < 3; d++)
         middle.first[d] = grid->groups[d] ? (grid->groups[d] - 1) / 2 : 0;
     struct yk_evaluation *evaluation =
-        program->loop_count > 1 ? yk_evaluate(kernel, grid, &middle, arguments, true) : NULL;
+        program->loop_count > 1 ? yk_evaluate(program, grid, &middle, arguments, true) : NULL;
     double *runs = evaluation ? calloc(program->loop_count, sizeof *runs) : NULL, work = 1;
 
     for (size_t i = 0; i < program->loop_count; i++) {

@@ -143,6 +143,17 @@ static void deliver(struct yk_sink *sink, const struct yk_region *bytes, bool is
     if (yk_region_is_empty(bytes))
         return;
     struct yk_span hull = yk_region_hull(bytes);
+    if (yk_combination_in(sink->effects)) {
+        struct yk_region *combined = yk_footprint_reduction(
+            footprint, yk_combination_in(sink->effects), (unsigned)sink->access_size);
+        if (combined && !unite(sink, combined, bytes))
+            cover(sink, combined, hull);
+        if (combined)
+            return;
+        sink->effects = yk_without_combination(sink->effects);
+    }
+    footprint->scalar_widths |= yk_scalars_in(sink->effects);
+    footprint->rewrites_neighbours |= (sink->effects & YK_REWRITES) != 0;
     if ((sink->effects & YK_READS) && !unite(sink, &footprint->read, bytes))
         cover(sink, &footprint->read, hull);
     if ((sink->effects & YK_WRITES) && !unite(sink, &footprint->written, bytes))
@@ -229,8 +240,11 @@ bool yk_sink_has(const struct yk_sink *sink, struct yk_range addresses)
         end = yk_least(end, addresses.high + sink->access_size);
     }
     unsigned effects = sink->effects;
+    bool is_new_kind = yk_combination_in(effects) ||
+                       (yk_scalars_in(effects) & ~footprint->scalar_widths) ||
+                       ((effects & YK_REWRITES) && !footprint->rewrites_neighbours);
     return begin >= end ||
-           ((!(effects & YK_READS) || plainly_has(&footprint->read, begin, end)) &&
+           (!is_new_kind && (!(effects & YK_READS) || plainly_has(&footprint->read, begin, end)) &&
             (!(effects & YK_WRITES) || plainly_has(&footprint->written, begin, end)) &&
             (!(effects & YK_SURELY) || plainly_has(&footprint->surely_written, begin, end)) &&
             (!(effects & YK_SYNCHRONISES) || plainly_has(&footprint->synchronised, begin, end)));

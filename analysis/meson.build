@@ -23,6 +23,7 @@ frontend = executable(
   'frontend/clang.c',
   'frontend/flow.c',
   'frontend/graph.c',
+  'frontend/images.c',
   'frontend/kernel.c',
   'frontend/main.c',
   'frontend/memory.c',
@@ -31,6 +32,7 @@ frontend = executable(
   'frontend/preprocess.c',
   'frontend/recurrence.c',
   'frontend/rewrite.c',
+  'frontend/scalars.c',
   'frontend/seal.c',
   'frontend/support.c',
   'frontend/values.c',
@@ -38,6 +40,7 @@ frontend = executable(
   c_args: frontend_arguments,
   include_directories: root,
   dependencies: [
+    libm,
     xxhash,
     cc.find_library('clang', dirs: llvm['libdir']),
     cc.find_library('LLVM-' + llvm['version'].split('.')[0], dirs: llvm['libdir']),

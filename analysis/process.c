@@ -201,15 +201,15 @@ static const char *warn_once(const char *why, const char *detail)
     return why;
 }
 
-static const char *explain_refusal(enum yk_verdict verdict, struct yk_reader *reader,
+static const char *explain_refusal(enum yk_reply verdict, struct yk_reader *reader,
                                    char **complaint)
 {
     char *message = yk_get_string(reader);
     const char *detail = message ? message : "no reason given", *why;
-    if (verdict == YK_VERDICT_INVALID) {
+    if (verdict == YK_REPLY_INVALID) {
         why = "Clang does not accept the source";
         yk_debug("%s:\n%s", why, detail);
-    } else if (verdict == YK_VERDICT_UNSUPPORTED) {
+    } else if (verdict == YK_REPLY_UNSUPPORTED) {
         why = "the source cannot be rewritten";
         yk_info("%s: %s", why, detail);
     } else {
@@ -236,8 +236,8 @@ static const char *take_reply(const struct yk_writer *reply, struct yk_cache_key
 {
     struct yk_reader reader = {reply->bytes, reply->size, false};
     yk_get_number(&reader);
-    enum yk_verdict verdict = yk_get_below(&reader, YK_VERDICT_BROKEN + 1);
-    if (verdict != YK_VERDICT_DONE)
+    enum yk_reply verdict = yk_get_below(&reader, YK_REPLY_BROKEN + 1);
+    if (verdict != YK_REPLY_DONE)
         return explain_refusal(verdict, &reader, complaint);
     struct yk_reader result = reader;
     if (reader.failed || !take(&reader, false, context))

@@ -10,7 +10,8 @@ static void read_node(struct yk_reader *reader, struct yk_footprint_program *pro
     node->width = 1 + yk_get_below(reader, 64);
     for (int i = 0; i < 3; i++)
         node->operands[i] = yk_get_below(reader, index ? index : 1);
-    if (node->operation == YK_ARGUMENT)
+    if (node->operation == YK_ARGUMENT ||
+        (node->operation >= YK_IMAGE_EXTENT && node->operation <= YK_SAMPLER_TRAITS))
         node->detail = (int64_t)yk_get_below(reader, parameter_count);
     else if (node->operation >= YK_GLOBAL_ID && node->operation <= YK_GLOBAL_OFFSET)
         node->detail = (int64_t)yk_get_below(reader, 3);
@@ -37,7 +38,7 @@ struct yk_footprint_program *yk_program_read(struct yk_reader *reader, size_t pa
         access->parameter = yk_get_below(reader, parameter_count);
         access->offset = yk_get_below(reader, program->node_count);
         access->condition = yk_get_below(reader, program->node_count);
-        access->effects = yk_get_number(reader);
+        access->effects = yk_get_below(reader, yk_combines(YK_COMBINE_XOR + 1));
         access->size = 1 + yk_get_below(reader, UINT32_MAX);
         access->place = yk_get_string(reader);
     }

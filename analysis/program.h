@@ -1,4 +1,4 @@
-/* A footprint program: a kernel's accesses to global memory, with their addresses and conditions
+/* A footprint program: a kernel's accesses to buffers and images, with addresses and conditions
  * as expressions. It has no cycles: loops appear as counters. The frontend writes it. */
 #pragma once
 
@@ -12,6 +12,11 @@ enum yk_operation {
     YK_BETWEEN,  /* some value from a to b */
     YK_ARGUMENT, /* the bytes at offset a of parameter number `detail` */
     YK_EACH,     /* takes every value from 0 to a - 1, and perhaps more */
+
+    /* The detail is a parameter, and a the dimension. */
+    YK_IMAGE_EXTENT,
+    YK_IMAGE_PITCH,
+    YK_SAMPLER_TRAITS,
 
     /* The detail is the dimension. */
     YK_GLOBAL_ID,
@@ -86,14 +91,48 @@ enum yk_effect {
     YK_SURELY = 4, /* it writes all its bytes whenever its condition holds */
     YK_SYNCHRONISES = 8,
     YK_ATOMIC = 16,
+    YK_REWRITES = 32, /* it stores back the rest of a vector that it has read */
+
+    /* Higher bits hold the sizes of a write's scalars, and how it combines if it is a reduction. */
+    YK_FIRST_SCALAR = 1 << 8,
+    YK_FIRST_COMBINATION = 1 << 16,
 };
+
+#define YK_ANY_SCALARS (1 | 2 | 4 | 8)
+
+static inline unsigned yk_writes(unsigned scalar_widths)
+{
+    return YK_WRITES | scalar_widths * YK_FIRST_SCALAR;
+}
+
+static inline unsigned yk_scalars_in(unsigned effects)
+{
+    return effects % YK_FIRST_COMBINATION / YK_FIRST_SCALAR;
+}
+
+static inline unsigned yk_combines(enum yk_combination combination)
+{
+    return combination * YK_FIRST_COMBINATION;
+}
+
+static inline enum yk_combination yk_combination_in(unsigned effects)
+{
+    return effects / YK_FIRST_COMBINATION;
+}
+
+/* The same access, with a reduction taken as any other atomic. */
+static inline unsigned yk_without_combination(unsigned effects)
+{
+    return yk_combination_in(effects) ? effects % YK_FIRST_COMBINATION | YK_READS | YK_SYNCHRONISES
+                                      : effects;
+}
 
 struct yk_access {
     uint32_t parameter;
     uint32_t offset, condition; /* nodes */
     unsigned effects;
-    uint64_t size;
-    char *place; /* FILE:LINE */
+    uint64_t size; /* in an image, of a pixel instead */
+    char *place;   /* FILE:LINE */
 };
 
 /* The first is the kernel's body outside all loops. Parents precede their children. */

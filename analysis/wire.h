@@ -5,7 +5,7 @@
 #include "analysis/analysis.h"
 
 /* Changes whenever a message or the meaning of a footprint program does. */
-#define YK_WIRE_VERSION UINT64_C(0x796b636c00000001)
+#define YK_WIRE_VERSION UINT64_C(0x796b636c00000002)
 
 /* A request is the version, its kind, the target and the units. */
 enum yk_request {
@@ -14,11 +14,11 @@ enum yk_request {
 };
 
 /* A reply is its size, its verdict, and then the result or a message. */
-enum yk_verdict {
-    YK_VERDICT_DONE,
-    YK_VERDICT_INVALID,     /* the source does not compile or link */
-    YK_VERDICT_UNSUPPORTED, /* valid, perhaps, but it cannot be rewritten faithfully */
-    YK_VERDICT_BROKEN,      /* the frontend's own failure */
+enum yk_reply {
+    YK_REPLY_DONE,
+    YK_REPLY_INVALID,     /* the source does not compile or link */
+    YK_REPLY_UNSUPPORTED, /* valid, perhaps, but it cannot be rewritten faithfully */
+    YK_REPLY_BROKEN,      /* the frontend's own failure */
 };
 
 /* All zeroes is an empty writer. Free `bytes` when done. */

@@ -11,26 +11,33 @@ void yk_footprint_clear(struct yk_footprint *footprint)
     *footprint = (struct yk_footprint){0};
 }
 
-bool yk_footprint_add_reduction(struct yk_footprint *footprint, enum yk_combination combination,
-                                unsigned width, const struct yk_region *region)
+struct yk_region *yk_footprint_reduction(struct yk_footprint *footprint,
+                                         enum yk_combination combination, unsigned width)
 {
-    if (yk_region_is_empty(region))
-        return true;
     size_t at = 0;
     while (at < footprint->reduction_count &&
            (footprint->reductions[at].combination != combination ||
             footprint->reductions[at].width != width))
         at++;
-    if (at == YK_MAX_REDUCTIONS) {
-        footprint->scalar_widths |= width;
-        return yk_region_add(&footprint->read, region) &&
-               yk_region_add(&footprint->written, region) &&
-               yk_region_add(&footprint->synchronised, region);
-    }
+    if (at == YK_MAX_REDUCTIONS)
+        return NULL;
     if (at == footprint->reduction_count)
         footprint->reductions[footprint->reduction_count++] =
             (struct yk_combined){.combination = combination, .width = width};
-    return yk_region_add(&footprint->reductions[at].region, region);
+    return &footprint->reductions[at].region;
+}
+
+bool yk_footprint_add_reduction(struct yk_footprint *footprint, enum yk_combination combination,
+                                unsigned width, const struct yk_region *region)
+{
+    if (yk_region_is_empty(region))
+        return true;
+    struct yk_region *combined = yk_footprint_reduction(footprint, combination, width);
+    if (combined)
+        return yk_region_add(combined, region);
+    footprint->scalar_widths |= width;
+    return yk_region_add(&footprint->read, region) && yk_region_add(&footprint->written, region) &&
+           yk_region_add(&footprint->synchronised, region);
 }
 
 static bool add_shifted(struct yk_region *region, struct yk_region *part, uint64_t offset)

@@ -29,7 +29,7 @@ struct yk_footprint {
     struct yk_region read;           /* may be read */
     struct yk_region written;        /* may be written */
     struct yk_region surely_written; /* part of `written` */
-    struct yk_region synchronised;   /* part of `read` or `written`: volatile, atomic or fenced */
+    struct yk_region synchronised;   /* of those: volatile, atomic, fenced or waited on */
 
     /* The sizes in bytes, or-ed together, of the aligned scalars that `written` is written in. A
      * vector counts as its element. Several bits mean that no one size is right. */
@@ -37,13 +37,17 @@ struct yk_footprint {
     /* A write stores back the rest of a vector that it has read, as `p[i].x = 1` does. */
     bool rewrites_neighbours;
 
-    /* Relaxed commutative integer atomics whose result is unused, by kind. They are not part of the
+    /* Commutative integer atomics whose result is unused, by kind. They are not part of the
      * regions above. Kinds that find no room here count as read, written and synchronised. */
     struct yk_combined reductions[YK_MAX_REDUCTIONS];
     size_t reduction_count;
 };
 
 void yk_footprint_clear(struct yk_footprint *footprint);
+
+/* The region of that kind of reduction, which it adds if need be, or NULL if there is no room. */
+struct yk_region *yk_footprint_reduction(struct yk_footprint *footprint,
+                                         enum yk_combination combination, unsigned width);
 
 /* These return false if memory ran out. */
 bool yk_footprint_add_reduction(struct yk_footprint *footprint, enum yk_combination combination,

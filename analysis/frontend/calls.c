@@ -1,6 +1,7 @@
 /* What OpenCL's built-in functions compute and touch. All other calls have been inlined. */
+#include "analysis/frontend/call.h"
 #include "analysis/frontend/module.h"
-#include "analysis/frontend/translation.h"
+#include "analysis/frontend/scalars.h"
 
 #include <ctype.h>
 
@@ -9,22 +10,7 @@ enum {
     RELAXED = 0,     /* memory_order_relaxed */
 };
 
-struct call {
-    struct translation *translation;
-    LLVMValueRef instruction;
-    unsigned argument_count;
-    const char *name;
-    const char *signature; /* the mangled parameter types */
-    struct value *result;
-};
-
-/* The first parameter's type, or what it points to. */
-struct element {
-    uint64_t size, lanes; /* the size of a lane; 0 if it is no number */
-    bool is_signed, is_integer;
-};
-
-static struct element first_element(const char *signature)
+struct element first_element(const char *signature)
 {
     for (;;) {
         char *end;
@@ -49,22 +35,6 @@ static struct element first_element(const char *signature)
     element.is_signed = code && strchr("casil", *code);
     element.is_integer = code && !strchr("fd", *code);
     return element;
-}
-
-static bool is_named(const struct call *call, const char *name)
-{
-    return strcmp(call->name, name) == 0;
-}
-
-static LLVMValueRef argument(const struct call *call, unsigned index)
-{
-    return LLVMGetOperand(call->instruction, index);
-}
-
-static bool is_pointer_argument(const struct call *call, unsigned index)
-{
-    return index < call->argument_count &&
-           LLVMGetTypeKind(LLVMTypeOf(argument(call, index))) == LLVMPointerTypeKind;
 }
 
 static struct node *integer_argument(const struct call *call, unsigned index)
@@ -219,16 +189,6 @@ static void compute_integers(const struct call *call)
     }
 }
 
-static uint64_t lanes_of(LLVMTypeRef type)
-{
-    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetVectorSize(type) : 1;
-}
-
-static uint64_t lane_size(const struct call *call, LLVMTypeRef type)
-{
-    return LLVMStoreSizeOfType(call->translation->layout, type) / lanes_of(type);
-}
-
 /* Three lanes that are aligned like four may be touched as four. */
 static void add_padded_access(const struct call *call, unsigned pointer, struct node *distance,
                               uint64_t size, uint64_t lanes, unsigned effects)
@@ -245,8 +205,9 @@ static bool vector_transfer(const struct call *call)
     if ((!stores && !starts_with(call->name, "vload")) || !is_pointer_argument(call, 1 + stores))
         return false;
     LLVMTypeRef type = LLVMTypeOf(stores ? argument(call, 0) : call->instruction);
-    uint64_t lanes = lanes_of(type), size = strstr(call->name, "_half") ? 2 : lane_size(call, type);
-    unsigned effects = stores ? YK_WRITES | YK_SURELY : YK_READS;
+    uint64_t lanes = lanes_of(type),
+             size = strstr(call->name, "_half") ? 2 : lane_size(call->translation, type);
+    unsigned effects = stores ? yk_writes(size) | YK_SURELY : YK_READS;
     struct node *index = integer_argument(call, stores);
     if (lanes == 3 && strstr(call->name, "a_half"))
         add_padded_access(call, 1 + stores, times(index, size * 4), size, lanes, effects);
@@ -268,7 +229,7 @@ static bool asynchronous_copy(const struct call *call)
     struct node *stride = times(strided ? integer_argument(call, 3) : constant(64, 1), size);
     struct node *count = integer_argument(call, 2);
     add_accesses(call->translation, argument(call, 0), count, stride, size,
-                 YK_WRITES | (element.lanes == 3 ? 0 : YK_SURELY));
+                 yk_writes(element.size) | (element.lanes == 3 ? 0 : YK_SURELY));
     add_accesses(call->translation, argument(call, 1), count, stride, size, YK_READS);
     return true;
 }
@@ -283,19 +244,52 @@ static bool is_relaxed(const struct call *call)
     return order < call->argument_count && is_constant(integer_argument(call, order), RELAXED);
 }
 
+static enum yk_combination combination_of(const struct call *call, struct element element)
+{
+    static const struct {
+        const char *name;
+        enum yk_combination if_signed, if_unsigned;
+    } operations[] = {
+        {"add", YK_COMBINE_ADD, YK_COMBINE_ADD},
+        {"sub", YK_COMBINE_ADD, YK_COMBINE_ADD},
+        {"inc", YK_COMBINE_ADD, YK_COMBINE_ADD},
+        {"dec", YK_COMBINE_ADD, YK_COMBINE_ADD},
+        {"min", YK_COMBINE_MIN_SIGNED, YK_COMBINE_MIN_UNSIGNED},
+        {"max", YK_COMBINE_MAX_SIGNED, YK_COMBINE_MAX_UNSIGNED},
+        {"and", YK_COMBINE_AND, YK_COMBINE_AND},
+        {"or", YK_COMBINE_OR, YK_COMBINE_OR},
+        {"xor", YK_COMBINE_XOR, YK_COMBINE_XOR},
+    };
+    static const char *const spellings[][2] = {
+        {"atom_", ""}, {"atomic_", ""}, {"atomic_fetch_", ""}, {"atomic_fetch_", "_explicit"}};
+    if (!element.is_integer || element.size < 4 || LLVMGetFirstUse(call->instruction))
+        return YK_COMBINE_CHANGED;
+    for (size_t i = 0; i < sizeof operations / sizeof *operations; i++) {
+        for (size_t j = 0; j < sizeof spellings / sizeof *spellings; j++) {
+            if (is_named(call,
+                         format("%s%s%s", spellings[j][0], operations[i].name, spellings[j][1])))
+                return element.is_signed ? operations[i].if_signed : operations[i].if_unsigned;
+        }
+    }
+    return YK_COMBINE_CHANGED;
+}
+
 static bool atomic(const struct call *call)
 {
-    uint64_t size = first_element(call->signature).size;
+    struct element element = first_element(call->signature);
+    uint64_t size = element.size;
     if (!starts_with(call->name, "atom") || !is_pointer_argument(call, 0) || size == 0)
         return false;
+    enum yk_combination combination = combination_of(call, element);
+    unsigned changes = starts_with(call->name, "atomic_load") ? 0 : yk_writes(size);
     size_t before = call->translation->accesses.count;
     add_access(call->translation, argument(call, 0), NULL, size,
-               YK_READS | YK_SYNCHRONISES | YK_ATOMIC |
-                   (starts_with(call->name, "atomic_load") ? 0 : YK_WRITES));
+               YK_ATOMIC | changes |
+                   (combination ? yk_combines(combination) : YK_READS | YK_SYNCHRONISES));
     if (call->translation->accesses.count > before && !is_relaxed(call))
         call->translation->fenced = true;
     if (is_pointer_argument(call, 1))
-        add_access(call->translation, argument(call, 1), NULL, size, YK_READS | YK_WRITES);
+        add_access(call->translation, argument(call, 1), NULL, size, YK_READS | yk_writes(size));
     return true;
 }
 
@@ -308,9 +302,9 @@ static bool second_result(const struct call *call)
         !is_pointer_argument(call, call->argument_count - 1))
         return false;
     LLVMTypeRef type = LLVMTypeOf(call->instruction);
+    uint64_t size = is_integer ? 4 : lane_size(call->translation, type);
     /* Not surely: some libraries return early for special values. */
-    add_padded_access(call, call->argument_count - 1, NULL, is_integer ? 4 : lane_size(call, type),
-                      lanes_of(type), YK_WRITES);
+    add_padded_access(call, call->argument_count - 1, NULL, size, lanes_of(type), yk_writes(size));
     return true;
 }
 
@@ -334,10 +328,14 @@ static bool block_transfer(const struct call *call)
     unsigned source = is_pointer_argument(call, 1)
                           ? LLVMGetPointerAddressSpace(LLVMTypeOf(argument(call, 1)))
                           : SPACE_PRIVATE;
-    unsigned writes = YK_WRITES | (source == SPACE_GLOBAL ? YK_SURELY : 0);
+    bool is_fixed =
+        size->operation == YK_CONSTANT && size->detail >= 0 && size->detail <= INT32_MAX;
+    unsigned writes = yk_writes(scalars_written_by(call->translation->layout, call->instruction,
+                                                   is_fixed ? size->detail : 0)) |
+                      (source == SPACE_GLOBAL ? YK_SURELY : 0);
     for (unsigned side = 0; side < 2 && is_pointer_argument(call, side); side++) {
         unsigned effects = shared | (side ? YK_READS : writes);
-        if (size->operation == YK_CONSTANT && size->detail >= 0 && size->detail <= INT32_MAX)
+        if (is_fixed)
             add_access(call->translation, argument(call, side), NULL, size->detail, effects);
         else
             add_accesses(call->translation, argument(call, side), size, constant(64, 1), 1,
@@ -348,17 +346,9 @@ static bool block_transfer(const struct call *call)
 
 static bool is_harmless(const struct call *call)
 {
-    static const char *const prefixes[] = {"read_image",
-                                           "get_image_",
-                                           "prefetch",
-                                           "wait_group_events",
-                                           "get_fence",
-                                           "llvm.prefetch",
-                                           "__translate_sampler_initializer",
-                                           "__to_global",
-                                           "__to_local",
-                                           "__to_private",
-                                           NULL};
+    static const char *const prefixes[] = {
+        "prefetch",    "wait_group_events", "get_fence",    "llvm.prefetch",
+        "__to_global", "__to_local",        "__to_private", NULL};
     return starts_with_any(call->name, prefixes);
 }
 
@@ -371,10 +361,6 @@ static bool restricts_launch(const struct call *call, bool is_built_in)
     if (is_named(call, "printf")) {
         translation->facts.prints = true;
         keep_whole(translation, "it calls printf", false);
-        return true;
-    }
-    if (starts_with(call->name, "write_image")) {
-        keep_whole(translation, "it writes to an image", false);
         return true;
     }
     if (is_built_in && strstr(call->name, "sub_group")) {
@@ -393,7 +379,8 @@ static bool restricts_launch(const struct call *call, bool is_built_in)
     return true;
 }
 
-void translate_call(struct translation *translation, LLVMValueRef instruction, struct value *result)
+struct call read_call(struct translation *translation, LLVMValueRef instruction,
+                      struct value *result)
 {
     LLVMValueRef callee = LLVMGetCalledValue(instruction);
     bool is_declared = LLVMIsAFunction(callee) && LLVMIsDeclaration(callee);
@@ -403,15 +390,21 @@ void translate_call(struct translation *translation, LLVMValueRef instruction, s
                         is_declared ? name_of(callee) : "",
                         "",
                         result};
-    bool is_mangled = starts_with(call.name, "_Z") && isdigit((unsigned char)call.name[2]);
-    if (is_mangled) {
+    if (starts_with(call.name, "_Z") && isdigit((unsigned char)call.name[2])) {
         char *name;
         size_t length = strtoul(call.name + 2, &name, 10);
         call.name = copy_text(name, strnlen(name, length));
         call.signature = name + strlen(call.name);
     }
-    if (is_harmless(&call) ||
-        restricts_launch(&call, is_mangled || starts_with(call.name, "llvm.")) ||
+    return call;
+}
+
+void translate_call(struct translation *translation, LLVMValueRef instruction, struct value *result)
+{
+    struct call call = read_call(translation, instruction, result);
+    bool is_built_in = *call.signature || starts_with(call.name, "llvm.") ||
+                       is_named(&call, "__translate_sampler_initializer");
+    if (is_harmless(&call) || restricts_launch(&call, is_built_in) || translate_image_call(&call) ||
         block_transfer(&call) || vector_transfer(&call) || asynchronous_copy(&call) ||
         fence(&call) || atomic(&call) || second_result(&call))
         return;
@@ -420,7 +413,7 @@ void translate_call(struct translation *translation, LLVMValueRef instruction, s
     for (unsigned i = 0; i < call.argument_count; i++) {
         if (is_pointer_argument(&call, i)) {
             add_access(translation, argument(&call, i), unknown(64, translation->scope), 1,
-                       YK_READS | YK_WRITES | YK_SYNCHRONISES);
+                       YK_READS | yk_writes(YK_ANY_SCALARS) | YK_SYNCHRONISES);
             has_pointer = true;
         }
     }

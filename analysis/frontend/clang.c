@@ -30,7 +30,7 @@ static int memory_file(const char *contents)
 {
     int file = memfd_create("yokecl", MFD_CLOEXEC);
     if (file < 0)
-        refuse(YK_VERDICT_BROKEN, "cannot make a temporary file: %s", strerror(errno));
+        refuse(YK_REPLY_BROKEN, "cannot make a temporary file: %s", strerror(errno));
     write_fully(file, contents, strlen(contents));
     lseek(file, 0, SEEK_SET);
     return file;
@@ -44,7 +44,7 @@ static struct yk_writer take_contents(int file)
     return contents;
 }
 
-struct yk_writer run_clang(const struct clang_run *run, const char *input, enum yk_verdict verdict)
+struct yk_writer run_clang(const struct clang_run *run, const char *input, enum yk_reply verdict)
 {
     static const char *const start[] = {YK_CLANG, "-cc1", "-triple", YK_TRIPLE,       "-x",
                                         "cl",     "-o",   "-",       "-ferror-limit", "5"};
@@ -66,9 +66,9 @@ struct yk_writer run_clang(const struct clang_run *run, const char *input, enum 
     int status;
     if (child < 0 || waitpid(child, &status, 0) != child ||
         (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_NOT_STARTED))
-        refuse(YK_VERDICT_BROKEN, "cannot run %s", YK_CLANG);
+        refuse(YK_REPLY_BROKEN, "cannot run %s", YK_CLANG);
     if (!WIFEXITED(status) || WEXITSTATUS(status) > 1)
-        refuse(YK_VERDICT_BROKEN, "Clang crashed or exceeded a limit");
+        refuse(YK_REPLY_BROKEN, "Clang crashed or exceeded a limit");
     if (WEXITSTATUS(status) != 0)
         refuse(verdict, "%s", take_contents(files[2]).bytes);
     close(files[0]);

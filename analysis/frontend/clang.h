@@ -14,4 +14,4 @@ struct clang_run {
 struct list clang_arguments(const struct options *options, const char *const *more);
 
 /* Returns Clang's output for the input. If Clang fails, so does the request, with `verdict`. */
-struct yk_writer run_clang(const struct clang_run *run, const char *input, enum yk_verdict verdict);
+struct yk_writer run_clang(const struct clang_run *run, const char *input, enum yk_reply verdict);

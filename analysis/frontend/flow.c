@@ -231,15 +231,12 @@ static void advance_variables(struct frame *frame, struct recurrence *recurrence
     }
 }
 
-/* A loop may be waiting for another work-group if it can end for a reason other than its count,
- * and either synchronises or has no count at all and reads one address again and again. */
-static bool may_spin(const struct recurrence *recurrence, const struct access *access)
+/* A loop without a count may be waiting for another work-group, in any of its reads. Slices
+ * cannot order their other accesses unless such a read meets a write. */
+static bool may_spin(const struct recurrence *recurrence)
 {
-    if (!recurrence->has_other_exits || !(access->effects & YK_READS))
-        return false;
-    return (access->effects & YK_SYNCHRONISES) ||
-           (recurrence->tests.count == 0 && !recurrence->scales &&
-            !varies_in(access->offset, recurrence->depth));
+    return !recurrence->scales &&
+           !(recurrence->tests.count && advances(recurrence, recurrence->repeats));
 }
 
 static void lift_records(struct frame *frame, const struct recurrence *recurrence,
@@ -247,9 +244,11 @@ static void lift_records(struct frame *frame, const struct recurrence *recurrenc
 {
     struct translation *translation = frame->translation;
     struct node *entered = frame->loop->outside->reach;
+    bool spins = may_spin(recurrence);
     for (size_t i = first_access; i < translation->accesses.count; i++) {
         struct access *access = translation->accesses.items[i];
-        translation->fenced |= may_spin(recurrence, access);
+        if (spins && (access->effects & YK_READS))
+            access->effects |= YK_SYNCHRONISES;
         range_over_iterations(recurrence, &access->condition, &access->offset);
         access->condition = both(entered, access->condition);
     }

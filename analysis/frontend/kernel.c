@@ -64,7 +64,7 @@ static struct yk_parameter describe_parameter(struct translation *translation, u
 
     if (strstr(parameter_note(kernel, "kernel_arg_type_qual", index), "pipe") ||
         strcmp(type_name, "queue_t") == 0)
-        refuse(YK_VERDICT_UNSUPPORTED, "a kernel takes a pipe or a queue");
+        refuse(YK_REPLY_UNSUPPORTED, "a kernel takes a pipe or a queue");
     if (strcmp(access, "none") != 0) {
         parameter.kind = YK_PARAMETER_IMAGE;
         parameter.written = strcmp(access, "read_only") != 0;
@@ -87,7 +87,9 @@ static void bind_parameter(struct translation *translation, unsigned index)
     struct value *value = new_value(translation, parameter);
     if (LLVMGetTypeKind(LLVMTypeOf(parameter)) == LLVMPointerTypeKind) {
         value->lanes[ORIGIN] = constant(32, index);
-        value->lanes[OFFSET] = constant(64, 0);
+        value->lanes[OFFSET] = translation->facts.parameters[index].kind == YK_PARAMETER_SAMPLER
+                                   ? make(YK_SAMPLER_TRAITS, 64, index, NULL, NULL)
+                                   : constant(64, 0);
         return;
     }
     for (unsigned i = 0; i < value->lane_count; i++) {
@@ -135,7 +137,7 @@ static void list_node(struct node *node, uint64_t visit, struct list *nodes)
     if (!node || node->visit == visit)
         return;
     if (node->operation >= YK_OPERATION_COUNT)
-        refuse(YK_VERDICT_BROKEN, "a loop's variable escaped from it");
+        refuse(YK_REPLY_BROKEN, "a loop's variable escaped from it");
     node->visit = visit;
     /* The evaluator tells what varies in a loop by its coming after the iteration. */
     for (const struct node *scope = node->scope; scope; scope = scope->operands[1])
@@ -171,6 +173,7 @@ static void coarsen(struct translation *translation)
     struct list accesses = {0};
     for (size_t i = 0; i < translation->accesses.count; i++) {
         struct access *access = translation->accesses.items[i];
+        access->effects = yk_without_combination(access->effects);
         if (!kept[access->parameter]) {
             append(&accesses, kept[access->parameter] = access);
             access->offset = unknown(64, NULL);
@@ -206,10 +209,12 @@ static void write_program(struct translation *translation, struct yk_writer *res
     yk_put_number(result, translation->accesses.count);
     for (size_t i = 0; i < translation->accesses.count; i++) {
         const struct access *access = translation->accesses.items[i];
+        /* Whoever could tell when a reduction happens must read it, which forbids the split. */
+        bool is_ordered = translation->fenced && !yk_combination_in(access->effects);
         yk_put_number(result, access->parameter);
         yk_put_number(result, access->offset->number);
         yk_put_number(result, access->condition->number);
-        yk_put_number(result, access->effects | (translation->fenced ? YK_SYNCHRONISES : 0));
+        yk_put_number(result, access->effects | (is_ordered ? YK_SYNCHRONISES : 0));
         yk_put_number(result, access->size - 1);
         yk_put_string(result, place_of(access->instruction));
     }

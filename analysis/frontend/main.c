@@ -86,7 +86,7 @@ int main(void)
     struct yk_writer input = read_to_end(STDIN_FILENO), result = {0};
     struct yk_reader reader = {input.bytes, input.size, false};
     if (yk_get_number(&reader) != YK_WIRE_VERSION)
-        refuse(YK_VERDICT_BROKEN, "it belongs to another version of YokeCL");
+        refuse(YK_REPLY_BROKEN, "it belongs to another version of YokeCL");
     enum yk_request request = yk_get_below(&reader, YK_REQUEST_ANALYSE + 1);
     struct yk_target target;
     target.extensions = yk_get_string(&reader);
@@ -100,11 +100,11 @@ int main(void)
         yk_get_headers(&reader, &units[i]);
     }
     if (reader.failed || count == 0)
-        refuse(YK_VERDICT_BROKEN, "the request is malformed");
+        refuse(YK_REPLY_BROKEN, "the request is malformed");
 
     if (request == YK_REQUEST_SEAL)
         seal(units, &target, &result);
     else
         analyse(units, count, &target, &result);
-    reply(YK_VERDICT_DONE, &result);
+    reply(YK_REPLY_DONE, &result);
 }

@@ -1,5 +1,7 @@
 /* Loads and stores: which buffers a pointer may lie in, and what is known of a loaded value. */
+#include "analysis/frontend/call.h"
 #include "analysis/frontend/module.h"
+#include "analysis/frontend/scalars.h"
 #include "analysis/frontend/translation.h"
 
 enum {
@@ -78,11 +80,11 @@ static bool may_be(const struct origins *origins, LLVMValueRef pointer, LLVMValu
            space_of(pointer) != SPACE_LOCAL;
 }
 
-static void note_access(struct translation *translation, struct access access)
+void note_access(struct translation *translation, struct access access)
 {
     LLVMValueRef parameter = LLVMGetParam(translation->kernel, access.parameter);
     if (space_of(parameter) == SPACE_CONSTANT)
-        access.effects &= ~(YK_WRITES | YK_SURELY);
+        access.effects &= YK_READS | YK_SYNCHRONISES | YK_ATOMIC;
     if (!(access.effects & (YK_READS | YK_WRITES)) || access.size == 0)
         return;
     struct access *noted = allocate(1, sizeof *noted);
@@ -92,20 +94,34 @@ static void note_access(struct translation *translation, struct access access)
     append(&translation->accesses, noted);
 }
 
+static struct node *condition_for(struct translation *translation, const struct origins *origins,
+                                  LLVMValueRef pointer, unsigned parameter)
+{
+    if (!may_be(origins, pointer, LLVMGetParam(translation->kernel, parameter)))
+        return NULL;
+    return !origins->unknown && origins->objects.count == 1
+               ? truth(true)
+               : equal(value_of(translation, pointer)->lanes[ORIGIN], constant(32, parameter));
+}
+
+struct node *points_into(struct translation *translation, LLVMValueRef pointer, unsigned parameter)
+{
+    struct origins origins = origins_of(pointer);
+    return condition_for(translation, &origins, pointer, parameter);
+}
+
 void add_access(struct translation *translation, LLVMValueRef pointer, struct node *distance,
                 uint64_t size, unsigned effects)
 {
     struct origins origins = origins_of(pointer);
     struct node **lanes = value_of(translation, pointer)->lanes;
     struct node *offset = distance ? binary(YK_ADD, 0, lanes[OFFSET], distance) : lanes[OFFSET];
-    bool certain = !origins.unknown && origins.objects.count == 1;
     for (unsigned i = 0; i < translation->facts.parameter_count; i++) {
-        if (translation->facts.parameters[i].kind == YK_PARAMETER_BUFFER &&
-            may_be(&origins, pointer, LLVMGetParam(translation->kernel, i)))
-            note_access(translation,
-                        (struct access){
-                            i, effects, size, offset,
-                            certain ? truth(true) : equal(lanes[ORIGIN], constant(32, i)), NULL});
+        struct node *condition = translation->facts.parameters[i].kind == YK_PARAMETER_BUFFER
+                                     ? condition_for(translation, &origins, pointer, i)
+                                     : NULL;
+        if (condition)
+            note_access(translation, (struct access){i, effects, size, offset, condition, NULL});
     }
 }
 
@@ -122,8 +138,11 @@ void add_accesses(struct translation *translation, LLVMValueRef pointer, struct 
 void access_every_buffer(struct translation *translation)
 {
     for (unsigned i = 0; i < translation->facts.parameter_count; i++) {
-        if (translation->facts.parameters[i].kind == YK_PARAMETER_BUFFER)
-            note_access(translation, (struct access){i, YK_READS | YK_WRITES | YK_SYNCHRONISES, 1,
+        const struct yk_parameter *parameter = &translation->facts.parameters[i];
+        bool is_buffer = parameter->kind == YK_PARAMETER_BUFFER;
+        unsigned writes = is_buffer || parameter->written ? yk_writes(YK_ANY_SCALARS) : 0;
+        if (is_buffer || parameter->kind == YK_PARAMETER_IMAGE)
+            note_access(translation, (struct access){i, YK_READS | writes | YK_SYNCHRONISES, 1,
                                                      unknown(64, NULL), truth(true), NULL});
     }
 }
@@ -154,7 +173,7 @@ static unsigned synchronisation(struct translation *translation, LLVMValueRef in
                                 LLVMValueRef pointer)
 {
     bool atomic = LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
-    translation->fenced |= atomic;
+    translation->fenced |= atomic && space_of(pointer) != SPACE_LOCAL;
     if (!LLVMGetVolatile(instruction))
         return atomic ? YK_SYNCHRONISES | YK_ATOMIC : 0;
     struct origins origins = origins_of(pointer);
@@ -320,10 +339,46 @@ static uint64_t defined_bytes(const struct translation *translation, LLVMValueRe
 void translate_store(struct translation *translation, LLVMValueRef store)
 {
     LLVMValueRef stored = LLVMGetOperand(store, 0), pointer = LLVMGetOperand(store, 1);
-    unsigned effects = YK_WRITES | synchronisation(translation, store, pointer);
     uint64_t size = accessed_bytes(translation, LLVMTypeOf(stored));
-    uint64_t sure = is_wholly_new(stored, pointer, 32) ? defined_bytes(translation, stored) : 0;
+    unsigned effects = yk_writes(scalars_written_by(translation->layout, store, size)) |
+                       synchronisation(translation, store, pointer);
+    bool is_new = is_wholly_new(stored, pointer, 32);
+    uint64_t sure = is_new ? defined_bytes(translation, stored) : 0;
+    if (!is_new && lanes_of(LLVMTypeOf(stored)) > 1)
+        effects |= YK_REWRITES;
     add_access(translation, pointer, NULL, sure, effects | YK_SURELY);
     if (sure < size)
         add_access(translation, pointer, NULL, size, effects);
+}
+
+static enum yk_combination combination_of(LLVMValueRef atomic)
+{
+    static const enum yk_combination combinations[] = {
+        [LLVMAtomicRMWBinOpAdd] = YK_COMBINE_ADD,
+        [LLVMAtomicRMWBinOpSub] = YK_COMBINE_ADD,
+        [LLVMAtomicRMWBinOpAnd] = YK_COMBINE_AND,
+        [LLVMAtomicRMWBinOpOr] = YK_COMBINE_OR,
+        [LLVMAtomicRMWBinOpXor] = YK_COMBINE_XOR,
+        [LLVMAtomicRMWBinOpMax] = YK_COMBINE_MAX_SIGNED,
+        [LLVMAtomicRMWBinOpMin] = YK_COMBINE_MIN_SIGNED,
+        [LLVMAtomicRMWBinOpUMax] = YK_COMBINE_MAX_UNSIGNED,
+        [LLVMAtomicRMWBinOpUMin] = YK_COMBINE_MIN_UNSIGNED,
+    };
+    if (!LLVMIsAAtomicRMWInst(atomic) || LLVMGetFirstUse(atomic))
+        return YK_COMBINE_CHANGED;
+    size_t operation = LLVMGetAtomicRMWBinOp(atomic);
+    return operation < sizeof combinations / sizeof *combinations ? combinations[operation]
+                                                                  : YK_COMBINE_CHANGED;
+}
+
+void translate_atomic(struct translation *translation, LLVMValueRef atomic)
+{
+    uint64_t size = LLVMStoreSizeOfType(translation->layout, LLVMTypeOf(LLVMGetOperand(atomic, 1)));
+    enum yk_combination combination =
+        size == 4 || size == 8 ? combination_of(atomic) : YK_COMBINE_CHANGED;
+    size_t before = translation->accesses.count;
+    add_access(translation, LLVMGetOperand(atomic, 0), NULL, size,
+               YK_ATOMIC | yk_writes(size) |
+                   (combination ? yk_combines(combination) : YK_READS | YK_SYNCHRONISES));
+    translation->fenced |= translation->accesses.count > before;
 }

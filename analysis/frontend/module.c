@@ -1,6 +1,7 @@
 #include "analysis/frontend/module.h"
 
 #include "analysis/frontend/clang.h"
+#include "analysis/frontend/scalars.h"
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
@@ -24,7 +25,7 @@ static void on_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context)
 {
     (void)context;
     if (LLVMGetDiagInfoSeverity(diagnostic) == LLVMDSError)
-        refuse(YK_VERDICT_INVALID, "%s", LLVMGetDiagInfoDescription(diagnostic));
+        refuse(YK_REPLY_INVALID, "%s", LLVMGetDiagInfoDescription(diagnostic));
 }
 
 LLVMModuleRef add_unit(LLVMModuleRef program, const char *text, const struct options *options)
@@ -40,21 +41,21 @@ LLVMModuleRef add_unit(LLVMModuleRef program, const char *text, const struct opt
                                              "-debug-info-kind=line-tables-only",
                                              NULL};
     struct clang_run run = {clang_arguments(options, to_bitcode), "/"};
-    struct yk_writer bitcode = run_clang(&run, text, YK_VERDICT_INVALID);
+    struct yk_writer bitcode = run_clang(&run, text, YK_REPLY_INVALID);
 
     LLVMContextSetDiagnosticHandler(LLVMGetGlobalContext(), on_diagnostic, NULL);
     LLVMModuleRef unit;
     if (LLVMParseBitcode2(
             LLVMCreateMemoryBufferWithMemoryRange(bitcode.bytes, bitcode.size, "unit", false),
             &unit))
-        refuse(YK_VERDICT_BROKEN, "LLVM cannot read Clang's output");
+        refuse(YK_REPLY_BROKEN, "LLVM cannot read Clang's output");
     for (LLVMValueRef function = LLVMGetFirstFunction(unit); function;
          function = LLVMGetNextFunction(function)) {
         if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
             LLVMSetLinkage(function, LLVMWeakAnyLinkage);
     }
     if (program && LLVMLinkModules2(program, unit))
-        refuse(YK_VERDICT_INVALID, "the units do not link");
+        refuse(YK_REPLY_INVALID, "the units do not link");
     return program ? program : unit;
 }
 
@@ -97,6 +98,7 @@ void simplify_module(LLVMModuleRef program)
         if (LLVMIsDeclaration(function))
             continue;
         ignore_private_volatility(function);
+        mark_block_transfers(function);
         LLVMSetLinkage(function, is_kernel(function) ? LLVMExternalLinkage : LLVMInternalLinkage);
         LLVMRemoveEnumAttributeAtIndex(function, whole, attribute("noinline"));
         LLVMRemoveEnumAttributeAtIndex(function, whole, attribute("optnone"));
@@ -109,5 +111,5 @@ void simplify_module(LLVMModuleRef program)
                                        "function(sroa,early-cse,simplifycfg,sroa,early-cse)",
                                        NULL, LLVMCreatePassBuilderOptions());
     if (error)
-        refuse(YK_VERDICT_BROKEN, "%s", LLVMGetErrorMessage(error));
+        refuse(YK_REPLY_BROKEN, "%s", LLVMGetErrorMessage(error));
 }

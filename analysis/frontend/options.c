@@ -75,7 +75,7 @@ static const char *check_standard(const char *standard)
         if (strcasecmp(standard, known[i]) == 0)
             return known[i];
     }
-    refuse(YK_VERDICT_UNSUPPORTED, "the language %s is not OpenCL C", standard);
+    refuse(YK_REPLY_UNSUPPORTED, "the language %s is not OpenCL C", standard);
 }
 
 /* These change what the source means. Other options are the driver's business. */
@@ -105,7 +105,7 @@ struct options read_options(const char *text, const struct yk_target *target)
         if (word[0] == '-' && word[1] && strchr("DUI", word[1])) {
             const char *value = word[2] ? word + 2 : words.items[++i];
             if (!value || !*value)
-                refuse(YK_VERDICT_INVALID, "%s lacks its value", word);
+                refuse(YK_REPLY_INVALID, "%s lacks its value", word);
             if (word[1] == 'I')
                 append(&options.folders, value);
             else
@@ -118,7 +118,7 @@ struct options read_options(const char *text, const struct yk_target *target)
             continue;
         }
         if (is_unsupported(word))
-            refuse(YK_VERDICT_UNSUPPORTED, "the option %s is not understood", word);
+            refuse(YK_REPLY_UNSUPPORTED, "the option %s is not understood", word);
         if (starts_with(word, "-cl-std="))
             standard = check_standard(word + strlen("-cl-std="));
         if (concerns_language(word))

@@ -21,7 +21,7 @@ static void write_file(char *path, const char *text)
         return;
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0)
-        refuse(YK_VERDICT_UNSUPPORTED, "cannot store a header as %s", path);
+        refuse(YK_REPLY_UNSUPPORTED, "cannot store a header as %s", path);
     write_fully(file, text, strlen(text));
     close(file);
 }
@@ -94,7 +94,7 @@ bool same_code(const char *a, const char *b)
 }
 
 static char *run_with(struct clang_run run, const char *const *more, const char *input,
-                      enum yk_verdict verdict)
+                      enum yk_reply verdict)
 {
     struct list arguments = {0};
     append_all(&arguments, &run.arguments);
@@ -109,7 +109,7 @@ static const char *after_header(const char *text, const char *marker)
 {
     const char *found = strstr(text, marker);
     if (!found)
-        refuse(YK_VERDICT_BROKEN, "Clang's preprocessor wrote something unexpected");
+        refuse(YK_REPLY_BROKEN, "Clang's preprocessor wrote something unexpected");
     return found + strlen(marker);
 }
 
@@ -147,7 +147,7 @@ static char *expand_own_macros(const char *text, const struct options *options)
     const char *expanded = run_with(
         run,
         (const char *[]){"-E", "-w", "-undef", "-fms-extensions", "-fuse-line-directives", NULL},
-        hide_pragmas(text), YK_VERDICT_INVALID);
+        hide_pragmas(text), YK_REPLY_INVALID);
     const char *marker = "#line 1 \"" SOURCE_NAME "\"\n";
     return restore_pragmas(after_header(expanded, marker) - strlen(marker));
 }
@@ -157,19 +157,18 @@ char *preprocess(const struct yk_unit *unit, const struct options *options)
     struct clang_run run = sealed_run(unit, options);
     const char *source = named_source(unit);
     if (options->warnings_are_errors)
-        run_with(run, (const char *[]){"-fsyntax-only", "-Werror", NULL}, source,
-                 YK_VERDICT_INVALID);
+        run_with(run, (const char *[]){"-fsyntax-only", "-Werror", NULL}, source, YK_REPLY_INVALID);
 
     /* The first pass decides every #if with the header's macros in place. */
     const char *decided = run_with(run, (const char *[]){"-E", "-w", "-fdirectives-only", NULL},
-                                   source, YK_VERDICT_INVALID);
+                                   source, YK_REPLY_INVALID);
     char *text = expand_own_macros(after_header(decided, "\n# 1 \"<stdin>\" 2\n"), options);
 
     /* Two passes differ from one if, say, a header macro is pasted or turned into a string. */
     const char *const plainly[] = {"-E", "-w", NULL};
     struct clang_run again = {clang_arguments(options, plainly), "/"};
-    if (!same_code(run_with(run, plainly, source, YK_VERDICT_INVALID),
-                   run_clang(&again, text, YK_VERDICT_UNSUPPORTED).bytes))
-        refuse(YK_VERDICT_UNSUPPORTED, "it pastes one of OpenCL's own macros, or uses push_macro");
+    if (!same_code(run_with(run, plainly, source, YK_REPLY_INVALID),
+                   run_clang(&again, text, YK_REPLY_UNSUPPORTED).bytes))
+        refuse(YK_REPLY_UNSUPPORTED, "it pastes one of OpenCL's own macros, or uses push_macro");
     return text;
 }

@@ -232,12 +232,25 @@ static void find_limits(struct recurrence *loop)
 void close_loop(struct recurrence *loop)
 {
     close_unchanging(loop);
+    for (size_t i = 0; i < loop->variables.count; i++)
+        variable_at(loop, i)->is_linear = !variable_at(loop, i)->closed;
     close_with(loop, close_linear);
+    for (size_t i = 0; i < loop->variables.count; i++)
+        variable_at(loop, i)->is_linear &= variable_at(loop, i)->closed != NULL;
     loop->scales = close_with(loop, close_shrinking);
     loop->scales |= close_with(loop, close_growing);
     close_with(loop, close_drifting);
     close_with(loop, give_up);
     find_limits(loop);
+}
+
+bool advances(const struct recurrence *loop, struct node *node)
+{
+    for (size_t i = 0; i < loop->variables.count; i++) {
+        if (variable_at(loop, i)->is_linear && mentions(node, variable_at(loop, i)->current))
+            return true;
+    }
+    return false;
 }
 
 void enter_iteration(const struct recurrence *loop, struct node *iteration)

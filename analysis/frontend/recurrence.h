@@ -8,6 +8,7 @@ struct variable {
     struct node *current; /* its placeholder */
     struct node *first, *next;
     struct node *closed; /* in terms of the iteration; set by close_loop() */
+    bool is_linear;      /* it moves in equal steps */
 };
 
 struct recurrence {
@@ -25,6 +26,9 @@ struct recurrence {
 };
 
 void close_loop(struct recurrence *loop);
+
+/* Whether an expression depends on a variable that moves in equal steps. */
+bool advances(const struct recurrence *loop, struct node *node);
 
 /* Starts a substitution that removes the loop's placeholders, for the given iteration. */
 void enter_iteration(const struct recurrence *loop, struct node *iteration);

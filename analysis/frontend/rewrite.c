@@ -94,7 +94,7 @@ static const char *closing_parenthesis(const char *at)
         if (depth == 0)
             return at;
     }
-    refuse(YK_VERDICT_UNSUPPORTED, "a parenthesis is not closed");
+    refuse(YK_REPLY_UNSUPPORTED, "a parenthesis is not closed");
 }
 
 /* Where something is written, which for a macro's argument is inside the invocation. Returns false
@@ -111,7 +111,7 @@ static const char *find_name(const struct rewriter *rewriter, CXCursor cursor, c
     unsigned offset;
     if (!find_offset(clang_getCursorLocation(cursor), &offset) ||
         !starts_with(rewriter->text + offset, name))
-        refuse(YK_VERDICT_UNSUPPORTED, "a use of %s is hidden in a macro", name);
+        refuse(YK_REPLY_UNSUPPORTED, "a use of %s is hidden in a macro", name);
     return rewriter->text + offset;
 }
 
@@ -123,7 +123,7 @@ static void extend_list(struct rewriter *rewriter, const char *at, const char *n
     while (*open == ')')
         open = skip_space(open + 1);
     if (*open != '(')
-        refuse(YK_VERDICT_UNSUPPORTED, "%s is used without a list of arguments", name);
+        refuse(YK_REPLY_UNSUPPORTED, "%s is used without a list of arguments", name);
     const char *close = closing_parenthesis(open), *first = skip_space(open + 1);
     if (first == close)
         add_edit(rewriter, close, 0, addition);
@@ -204,11 +204,11 @@ static CXTranslationUnit parse(const char *text, const struct options *options)
         clang_createIndex(0, 0), file.Filename, (const char *const *)arguments.items,
         (int)arguments.count, &file, 1, CXTranslationUnit_None);
     if (!unit)
-        refuse(YK_VERDICT_BROKEN, "libclang failed");
+        refuse(YK_REPLY_BROKEN, "libclang failed");
     for (unsigned i = 0; i < clang_getNumDiagnostics(unit); i++) {
         CXDiagnostic diagnostic = clang_getDiagnostic(unit, i);
         if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error)
-            refuse(YK_VERDICT_UNSUPPORTED, "%s",
+            refuse(YK_REPLY_UNSUPPORTED, "%s",
                    take_string(clang_getDiagnosticSpelling(diagnostic)));
     }
     return unit;
@@ -232,7 +232,7 @@ static void require_all_visited(const struct rewriter *rewriter, CXTranslationUn
         const char *name = take_string(clang_getTokenSpelling(unit, tokens[i]));
         for (size_t j = 0; j < REPLACEMENTS; j++) {
             if (strcmp(name, replacements[j].name) == 0)
-                refuse(YK_VERDICT_UNSUPPORTED, "%s is used in an unusual place", name);
+                refuse(YK_REPLY_UNSUPPORTED, "%s is used in an unusual place", name);
         }
     }
     clang_disposeTokens(unit, tokens, count);

@@ -76,7 +76,7 @@ static struct file *resolve(struct search *search, struct file *includer, const 
         }
     }
     if (!file)
-        refuse(YK_VERDICT_UNSUPPORTED, "it includes %s, which belongs to Clang", spelling);
+        refuse(YK_REPLY_UNSUPPORTED, "it includes %s, which belongs to Clang", spelling);
     directive->includer = includer;
     directive->file = file;
     directive->spelling = spelling;
@@ -197,7 +197,7 @@ static const char *preprocess_in_place(struct search *search, const struct optio
     for (size_t i = 0; i < search->folders.count; i++)
         append(&run.arguments, format("-I%s", (char *)search->folders.items[i]));
     append(&run.arguments, path);
-    return run_clang(&run, "", YK_VERDICT_INVALID).bytes;
+    return run_clang(&run, "", YK_REPLY_INVALID).bytes;
 }
 
 /* The directives' own text is no part of same_code(), but a #define is part of the meaning. */
@@ -219,7 +219,7 @@ static bool means_the_same(const struct yk_unit *sealed, const struct options *o
     append(&run.arguments, "-E");
     append(&run.arguments, "-w");
     append(&run.arguments, "-fdirectives-only");
-    const char *output = run_clang(&run, named_source(sealed), YK_VERDICT_UNSUPPORTED).bytes;
+    const char *output = run_clang(&run, named_source(sealed), YK_REPLY_UNSUPPORTED).bytes;
     return same_code(with_definitions_as_code(output), with_definitions_as_code(expected));
 }
 
@@ -237,7 +237,7 @@ void seal(const struct yk_unit *unit, const struct yk_target *target, struct yk_
     struct yk_unit sealed = *unit;
     if (!(name_files(&search, false, &sealed) && means_the_same(&sealed, &options, output)) &&
         !(name_files(&search, true, &sealed) && means_the_same(&sealed, &options, output)))
-        refuse(YK_VERDICT_UNSUPPORTED, "its includes depend on where the files lie");
+        refuse(YK_REPLY_UNSUPPORTED, "its includes depend on where the files lie");
 
     /* Clang does not say which paths __has_include tried. */
     yk_put_number(result, !mentions(&sealed, "__has_include"));

@@ -25,7 +25,7 @@ static int remove_file(const char *path, const struct stat *status, int type, st
     return 0;
 }
 
-void reply(enum yk_verdict verdict, const struct yk_writer *result)
+void reply(enum yk_reply verdict, const struct yk_writer *result)
 {
     if (scratch_root)
         nftw(scratch_root, remove_file, 16, FTW_DEPTH | FTW_PHYS);
@@ -35,7 +35,7 @@ void reply(enum yk_verdict verdict, const struct yk_writer *result)
     _exit(sent ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-void refuse(enum yk_verdict verdict, const char *pattern, ...)
+void refuse(enum yk_reply verdict, const char *pattern, ...)
 {
     char message[8192];
     va_list arguments;
@@ -53,13 +53,13 @@ void *allocate(size_t count, size_t size)
     static size_t left;
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
-        refuse(YK_VERDICT_BROKEN, "out of memory");
+        refuse(YK_REPLY_BROKEN, "out of memory");
     bytes = (bytes / POOL_ALIGNMENT + 1) * POOL_ALIGNMENT;
     if (bytes > left) {
         left = bytes > POOL_BYTES ? bytes : POOL_BYTES;
         pool = calloc(left, 1);
         if (!pool)
-            refuse(YK_VERDICT_BROKEN, "out of memory");
+            refuse(YK_REPLY_BROKEN, "out of memory");
     }
     left -= bytes;
     return pool + left;
@@ -73,7 +73,7 @@ char *format(const char *pattern, ...)
     int size = vasprintf(&made, pattern, arguments);
     va_end(arguments);
     if (size < 0)
-        refuse(YK_VERDICT_BROKEN, "out of memory");
+        refuse(YK_REPLY_BROKEN, "out of memory");
     char *text = copy_text(made, (size_t)size);
     free(made);
     return text;
@@ -134,7 +134,7 @@ char *text_of(struct yk_writer *writer)
 {
     add_text(writer, "");
     if (writer->failed)
-        refuse(YK_VERDICT_BROKEN, "out of memory");
+        refuse(YK_REPLY_BROKEN, "out of memory");
     return writer->bytes;
 }
 
@@ -156,7 +156,7 @@ struct yk_writer read_to_end(int file)
         if (count > 0)
             yk_put_bytes(&contents, chunk, (size_t)count);
         else if (errno != EINTR)
-            refuse(YK_VERDICT_BROKEN, "cannot read: %s", strerror(errno));
+            refuse(YK_REPLY_BROKEN, "cannot read: %s", strerror(errno));
     }
     text_of(&contents);
     return contents;
@@ -165,7 +165,7 @@ struct yk_writer read_to_end(int file)
 void write_fully(int file, const char *bytes, size_t size)
 {
     if (!yk_write_all(file, bytes, size))
-        refuse(YK_VERDICT_BROKEN, "cannot write a temporary file: %s", strerror(errno));
+        refuse(YK_REPLY_BROKEN, "cannot write a temporary file: %s", strerror(errno));
 }
 
 char *scratch_folder(void)
@@ -178,6 +178,6 @@ char *scratch_folder(void)
     }
     char *folder = scratch_root ? format("%s/%u", scratch_root, serial++) : NULL;
     if (!folder || mkdir(folder, 0700) != 0)
-        refuse(YK_VERDICT_BROKEN, "cannot make a temporary folder: %s", strerror(errno));
+        refuse(YK_REPLY_BROKEN, "cannot make a temporary folder: %s", strerror(errno));
     return folder;
 }

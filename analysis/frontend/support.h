@@ -5,8 +5,8 @@
 #include "analysis/wire.h"
 
 /* Removes the scratch folder, sends the reply and ends the process. */
-_Noreturn void reply(enum yk_verdict verdict, const struct yk_writer *result);
-_Noreturn void refuse(enum yk_verdict verdict, const char *pattern, ...)
+_Noreturn void reply(enum yk_reply verdict, const struct yk_writer *result);
+_Noreturn void refuse(enum yk_reply verdict, const char *pattern, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Zeroed. */

@@ -25,6 +25,7 @@ struct value {
     LLVMValueRef key;
     unsigned lane_count;
     struct node **lanes;
+    const struct node *scope; /* where it is defined */
     uint64_t visit;
     UT_hash_handle hh;
 };
@@ -64,6 +65,8 @@ void translate_body(struct translation *translation);
 struct value *value_of(struct translation *translation, LLVMValueRef key);
 struct value *new_value(struct translation *translation, LLVMValueRef key); /* unknown lanes */
 struct node *integer_of(struct translation *translation, LLVMValueRef key);
+/* After its loop, a value has lanes only for the instructions that use it directly. */
+bool is_in_scope(const struct translation *translation, const struct value *value);
 void translate_instruction(struct translation *translation, LLVMValueRef instruction);
 
 /* calls.c */
@@ -76,9 +79,13 @@ void add_access(struct translation *translation, LLVMValueRef pointer, struct no
 /* The same for `count` of them, `stride` bytes apart. */
 void add_accesses(struct translation *translation, LLVMValueRef pointer, struct node *count,
                   struct node *stride, uint64_t size, unsigned effects);
+void note_access(struct translation *translation, struct access access);
+/* The condition under which a pointer lies in that parameter, or NULL if it never does. */
+struct node *points_into(struct translation *translation, LLVMValueRef pointer, unsigned parameter);
 void access_every_buffer(struct translation *translation);
 void translate_load(struct translation *translation, LLVMValueRef load, struct value *result);
 void translate_store(struct translation *translation, LLVMValueRef store);
+void translate_atomic(struct translation *translation, LLVMValueRef atomic);
 /* Joins the accesses from `first` on that differ only in complementary conditions. */
 void join_accesses(struct translation *translation, size_t first);
 

@@ -20,6 +20,7 @@ static struct value *unknown_value(struct translation *translation, LLVMValueRef
     LLVMTypeRef type = LLVMTypeOf(key);
     unsigned width = integer_width(type);
     value->key = key;
+    value->scope = translation->scope;
     if (is_pointer(key))
         value->lane_count = 2;
     else if (width)
@@ -36,6 +37,14 @@ struct value *new_value(struct translation *translation, LLVMValueRef key)
     struct value *value = unknown_value(translation, key);
     HASH_ADD_PTR(translation->values, key, value);
     return value;
+}
+
+bool is_in_scope(const struct translation *translation, const struct value *value)
+{
+    const struct node *scope = translation->scope;
+    while (scope && scope != value->scope)
+        scope = scope->operands[1];
+    return scope == value->scope;
 }
 
 static void start_object(struct translation *translation, struct value *pointer)
@@ -281,11 +290,7 @@ void translate_instruction(struct translation *translation, LLVMValueRef instruc
         break;
     case LLVMAtomicRMW:
     case LLVMAtomicCmpXchg:
-        add_access(
-            translation, LLVMGetOperand(instruction, 0), NULL,
-            LLVMStoreSizeOfType(translation->layout, LLVMTypeOf(LLVMGetOperand(instruction, 1))),
-            YK_READS | YK_WRITES | YK_SYNCHRONISES | YK_ATOMIC);
-        translation->fenced = true;
+        translate_atomic(translation, instruction);
         break;
     case LLVMFence:
         translation->fenced = true;

@@ -1,6 +1,6 @@
 #include "tests/analysis/fixture.h"
 
-#include "analysis/wire.h"
+#include "analysis/footprint.h"
 
 #include <ftw.h>
 #include <stdio.h>
@@ -11,6 +11,7 @@
 
 const struct yk_target test_target = {
     "cl_khr_fp64 cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics cl_khr_subgroups "
+    "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_khr_3d_image_writes "
     "cl_acme_extra __opencl_c_int64",
     300, true};
 
@@ -111,6 +112,14 @@ struct yk_analysis *analysis_of(const char *source, const char *options)
     return analysis;
 }
 
+struct yk_analysis *analyse_file(const char *name, const char *options)
+{
+    char *source = read_test_file(name);
+    struct yk_analysis *analysis = analysis_of(source, options);
+    free(source);
+    return analysis;
+}
+
 const struct yk_kernel_facts *kernel_named(const struct yk_analysis *analysis, const char *name)
 {
     for (size_t i = 0; i < analysis->kernel_count; i++) {
@@ -143,6 +152,17 @@ struct footprints footprints_of(const struct launch *launch, struct yk_box box)
     assert_true(
         yk_footprint_evaluate(launch->kernel, &launch->grid, &box, arguments, footprints.of));
     return footprints;
+}
+
+uint64_t steps_for(const struct launch *launch, struct yk_box box)
+{
+    struct yk_argument arguments[MOST_PARAMETERS];
+    struct yk_question question = {launch->kernel, &launch->grid, &box, arguments, 0};
+    struct footprints footprints = {0};
+    fill_arguments(launch, arguments);
+    assert_true(yk_question_answer(&question, footprints.of));
+    clear_footprints(&footprints);
+    return question.steps;
 }
 
 void clear_footprints(struct footprints *footprints)

@@ -27,6 +27,7 @@ void add_header(struct yk_unit *unit, const char *name, const char *text);
 /* Seals and analyses one source. The first returns NULL on failure. */
 struct yk_analysis *try_analysis(const char *source, const char *options);
 struct yk_analysis *analysis_of(const char *source, const char *options);
+struct yk_analysis *analyse_file(const char *name, const char *options);
 const struct yk_kernel_facts *kernel_named(const struct yk_analysis *analysis, const char *name);
 
 struct launch {
@@ -42,4 +43,5 @@ struct footprints {
 
 void fill_arguments(const struct launch *launch, struct yk_argument arguments[MOST_PARAMETERS]);
 struct footprints footprints_of(const struct launch *launch, struct yk_box box);
+uint64_t steps_for(const struct launch *launch, struct yk_box box); /* of the evaluator */
 void clear_footprints(struct footprints *footprints);

@@ -177,9 +177,9 @@ IDIOM(from_a_private_array)
     both[ID & 1][ID] = 1;
 }
 
-IDIOM(histogram)
+IDIOM(ticket)
 {
-    atomic_inc(&a[b[ID] & 255]);
+    b[ID] = atomic_inc(&a[b[ID] & 255]);
 }
 
 IDIOM(fenced)
@@ -196,7 +196,7 @@ IDIOM(locally_fenced)
 
 IDIOM(spinning)
 {
-    while (b[0] == 0)
+    while (a[0] == 0)
         barrier(CLK_GLOBAL_MEM_FENCE);
     a[ID] = 1;
 }

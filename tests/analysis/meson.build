@@ -7,7 +7,7 @@ analysis_fixture = declare_dependency(
     c_args: '-DTEST_SOURCES="@0@"'.format(meson.current_source_dir()),
     dependencies: [analysis, cmocka, opencl_loader],
   ),
-  dependencies: [analysis, cmocka, opencl_loader],
+  dependencies: [analysis, datamove, cmocka, opencl_loader],
 )
 
 wrapped_allocators = []
@@ -21,6 +21,8 @@ programs = {
   'sealing': [],
   'frontend': [frontend],
   'footprints': [],
+  'changes': [],
+  'pixels': [],
   'allocation': [],
   'cache': [],
   'explain': [yokecl],

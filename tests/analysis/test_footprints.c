@@ -3,7 +3,6 @@
 #include "tests/analysis/fixture.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 enum {
     WIDTH = 1000,
@@ -175,7 +174,7 @@ static void writes_that_may_not_happen_are_bounded_but_not_sure(void **state)
         {"conditional", 0, {512, 256, 1, 0}},        {"halving", 0, {512, 64, 2, 128}},
         {"doubling", 0, {128 * 64 + 4, 60, 64, 64}}, {"compaction", 0, {128 * 32, 64 * 32, 1, 0}},
         {"one_lane", 0, {128 * 16, 64 * 16, 1, 0}},  {"second_result", 0, {512, 256, 1, 0}},
-        {"swapped_pointers", 3, {512, 256, 1, 0}},   {"histogram", 0, {0, 1024, 1, 0}},
+        {"swapped_pointers", 3, {512, 256, 1, 0}},
     };
     expect_writes(cases, YK_COUNT(cases), false);
 }
@@ -231,9 +230,9 @@ static void atomics_volatiles_fences_and_spins_synchronise(void **state)
 {
     (void)state;
     static const struct expectation cases[] = {
-        {"histogram", 0, {0, 1024, 1, 0}}, {"volatile_store", 0, {512, 256, 1, 0}},
-        {"fenced", 0, {512, 256, 1, 0}},   {"spinning", 0, {512, 256, 1, 0}},
-        {"locally_fenced", 0, {0}},        {"halving", 0, {0}},
+        {"ticket", 0, {0, 1024, 1, 0}},  {"volatile_store", 0, {512, 256, 1, 0}},
+        {"fenced", 0, {512, 256, 1, 0}}, {"spinning", 0, {0, 4, 1, 0}},
+        {"locally_fenced", 0, {0}},      {"halving", 0, {0}},
         {"sparse_rows", 0, {0}},
     };
     for (size_t i = 0; i < YK_COUNT(cases); i++) {
@@ -244,30 +243,24 @@ static void atomics_volatiles_fences_and_spins_synchronise(void **state)
     }
 }
 
-static double least_seconds(const struct launch *launch, struct yk_box box)
-{
-    double least = 1e9;
-    for (int i = 0; i < 30; i++) {
-        struct timespec start, end;
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
-        struct footprints found = footprints_of(launch, box);
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
-        clear_footprints(&found);
-        least = YK_MIN(least,
-                       (double)(end.tv_sec - start.tv_sec) + (end.tv_nsec - start.tv_nsec) * 1e-9);
-    }
-    return least;
-}
-
 static void a_billion_groups_cost_what_a_thousand_do(void **state)
 {
     (void)state;
-    struct launch few = stencil_launch("unsigned_ternaries"), many = few;
-    many.grid.groups[0] = many.grid.groups[1] = 1 << 15;
-    many.values[0] = many.values[1] = (1 << 19) - 5;
-    many.buffer_size = UINT64_C(1) << 42;
-    assert_true(least_seconds(&many, yk_grid_box(&many.grid)) <
-                3 * least_seconds(&few, yk_grid_box(&few.grid)) + 20e-6);
+    /* Groups of one keep the indices within an int, but do not suit the tiled stencil. */
+    for (size_t i = 0; i + 1 < YK_COUNT(whole_stencils); i++) {
+        uint64_t steps[2];
+        for (int many = 0; many < 2; many++) {
+            struct launch launch = stencil_launch(whole_stencils[i]);
+            launch.grid =
+                (struct yk_grid){2, {0}, {1, 1, 1}, {many ? 40000 : 40, many ? 25000 : 25, 1}};
+            launch.values[0] = (int64_t)launch.grid.groups[0];
+            launch.values[1] = (int64_t)launch.grid.groups[1];
+            launch.buffer_size = UINT64_C(1) << 42;
+            steps[many] = steps_for(&launch, yk_grid_box(&launch.grid));
+        }
+        assert_true(steps[0] > 0);
+        assert_int_equal(steps[1], steps[0]);
+    }
 }
 
 static void clashing_strides_widen_instead_of_exploding(void **state)
@@ -282,7 +275,7 @@ static void clashing_strides_widen_instead_of_exploding(void **state)
     assert_true(yk_region_has(&found.of[0].written, UINT64_C(1000003) * 1234567));
     assert_true(yk_region_has(&found.of[0].written, UINT64_C(999983) * 7654321));
     clear_footprints(&found);
-    assert_true(least_seconds(&launch, yk_grid_box(&launch.grid)) < 0.05);
+    assert_in_range(steps_for(&launch, yk_grid_box(&launch.grid)), 1, 100000);
 }
 
 static void the_work_estimate_follows_a_loops_length(void **state)
@@ -298,20 +291,12 @@ static void the_work_estimate_follows_a_loops_length(void **state)
     assert_true(work[0] > 1000 && work[1] > 9 * work[0] && work[1] < 11 * work[0]);
 }
 
-static struct yk_analysis *analyse_file(const char *name)
-{
-    char *source = read_test_file(name);
-    struct yk_analysis *analysis = analysis_of(source, "");
-    free(source);
-    return analysis;
-}
-
 static int analyse_kernels(void **state)
 {
     if (enter_scratch_folder(state) != 0)
         return -1;
-    stencils = analyse_file("stencils.cl");
-    idioms = analyse_file("idioms.cl");
+    stencils = analyse_file("stencils.cl", "");
+    idioms = analyse_file("idioms.cl", "");
     return 0;
 }
 

@@ -125,6 +125,15 @@ static void describe(const char *wrong, uint64_t seed, const struct launch *laun
     fflush(stdout);
 }
 
+static void count_reductions_as_written(struct footprints *footprints)
+{
+    for (int buffer = 0; buffer < BUFFERS; buffer++) {
+        struct yk_footprint *footprint = &footprints->of[buffer];
+        for (size_t i = 0; i < footprint->reduction_count; i++)
+            assert_true(yk_region_add(&footprint->written, &footprint->reductions[i].region));
+    }
+}
+
 static void check_kernel(const struct yk_kernel_facts *kernel, cl_kernel recorder, cl_uint which,
                          uint64_t seed, tamperer *tamper, struct tally *tally)
 {
@@ -138,6 +147,7 @@ static void check_kernel(const struct yk_kernel_facts *kernel, cl_kernel recorde
         struct footprints footprints = footprints_of(&launch, box);
         clock_t spent = clock() - start;
         tally->slowest = YK_MAX(tally->slowest, spent);
+        count_reductions_as_written(&footprints);
         if (tamper)
             tamper(&footprints, &marks);
         for (int buffer = 0; buffer < BUFFERS; buffer++) {

@@ -203,8 +203,6 @@ static void what_cannot_be_split_says_why(void **state)
         bool lead_only;
     } cases[] = {
         {"kernel void k(void) { printf(\"hello\"); }", "printf", false},
-        {"kernel void k(write_only image2d_t a) { write_imagef(a, (int2)(0), 0.0f); }", "image",
-         false},
         {"kernel void k(global int *a) { *a = get_sub_group_size(); }", "sub-groups", true},
         {"kernel void k(volatile local int *a) { a[0] += a[1]; }", "volatile local", true},
         {"kernel void k(void) { __asm__ volatile(\"nop\"); }", "assembly", true},

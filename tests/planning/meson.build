@@ -1,4 +1,4 @@
-foreach name : ['cut', 'holders', 'region', 'scheduler']
+foreach name : ['cut', 'holders', 'region', 'scheduler', 'tier']
   test(
     name,
     executable('test_' + name, 'test_' + name + '.c', dependencies: [datamove, scheduler, cmocka]),

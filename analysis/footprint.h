@@ -1,0 +1,18 @@
+/* One evaluation of a kernel's footprints, with its cost. Pure. */
+#pragma once
+
+#include "analysis/program.h"
+
+struct yk_question {
+    const struct yk_kernel_facts *kernel;
+    const struct yk_grid *grid;
+    const struct yk_box *box;
+    const struct yk_argument *arguments;
+    uint64_t steps; /* grows with the work done: nodes, cases, boxes and the weight of unions */
+};
+
+/* These add to one footprint per parameter, and return false if memory ran out. The first is
+ * yk_footprint_evaluate(). */
+bool yk_question_answer(struct yk_question *question, struct yk_footprint *footprints);
+bool yk_program_evaluate(const struct yk_footprint_program *program, struct yk_question *question,
+                         struct yk_footprint *footprints);
