@@ -1,37 +1,32 @@
-/* What the demo's jobs share. They are plain OpenCL programs, and know nothing of YokeCL. */
+/* A job is a plain OpenCL program that repeats a round of work, and checks its result. */
 #pragma once
 
-#include <CL/cl.h>
-#include <stdbool.h>
+#include "examples/common/host.h"
+#include "examples/common/support.h"
 
 struct job {
-    cl_device_id device;
-    cl_context context;
-    cl_command_queue queue;
+    struct host *host;
     size_t size;
+    const void *detail; /* the kind's */
 };
 
 struct job_kind {
-    size_t default_size;
-    size_t size_multiple;
-    void (*prepare)(struct job *job);
-    void (*enqueue_round)(struct job *job);
+    const char *name;
+    size_t default_size, largest_size, size_multiple;
+    void (*prepare)(const struct job *job);
+    void (*enqueue_round)(const struct job *job);
     /* Runs a round on fresh inputs, so that no earlier result can pass for its own. */
-    bool (*check)(struct job *job);
-    void (*release)(void);
+    bool (*check)(const struct job *job);
+    const void *detail;
 };
 
-int job_main(int count, char **arguments, const struct job_kind *kind);
+/* Of several kinds, the first argument names one. */
+int job_main(int count, char **arguments, const struct job_kind *kinds, size_t kind_count);
 
-/* These end the process on failure. */
-#define TRY(call) job_require((call), #call)
-void job_require(cl_int status, const char *what);
-float *job_floats(size_t count);
-cl_mem job_buffer(const struct job *job, size_t floats);
-void job_write(const struct job *job, cl_mem buffer, const float *values, size_t count);
-void job_read(const struct job *job, cl_mem buffer, float *values, size_t count);
-/* The file stands beside the executable. */
-cl_kernel job_kernel(const struct job *job, const char *file, const char *name);
+/* The side of the largest square whose elements an int can index. */
+#define LARGEST_SIDE 46000
 
-/* From 0 up to 1; the same sequence on every run. */
-float job_random(void);
+/* Fills a buffer with floats from `low` up to `high`. The caller frees the copy that it gets. */
+float *job_load_random(const struct job *job, cl_mem buffer, size_t count, float low, float high);
+/* A buffer's first 4-byte values, for the caller to free. */
+void *job_fetch(const struct job *job, cl_mem buffer, size_t count);

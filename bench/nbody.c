@@ -15,24 +15,24 @@ static cl_mem positions, next_positions, velocities;
 /* Bodies at rest in the unit cube, of about unit mass in all. */
 static float *load_random(const struct job *job)
 {
-    float *values = job_floats(4 * job->size);
-    job_write(job, velocities, values, 4 * job->size);
+    float *values = allocate(4 * job->size, sizeof(float));
+    host_write(job->host, velocities, values, 4 * job->size * sizeof(float));
     for (size_t i = 0; i < 4 * job->size; i++)
-        values[i] = i % 4 < 3 ? job_random() : 2 * job_random() / (float)job->size;
-    job_write(job, positions, values, 4 * job->size);
+        values[i] = i % 4 < 3 ? random_fraction() : 2 * random_fraction() / (float)job->size;
+    host_write(job->host, positions, values, 4 * job->size * sizeof(float));
     return values;
 }
 
-static void prepare(struct job *job)
+static void prepare(const struct job *job)
 {
-    advance = job_kernel(job, "nbody.cl", "advance");
-    positions = job_buffer(job, 4 * job->size);
-    next_positions = job_buffer(job, 4 * job->size);
-    velocities = job_buffer(job, 4 * job->size);
+    advance = host_kernel(job->host, PROGRAM(job->host, "", "bench/nbody.cl"), "advance");
+    positions = host_buffer(job->host, 4 * job->size * sizeof(float), NULL);
+    next_positions = host_buffer(job->host, 4 * job->size * sizeof(float), NULL);
+    velocities = host_buffer(job->host, 4 * job->size * sizeof(float), NULL);
     free(load_random(job));
 }
 
-static void enqueue_round(struct job *job)
+static void enqueue_round(const struct job *job)
 {
     cl_int count = (cl_int)job->size;
     size_t local = GROUP;
@@ -42,7 +42,8 @@ static void enqueue_round(struct job *job)
     TRY(clSetKernelArg(advance, 3, sizeof count, &count));
     TRY(clSetKernelArg(advance, 4, sizeof time_step, &time_step));
     TRY(clSetKernelArg(advance, 5, sizeof softening, &softening));
-    TRY(clEnqueueNDRangeKernel(job->queue, advance, 1, NULL, &job->size, &local, 0, NULL, NULL));
+    TRY(clEnqueueNDRangeKernel(job->host->queue, advance, 1, NULL, &job->size, &local, 0, NULL,
+                               NULL));
     cl_mem written = next_positions;
     next_positions = positions;
     positions = written;
@@ -68,13 +69,14 @@ static bool velocity_is_right(const float *bodies, size_t count, size_t body, co
 }
 
 /* Every position against its velocity, and a velocity of every work-group against the host's. */
-static bool check(struct job *job)
+static bool check(const struct job *job)
 {
     size_t floats = 4 * job->size;
-    float *before = load_random(job), *after = job_floats(floats), *speeds = job_floats(floats);
+    float *before = load_random(job), *after = allocate(floats, sizeof(float)),
+          *speeds = allocate(floats, sizeof(float));
     enqueue_round(job);
-    job_read(job, positions, after, floats);
-    job_read(job, velocities, speeds, floats);
+    host_read(job->host, positions, after, floats * sizeof(float));
+    host_read(job->host, velocities, speeds, floats * sizeof(float));
     bool right = true;
     for (size_t i = 0; i < floats; i++)
         right &= fabsf(after[i] - (before[i] + speeds[i] * time_step)) < 1e-6F;
@@ -86,16 +88,9 @@ static bool check(struct job *job)
     return right;
 }
 
-static void release(void)
-{
-    TRY(clReleaseKernel(advance));
-    TRY(clReleaseMemObject(positions));
-    TRY(clReleaseMemObject(next_positions));
-    TRY(clReleaseMemObject(velocities));
-}
-
 int main(int count, char **arguments)
 {
-    static const struct job_kind kind = {8192, GROUP, prepare, enqueue_round, check, release};
-    return job_main(count, arguments, &kind);
+    static const struct job_kind kind = {"nbody", 8192,          1 << 24, GROUP,
+                                         prepare, enqueue_round, check,   NULL};
+    return job_main(count, arguments, &kind, 1);
 }

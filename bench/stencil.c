@@ -15,22 +15,22 @@ static cl_mem grids[2];
 static float *load_random(const struct job *job)
 {
     size_t count = job->size * job->size;
-    float *values = job_floats(count);
+    float *values = allocate(count, sizeof(float));
     for (size_t i = 0; i < count; i++)
-        values[i] = job_random();
-    job_write(job, grids[0], values, count);
+        values[i] = random_fraction();
+    host_write(job->host, grids[0], values, count * sizeof(float));
     return values;
 }
 
-static void prepare(struct job *job)
+static void prepare(const struct job *job)
 {
-    diffuse = job_kernel(job, "stencil.cl", "diffuse");
+    diffuse = host_kernel(job->host, PROGRAM(job->host, "", "bench/stencil.cl"), "diffuse");
     for (size_t i = 0; i < 2; i++)
-        grids[i] = job_buffer(job, job->size * job->size);
+        grids[i] = host_buffer(job->host, job->size * job->size * sizeof(float), NULL);
     free(load_random(job));
 }
 
-static void enqueue_round(struct job *job)
+static void enqueue_round(const struct job *job)
 {
     cl_int size = (cl_int)job->size;
     size_t global[] = {job->size, job->size};
@@ -38,7 +38,8 @@ static void enqueue_round(struct job *job)
     for (size_t step = 0; step < STEPS; step++) {
         TRY(clSetKernelArg(diffuse, 0, sizeof(cl_mem), &grids[step % 2]));
         TRY(clSetKernelArg(diffuse, 1, sizeof(cl_mem), &grids[1 - step % 2]));
-        TRY(clEnqueueNDRangeKernel(job->queue, diffuse, 2, NULL, global, NULL, 0, NULL, NULL));
+        TRY(clEnqueueNDRangeKernel(job->host->queue, diffuse, 2, NULL, global, NULL, 0, NULL,
+                                   NULL));
     }
 }
 
@@ -51,17 +52,17 @@ static void diffuse_on_host(const float *from, float *to, size_t size)
     }
 }
 
-static bool check(struct job *job)
+static bool check(const struct job *job)
 {
     size_t count = job->size * job->size;
-    float *expected = load_random(job), *other = job_floats(count);
+    float *expected = load_random(job), *other = allocate(count, sizeof(float));
     memcpy(other, expected, count * sizeof *other);
     for (size_t step = 0; step < STEPS; step += 2) {
         diffuse_on_host(expected, other, job->size);
         diffuse_on_host(other, expected, job->size);
     }
     enqueue_round(job);
-    job_read(job, grids[0], other, count);
+    host_read(job->host, grids[0], other, count * sizeof(float));
     bool same = true;
     for (size_t i = 0; i < count; i++)
         same &= fabsf(other[i] - expected[i]) < 1e-5F;
@@ -70,15 +71,9 @@ static bool check(struct job *job)
     return same;
 }
 
-static void release(void)
-{
-    TRY(clReleaseKernel(diffuse));
-    TRY(clReleaseMemObject(grids[0]));
-    TRY(clReleaseMemObject(grids[1]));
-}
-
 int main(int count, char **arguments)
 {
-    static const struct job_kind kind = {2048, 1, prepare, enqueue_round, check, release};
-    return job_main(count, arguments, &kind);
+    static const struct job_kind kind = {"stencil", 2048,          LARGEST_SIDE, 1,
+                                         prepare,   enqueue_round, check,        NULL};
+    return job_main(count, arguments, &kind, 1);
 }

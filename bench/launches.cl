@@ -1,0 +1,4 @@
+kernel void count_up(global uint *counters)
+{
+    counters[get_global_id(0)] += 1;
+}

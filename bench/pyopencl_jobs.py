@@ -1,0 +1,88 @@
+"""Jobs written with PyOpenCL. They take the options and the turns of those in C; see job.c."""
+
+import argparse
+import os
+import select
+import sys
+import time
+from pathlib import Path
+from typing import Any, Callable
+
+import numpy
+import pyopencl  # type: ignore[import]
+import pyopencl.array  # type: ignore[import]
+
+LAUNCHES = 3000
+
+Job = tuple[Callable[[], object], Callable[[], bool]]  # a round, and the check
+
+
+def launches(queue: Any, size: int) -> Job:
+    source = Path(__file__).with_name("launches.cl").read_text()
+    count_up = pyopencl.Program(queue.context, source).build().count_up
+    counters = pyopencl.array.to_device(queue, numpy.zeros(size, numpy.uint32))
+    launched = 0
+
+    def enqueue_round() -> None:
+        nonlocal launched
+        for _ in range(LAUNCHES):
+            count_up(queue, (size,), None, counters.data)
+        launched += LAUNCHES
+
+    def check() -> bool:
+        enqueue_round()
+        return bool((counters.get() == launched).all())
+
+    return enqueue_round, check
+
+
+JOBS = {"pyopencl-launches": launches}
+
+
+def follow_pace(run_round: Callable[[], None]) -> None:
+    print("ready", flush=True)
+    while os.read(0, 1):
+        start = time.perf_counter()
+        run_round()
+        whole = early = 1, time.perf_counter() - start
+        print("running", flush=True)
+        while not select.select([0], [], [], 0)[0]:
+            run_round()
+            early, whole = whole, (whole[0] + 1, time.perf_counter() - start)
+        print(*early, *whole, flush=True)
+        os.read(0, 1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job", choices=list(JOBS))
+    parser.add_argument("--platform", default="")
+    parser.add_argument("--device", default="")
+    parser.add_argument("--skip", type=int, default=0)
+    parser.add_argument("--size", type=int, default=1024)
+    parser.add_argument("--warm-up", type=int, default=2)
+    parser.add_argument("--paced", action="store_true")
+    options = parser.parse_args()
+
+    devices = [device for platform in pyopencl.get_platforms() if options.platform in platform.name
+               for device in platform.get_devices() if options.device in device.name]
+    if options.skip >= len(devices):
+        sys.exit("no such device")
+    queue = pyopencl.CommandQueue(pyopencl.Context([devices[options.skip]]))
+    enqueue_round, check = JOBS[options.job](queue, options.size)
+
+    def run_round() -> None:
+        enqueue_round()
+        queue.finish()
+
+    for _ in range(options.warm_up):
+        run_round()
+    if options.paced:
+        follow_pace(run_round)
+    right = check()
+    print("right" if right else "WRONG", flush=True)
+    sys.exit(not right)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Runs the jobs on the members and on YokeCL, and compares them."""

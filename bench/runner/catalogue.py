@@ -1,0 +1,68 @@
+"""The benchmarks and their sizes."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable, Optional
+
+# Debian installs PyOpenCL for its own Python only.
+PYTHON = "/usr/bin/python3" if Path("/usr/bin/python3").exists() else sys.executable
+PYOPENCL_JOBS = Path(__file__).resolve().parents[1] / "pyopencl_jobs.py"
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    name: str
+    program: str  # in the build's bench folder, or "pyopencl"
+    size: int
+    power: int = 1  # the work grows as this power of the size
+    multiple: int = 1
+    # What a steady round must copy to and from private members, given the size and their number.
+    least_bytes: Optional[Callable[[int, int], int]] = None
+    uneven: bool = False  # along the range
+
+    def size_at(self, scale: float) -> int:
+        """The size with `scale` times the default's work."""
+        return max(1, round(self.size * float(scale ** (1 / self.power)) / self.multiple)
+                   ) * self.multiple
+
+    def command(self, build: Path, size: int) -> list[str]:
+        program = ([PYTHON, str(PYOPENCL_JOBS)] if self.program == "pyopencl"
+                   else [str(build / "bench" / self.program)])
+        return [*program, self.name, "--size", str(size)]
+
+
+def halo_rows(rows: int, border: int) -> Callable[[int, int], int]:
+    """So many rows of floats cross each boundary: out of one member, and into the other."""
+    return lambda size, members: 2 * rows * 4 * (size - border) * (members - 1)
+
+
+# Sides avoid large powers of 2, at which a CPU's cache thrashes on a matrix's columns.
+SUITE = [
+    Benchmark("gemm", "polybench", 208, 3, 8),
+    Benchmark("2mm", "polybench", 208, 3, 8),
+    Benchmark("3mm", "polybench", 208, 3, 8),
+    Benchmark("atax", "polybench", 2200, 2, 8),
+    Benchmark("bicg", "polybench", 2200, 2, 8),
+    Benchmark("mvt", "polybench", 2200, 2, 8),
+    Benchmark("gesummv", "polybench", 2200, 2, 8),
+    Benchmark("syrk", "polybench", 248, 3, 8, uneven=True),
+    Benchmark("covariance", "polybench", 248, 3, 8, uneven=True),
+    Benchmark("conv2d", "polybench", 1000, 2, 8),
+    Benchmark("jacobi-2d", "polybench", 1200, 2, 8, halo_rows(8, 2)),
+    Benchmark("fdtd-2d", "polybench", 1200, 2, 8, halo_rows(4, 0)),
+    Benchmark("nbody", "nbody", 1792, 2, 64, lambda size, members: 16 * size * members),
+    Benchmark("mandelbrot", "mandelbrot", 200, 2, 8, uneven=True),
+    Benchmark("blackscholes", "blackscholes", 50_000),
+    Benchmark("sgemm", "sgemm", 288, 3, 32),
+]
+STENCIL = Benchmark("stencil", "stencil", 1024, 2, 16, halo_rows(40, 2))
+LAUNCHES = Benchmark("launches", "launches", 1024)
+PYOPENCL_LAUNCHES = Benchmark("pyopencl-launches", "pyopencl", 1024)
+
+BY_NAME = {benchmark.name: benchmark
+           for benchmark in [*SUITE, STENCIL, LAUNCHES, PYOPENCL_LAUNCHES]}
+
+
+def named(*names: str) -> list[Benchmark]:
+    return [BY_NAME[name] for name in names]

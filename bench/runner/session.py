@@ -1,0 +1,60 @@
+"""What the measures share: the team, the user's choices, and the races run so far."""
+
+import sys
+import time
+from dataclasses import dataclass, field, replace
+from typing import Iterator, Optional
+
+from runner.catalogue import Benchmark, named
+from runner.jobs import PacedJob, Venue, finish, one_round
+from runner.race import Race, Rules, run_race
+from runner.team import Team, bytes_moved, report_from
+
+
+@dataclass
+class Session:
+    team: Team
+    rules: Rules
+    only: list[str]
+    size: Optional[int]
+    scale: float
+    cpu_scale: float
+    scales: list[float]
+    measure: str = ""
+    started: float = field(default_factory=time.monotonic)
+    races: dict[tuple[Benchmark, int], Race] = field(default_factory=dict)
+
+    def each(self, usual: list[Benchmark], any_will_do: bool = True) -> Iterator[Benchmark]:
+        """The benchmarks for a measure, with a line of progress for each."""
+        chosen = [benchmark for benchmark in named(*self.only)
+                  if any_will_do or benchmark in usual] if self.only else usual
+        for place, benchmark in enumerate(chosen, 1):
+            minutes, seconds = divmod(int(time.monotonic() - self.started), 60)
+            print(f"{minutes}:{seconds:02}  {self.measure} {place}/{len(chosen)}: {benchmark.name}",
+                  file=sys.stderr, flush=True)
+            yield benchmark
+
+    def size_of(self, benchmark: Benchmark, scale: float = 1) -> int:
+        return self.size or benchmark.size_at(self.scale * scale)
+
+    def start(self, benchmark: Benchmark, size: int, venue: Venue, warm_up: int = 2) -> PacedJob:
+        return PacedJob(benchmark.name, benchmark.command(self.team.build, size), venue, warm_up)
+
+    def race(self, benchmark: Benchmark, size: int, rules: Rules) -> Race:
+        return run_race(self.team, benchmark.name, benchmark.command(self.team.build, size),
+                        replace(rules, uneven=benchmark.uneven))
+
+    def main_race(self, benchmark: Benchmark) -> Race:
+        """One run serves all the measures that compare at the default size."""
+        key = benchmark, self.size_of(benchmark)
+        if key not in self.races:
+            self.races[key] = self.race(*key, self.rules)
+        return self.races[key]
+
+    def bytes_in_life(self, benchmark: Benchmark, size: int, venue: Venue, rounds: int) -> int:
+        """What YokeCL moves for a job of so many rounds, its loading and its check included."""
+        with self.start(benchmark, size, venue, rounds - 2) as job:
+            job.answer()
+            one_round([job])
+            finish([job])
+        return bytes_moved(report_from(venue))
