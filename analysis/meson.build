@@ -1,9 +1,42 @@
 # The frontend is a process of its own, so that LLVM never enters the application.
-llvm_config = find_program('llvm-config-15', '/usr/lib/llvm-15/bin/llvm-config', 'llvm-config')
+# Version 15 comes first because the tests run on it; then the newest.
+llvm_choices = [get_option('llvm')]
+if get_option('llvm') == 'auto'
+  llvm_choices = ['15']
+  foreach age : range(15)
+    llvm_choices += '@0@'.format(30 - age)
+  endforeach
+  llvm_choices += 'llvm-config'
+endif
 llvm = {}
-foreach item : ['bindir', 'includedir', 'libdir', 'version']
-  llvm += {item: run_command(llvm_config, '--' + item, check: true).stdout().strip()}
+foreach choice : llvm_choices
+  llvm_config = find_program(
+    choice.contains('llvm') ? choice : ['llvm-config-' + choice, f'/usr/lib/llvm-@choice@/bin/llvm-config'],
+    required: false,
+  )
+  if not llvm_config.found()
+    continue
+  endif
+  offered = {}
+  foreach item : ['bindir', 'includedir', 'libdir', 'version']
+    offered += {item: run_command(llvm_config, '--' + item, check: true).stdout().strip()}
+  endforeach
+  complete = offered['version'].version_compare('>= 15')
+  foreach part : [['bindir', 'clang'], ['includedir', 'clang-c/Index.h'], ['includedir', 'llvm-c/Core.h']]
+    complete = complete and import('fs').is_file(offered[part[0]] / part[1])
+  endforeach
+  if complete
+    llvm = offered
+    break
+  endif
 endforeach
+if llvm == {}
+  error(
+    '-Dllvm=@0@ finds no Clang and LLVM of version 15 or later with their headers.'.format(get_option('llvm')),
+    'On Debian, install clang-N, libclang-N-dev and llvm-N-dev.',
+  )
+endif
+summary('Clang and LLVM', llvm['version'])
 clang = find_program(llvm['bindir'] / 'clang')
 clang_resources = run_command(clang, '-print-resource-dir', check: true).stdout().strip()
 
