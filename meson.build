@@ -30,6 +30,10 @@ xxhash = dependency('libxxhash').partial_dependency(compile_args: true)
 cc.has_header('uthash.h', required: true)
 cc.has_header('CL/cl_icd.h', required: true)
 
+manual_folder = get_option('datadir') / 'doc' / 'yokecl'
+install_data('README.md', install_dir: manual_folder)
+install_subdir('docs', install_dir: manual_folder)
+
 subdir('base')
 subdir('analysis')
 subdir('settings')

@@ -12,3 +12,20 @@ yokecl = executable(
   dependencies: [analysis, settings, report, member],
   install: true,
 )
+
+configure_file(
+  input: 'yokecl.1.in',
+  output: 'yokecl.1',
+  configuration: {'version': meson.project_version(), 'manual': get_option('prefix') / manual_folder},
+  install_dir: get_option('mandir') / 'man1',
+)
+install_data(
+  'completion.sh',
+  install_dir: get_option('datadir') / 'bash-completion' / 'completions',
+  rename: 'yokecl',
+)
+install_data(
+  'completion.zsh',
+  install_dir: get_option('datadir') / 'zsh' / 'site-functions',
+  rename: '_yokecl',
+)

@@ -21,4 +21,4 @@ installed_vendors = get_option('prefix') / get_option('libdir') / 'yokecl' / 've
 install_data(installed_icd, install_dir: installed_vendors)
 
 samples = files('cpu-and-gpu.yaml', 'fixed-ratios.yaml', 'two-pocl-devices.yaml')
-install_data(samples, install_dir: get_option('datadir') / 'doc' / 'yokecl' / 'examples')
+install_data(samples, install_dir: manual_folder / 'examples')
