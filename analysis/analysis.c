@@ -33,6 +33,7 @@ static void read_kernel(struct yk_reader *reader, struct yk_kernel_facts *kernel
     for (size_t i = 0; i < kernel->parameter_count; i++) {
         struct yk_parameter *parameter = &kernel->parameters[i];
         parameter->name = yk_get_string(reader);
+        parameter->type = yk_get_string(reader);
         parameter->kind = yk_get_below(reader, YK_PARAMETER_SAMPLER + 1);
         parameter->size = yk_get_number(reader);
         parameter->written = yk_get_number(reader);
@@ -123,8 +124,10 @@ void yk_analysis_free(struct yk_analysis *analysis)
     }
     for (size_t i = 0; i < analysis->kernel_count; i++) {
         struct yk_kernel_facts *kernel = &analysis->kernels[i];
-        for (size_t j = 0; j < kernel->parameter_count; j++)
+        for (size_t j = 0; j < kernel->parameter_count; j++) {
             free(kernel->parameters[j].name);
+            free(kernel->parameters[j].type);
+        }
         free(kernel->name);
         free(kernel->parameters);
         free(kernel->whole_because);

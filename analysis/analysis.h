@@ -40,6 +40,7 @@ struct yk_parameter {
     bool written;          /* a buffer or image that the kernel may write */
     bool is_table;         /* a buffer whose contents an access directive reads */
     char *name;
+    char *type; /* as Clang spells it, with typedefs resolved */
 };
 
 struct yk_kernel_facts {

@@ -60,7 +60,8 @@ static struct yk_parameter describe_parameter(struct translation *translation, u
     LLVMAttributeRef by_value = LLVMGetEnumAttributeAtIndex(
         kernel, index + 1, LLVMGetEnumAttributeKindForName("byval", strlen("byval")));
     struct yk_parameter parameter = {
-        .name = format("%s", parameter_note(kernel, "kernel_arg_name", index))};
+        .name = format("%s", parameter_note(kernel, "kernel_arg_name", index)),
+        .type = format("%s", type_name)};
 
     if (strstr(parameter_note(kernel, "kernel_arg_type_qual", index), "pipe") ||
         strcmp(type_name, "queue_t") == 0)
@@ -234,6 +235,7 @@ static void write_facts(const struct yk_kernel_facts *facts, struct yk_writer *r
     yk_put_number(result, facts->parameter_count);
     for (size_t i = 0; i < facts->parameter_count; i++) {
         yk_put_string(result, facts->parameters[i].name);
+        yk_put_string(result, facts->parameters[i].type);
         yk_put_number(result, facts->parameters[i].kind);
         yk_put_number(result, facts->parameters[i].size);
         yk_put_number(result, facts->parameters[i].written);
