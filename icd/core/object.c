@@ -1,7 +1,13 @@
 #include "icd/core/object.h"
 
 #include <pthread.h>
+
+/* Clang has this header only where its sanitizers are installed. */
+#if __has_include(<sanitizer/asan_interface.h>)
 #include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#endif
 
 /* The loader reads through a handle before we can check it. Keeping the last few dead objects
  * turns a use after release into an error code instead of a crash. */

@@ -11,7 +11,7 @@
 #include <xxhash.h>
 
 #define FORMAT_VERSION 1
-static const unsigned char magic[8] = "YokeCL\x1a\n";
+static const unsigned char magic[8] = {'Y', 'o', 'k', 'e', 'C', 'L', 0x1a, '\n'};
 
 bool yk_recipe_add(struct yk_recipe *recipe, const struct yk_unit *unit)
 {
