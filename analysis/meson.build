@@ -42,6 +42,7 @@ clang_resources = run_command(clang, '-print-resource-dir', check: true).stdout(
 
 frontend_arguments = [
   '-isystem' + llvm['includedir'],
+  '-Wno-deprecated-declarations', # LLVM 22 deprecates the global context, which 15 has too
   '-DYK_CLANG="@0@"'.format(clang.full_path()),
   '-DYK_CLANG_HEADERS="@0@"'.format(clang_resources / 'include'),
 ]

@@ -5,6 +5,8 @@
 #include "analysis/frontend/recurrence.h"
 #include "analysis/frontend/translation.h"
 
+#include <llvm/Config/llvm-config.h>
+
 struct place {
     struct list incoming, outgoing;
     struct place *dominator;
@@ -133,6 +135,16 @@ static struct node *merge(struct translation *translation, LLVMValueRef phi, uns
     return merged;
 }
 
+static LLVMValueRef case_label(LLVMValueRef choice, unsigned successor)
+{
+#if LLVM_VERSION_MAJOR >= 22
+    return LLVMGetSwitchCaseValue(choice, successor);
+#else
+    /* The operands are the value, the default's block, and a label and a block for each case. */
+    return LLVMGetOperand(choice, 2 * successor);
+#endif
+}
+
 static struct node *branch_condition(struct translation *translation, LLVMValueRef terminator,
                                      unsigned successor)
 {
@@ -145,10 +157,9 @@ static struct node *branch_condition(struct translation *translation, LLVMValueR
     if (!LLVMIsASwitchInst(terminator) ||
         value_of(translation, LLVMGetOperand(terminator, 0))->lane_count != 1)
         return unknown(1, translation->scope);
-    /* The operands are the value, the default's block, and a label and a block for each case. */
     struct node *chosen = integer_of(translation, LLVMGetOperand(terminator, 0));
     if (successor > 0)
-        return equal(chosen, integer_of(translation, LLVMGetOperand(terminator, 2 * successor)));
+        return equal(chosen, integer_of(translation, case_label(terminator, successor)));
     struct node *none = truth(true);
     for (unsigned i = 1; i < LLVMGetNumSuccessors(terminator); i++)
         none = both(none, negate(branch_condition(translation, terminator, i)));

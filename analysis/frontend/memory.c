@@ -238,6 +238,8 @@ static bool holds_still(LLVMValueRef pointer, struct contents *contents)
         else if (LLVMIsAStoreInst(user))
             still = contents && LLVMGetAlignment(user) * 8 >= contents->width &&
                     add_constant(contents, LLVMGetOperand(user, 0));
+        else if (LLVMIsAIntrinsicInst(user)) /* inlining marks where a variable lives */
+            still = starts_with(name_of(LLVMGetCalledValue(user)), "llvm.lifetime.");
         else
             still = LLVMIsALoadInst(user);
         if (!still)

@@ -59,6 +59,14 @@ static void describe_device(struct options *options, const struct yk_target *tar
         if (!starts_with(name, "__opencl_c_") || strcmp(standard, "CL3.0") == 0)
             append(&options->device, format("-D%s=1", name));
     }
+    /* Clang 15 takes these for granted in OpenCL C 2.0; Clang 22 must be told. */
+    if (strcmp(standard, "CL2.0") == 0)
+        add_text(&enabled, ",+__opencl_c_generic_address_space,+__opencl_c_device_enqueue"
+                           ",+__opencl_c_program_scope_global_variables,+__opencl_c_pipes"
+                           ",+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst"
+                           ",+__opencl_c_atomic_scope_device,+__opencl_c_atomic_scope_all_devices"
+                           ",+__opencl_c_work_group_collective_functions"
+                           ",+__opencl_c_images,+__opencl_c_read_write_images");
     append(&options->language, text_of(&enabled));
     append(&options->language, format("-cl-std=%s", standard));
     append(&options->language, format("-D__OPENCL_VERSION__=%u", target->opencl_version));
