@@ -283,3 +283,18 @@ cl_int yk_executable_build(const struct yk_recipe *recipe, bool on_disk,
         *executable = made;
     return status;
 }
+
+struct yk_executable *yk_executable_build_reference(const struct yk_recipe *recipe, bool on_disk)
+{
+    struct yk_executable *made = yk_object_new(YK_OBJECT_INTERNAL, sizeof *made, clear_executable);
+    if (!made)
+        return NULL;
+    made->is_reference = true;
+    made->unanalysed_because = "it is the reference for verifying";
+    struct yk_build *lead = &made->builds[yk_device()->lead->index];
+    build_original(recipe, on_disk, lead);
+    if (!lead->status && !open_entries(made))
+        return made;
+    yk_release(made);
+    return NULL;
+}

@@ -38,6 +38,7 @@ struct yk_executable {
     struct yk_object object;
     struct yk_analysis *analysis;
     const char *unanalysed_because;
+    bool is_reference; /* only verifying launches it, and the report leaves those out */
     struct yk_build builds[YK_MAX_MEMBERS];
     char *kernel_names;
     size_t entry_count;
@@ -48,6 +49,9 @@ struct yk_executable {
  * units' included files are still where they were sealed from. */
 cl_int yk_executable_build(const struct yk_recipe *recipe, bool on_disk,
                            struct yk_executable **executable, char **log);
+
+/* The original source on the lead alone, to verify against. NULL on failure. */
+struct yk_executable *yk_executable_build_reference(const struct yk_recipe *recipe, bool on_disk);
 
 /* Only checks a compiled object or a library: members build them when they are linked. */
 cl_int yk_recipe_check(const struct yk_recipe *recipe, bool on_disk, char **log);

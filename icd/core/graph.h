@@ -55,6 +55,7 @@ struct yk_event {
     cl_command_type type;
     uint64_t position; /* in its queue */
     bool profiled;
+    bool split; /* a launch that ran on several members; final once it is complete */
     _Atomic cl_int status;
     uint64_t times[YK_ENDED + 1]; /* final once the status is CL_COMPLETE */
 

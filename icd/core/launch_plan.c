@@ -106,6 +106,9 @@ static void count_launch(const struct yk_launch *launch)
     size_t working = 0;
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
         working += launch->groups_run[m] > 0;
+    launch->command.event->split = working > 1;
+    if (launch->executable->is_reference)
+        return;
     if (!entry->tally)
         entry->tally = yk_report_kernel(report, entry->name);
     yk_report_count_launch(report, entry->tally, launch->groups_run,
