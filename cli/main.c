@@ -15,7 +15,9 @@ struct command {
 static const struct command commands[] = {
     {"devices", yk_command_devices, "[--json]",
      "Lists every device found: member or not and why, its ratio, its memory mode."},
-    {"run", yk_command_run, "[--config FILE] [--report FILE] -- PROGRAM [ARGUMENT...]",
+    {"run", yk_command_run,
+     "[--config FILE] [--report FILE] [--trace FILE] [--verify [--tolerance X]] -- PROGRAM "
+     "[ARGUMENT...]",
      "Runs a program on YokeCL, prints a summary, and returns the program's exit status."},
     {"explain", yk_cli_explain,
      "FILE.cl [--kernel NAME] [--global X,Y,Z] [--local X,Y,Z] [--set NAME=NUMBER]... [-- BUILD "
@@ -61,6 +63,9 @@ static int print_help(void)
          "    YOKECL_CONFIG     the configuration file\n"
          "    YOKECL_CACHE_DIR  where analyses and profiles are kept\n"
          "    YOKECL_REPORT     write the JSON report here at exit; %p is the process id\n"
+         "    YOKECL_TRACE      write a timeline that Perfetto opens here; %p likewise\n"
+         "    YOKECL_VERIFY     1 runs each split launch whole as well, and compares\n"
+         "    YOKECL_TOLERANCE  by how much floating-point numbers may differ then\n"
          "    YOKECL_LOG        error, warn (the default), info or debug");
     return EXIT_SUCCESS;
 }

@@ -8,6 +8,7 @@ yokecl = executable(
   'main.c',
   'run.c',
   'summary.c',
+  'verdicts.c',
   c_args: '-DYK_INSTALLED_VENDORS="@0@"'.format(installed_vendors),
   dependencies: [analysis, settings, report, member],
   install: true,

@@ -1,8 +1,10 @@
 /* yokecl run */
 #include "base/log.h"
+#include "base/tolerance.h"
 #include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/summary.h"
+#include "cli/verdicts.h"
 #include "report/json.h"
 
 #include <dirent.h>
@@ -17,6 +19,9 @@
 struct run {
     const char *config;
     const char *report;
+    const char *trace;
+    const char *tolerance;
+    bool verify;
     char **program;
     char folder[PATH_MAX]; /* where each process leaves its report, under its id */
 };
@@ -24,10 +29,9 @@ struct run {
 static int parse_options(int count, char **arguments, struct run *run)
 {
     static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'},
-        {"report", required_argument, NULL, 'r'},
-        {"trace", required_argument, NULL, 't'},
-        {0},
+        {"config", required_argument, NULL, 'c'},    {"report", required_argument, NULL, 'r'},
+        {"trace", required_argument, NULL, 't'},     {"verify", no_argument, NULL, 'v'},
+        {"tolerance", required_argument, NULL, 'x'}, {0},
     };
     for (int option; (option = getopt_long(count, arguments, "+:", options, NULL)) != -1;) {
         if (option == 'c')
@@ -35,12 +39,23 @@ static int parse_options(int count, char **arguments, struct run *run)
         else if (option == 'r')
             run->report = optarg;
         else if (option == 't')
-            return yk_usage_error("--trace is not built yet");
+            run->trace = optarg;
+        else if (option == 'v')
+            run->verify = true;
+        else if (option == 'x')
+            run->tolerance = optarg;
         else if (option == ':')
-            return yk_usage_error("%s needs a file", arguments[optind - 1]);
+            return yk_usage_error("%s needs a %s", arguments[optind - 1],
+                                  optopt == 'x' ? "number" : "file");
         else
-            return yk_usage_error("run takes only --config and --report before the program");
+            return yk_usage_error("run takes only --config, --report, --trace, --verify and "
+                                  "--tolerance before the program");
     }
+    if (run->tolerance && !run->verify)
+        return yk_usage_error("--tolerance needs --verify");
+    if (run->tolerance && !yk_parse_tolerance(run->tolerance, &(double){0}))
+        return yk_usage_error("--tolerance takes a number of at least 0, such as 1e-5, not '%s'",
+                              run->tolerance);
     run->program = arguments + optind;
     return optind < count ? EXIT_SUCCESS : yk_usage_error("name a program to run");
 }
@@ -72,28 +87,38 @@ static bool select_platform(void)
 }
 
 /* By its full path, because the program may change its folder. Links stay as they are, because
- * relative drivers start at the file's folder. */
+ * relative drivers start at the configuration's folder. */
+static bool export_path(const char *variable, const char *path)
+{
+    char here[PATH_MAX], full[PATH_MAX];
+    if (path[0] != '/' && getcwd(here, sizeof here) && join(full, here, path))
+        path = full;
+    return setenv(variable, path, true) == 0 || fail("set", variable);
+}
+
 static bool select_config(const char *config)
 {
     struct yk_settings *settings = yk_load_settings_or_explain(config);
     if (!settings)
         return false;
     const char *path = yk_settings_path(settings);
-    char here[PATH_MAX], full[PATH_MAX];
-    if (path && path[0] != '/' && getcwd(here, sizeof here) && join(full, here, path))
-        path = full;
-    bool selected = !path || setenv("YOKECL_CONFIG", path, true) == 0;
+    bool selected = !path || export_path("YOKECL_CONFIG", path);
     yk_settings_free(settings);
-    return selected || fail("set", "YOKECL_CONFIG");
+    return selected;
 }
 
 /* Better known now than after a long run. */
-static bool check_report_path(const char *report)
+static bool check_output(const char *path, const char *action)
 {
     char copy[PATH_MAX];
-    snprintf(copy, sizeof copy, "%s", report);
-    return access(report, W_OK) == 0 || (errno == ENOENT && access(dirname(copy), W_OK) == 0) ||
-           fail("write the report to", report);
+    snprintf(copy, sizeof copy, "%s", path);
+    return access(path, W_OK) == 0 || (errno == ENOENT && access(dirname(copy), W_OK) == 0) ||
+           fail(action, path);
+}
+
+static bool select_trace(const char *trace)
+{
+    return check_output(trace, "write the trace to") && export_path("YOKECL_TRACE", trace);
 }
 
 static bool make_report_folder(struct run *run)
@@ -163,21 +188,36 @@ static bool summarise(const struct run *run)
     return collected;
 }
 
+static int run_program(const struct run *run)
+{
+    char verdicts[PATH_MAX];
+    bool ready = !run->verify || (join(verdicts, run->folder, ".verdicts") &&
+                                  yk_verdicts_ask_for(verdicts, run->tolerance));
+    int status = 0;
+    bool started = ready && yk_child_run(run->program, &status);
+    bool good = started && summarise(run);
+    if (run->verify && started)
+        good &= yk_verdicts_sum_up(verdicts);
+    else if (run->verify)
+        unlink(verdicts);
+    rmdir(run->folder);
+    return status == 0 && !good ? EXIT_FAILURE : yk_child_imitate(status);
+}
+
 int yk_command_run(int count, char **arguments)
 {
     /* A copy, because the variable is about to be replaced. */
     char inherited_report[PATH_MAX];
     const char *inherited = getenv("YOKECL_REPORT");
     snprintf(inherited_report, sizeof inherited_report, "%s", inherited ? inherited : "");
-    struct run run = {.report = inherited_report[0] ? inherited_report : NULL};
+    const char *verify = getenv("YOKECL_VERIFY");
+    struct run run = {.report = inherited_report[0] ? inherited_report : NULL,
+                      .verify = verify && *verify && strcmp(verify, "0") != 0};
     if (parse_options(count, arguments, &run) != EXIT_SUCCESS)
         return YK_EXIT_USAGE;
     if (!select_config(run.config) || !select_platform() ||
-        (run.report && !check_report_path(run.report)) || !make_report_folder(&run))
+        (run.report && !check_output(run.report, "write the report to")) ||
+        (run.trace && !select_trace(run.trace)) || !make_report_folder(&run))
         return EXIT_FAILURE;
-
-    int status = 0;
-    bool summarised = yk_child_run(run.program, &status) && summarise(&run);
-    rmdir(run.folder);
-    return status == 0 && !summarised ? EXIT_FAILURE : yk_child_imitate(status);
+    return run_program(&run);
 }

@@ -18,6 +18,7 @@ icd = shared_module(
   'api/references.c',
   'api/sampler.c',
   'core/callback.c',
+  'core/compare.c',
   'core/context.c',
   'core/copy.c',
   'core/device.c',
@@ -33,6 +34,8 @@ icd = shared_module(
   'core/program.c',
   'core/recipe.c',
   'core/task.c',
+  'core/verdict.c',
+  'core/verify.c',
   dependencies: [analysis, datamove, member, report, scheduler, settings],
   # Our threads outlive a dlclose.
   link_args: ['-Wl,-z,nodelete'],

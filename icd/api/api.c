@@ -1,5 +1,7 @@
 #include "icd/api/api.h"
 
+#include "icd/core/verify.h"
+
 cl_int yk_check_devices(cl_uint count, const cl_device_id *devices)
 {
     REQUIRE(!count == !devices, CL_INVALID_VALUE, "the device list and its length disagree");
@@ -64,11 +66,8 @@ cl_int yk_check_waits(const struct yk_queue *queue, struct yk_waits waits)
     return CL_SUCCESS;
 }
 
-static cl_int enqueue(struct yk_queue *queue, cl_command_type type, struct yk_command *command,
-                      struct yk_waits waits, bool blocking)
+cl_int yk_enqueued(struct yk_event *event, struct yk_waits waits, bool blocking)
 {
-    struct yk_event *event =
-        yk_enqueue(queue, type, command, (struct yk_event *const *)waits.events, waits.count);
     REQUIRE_MEMORY(event);
     cl_int status = blocking ? yk_event_wait(event) : CL_SUCCESS;
     if (waits.event_out && status == CL_SUCCESS)
@@ -76,6 +75,16 @@ static cl_int enqueue(struct yk_queue *queue, cl_command_type type, struct yk_co
     else
         yk_release(event);
     return status;
+}
+
+static cl_int enqueue(struct yk_queue *queue, cl_command_type type, struct yk_command *command,
+                      struct yk_waits waits, bool blocking)
+{
+    yk_verify_lock();
+    struct yk_event *event =
+        yk_enqueue(queue, type, command, (struct yk_event *const *)waits.events, waits.count);
+    yk_verify_unlock();
+    return yk_enqueued(event, waits, blocking);
 }
 
 cl_int yk_submit(struct yk_queue *queue, cl_command_type type, struct yk_command *command,

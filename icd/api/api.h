@@ -103,6 +103,9 @@ cl_int yk_check_waits(const struct yk_queue *queue, struct yk_waits waits);
 cl_int yk_submit(struct yk_queue *queue, cl_command_type type, struct yk_command *command,
                  struct yk_waits waits, bool blocking);
 
+/* Ends a call with the event of its command, which is NULL if memory ran out. */
+cl_int yk_enqueued(struct yk_event *event, struct yk_waits waits, bool blocking);
+
 /* Checks the waits, and enqueues a command that does nothing. */
 cl_int yk_submit_marker(struct yk_queue *queue, cl_command_type type, struct yk_waits waits);
 

@@ -11,7 +11,7 @@ static cl_int create_buffer(cl_context handle, const cl_mem_properties *properti
             "the size is 0, or above the device's limit");
     TRY(yk_check_host_pointer(flags, host_pointer));
     *buffer = yk_buffer_new(context, flags ? flags : CL_MEM_READ_WRITE, size, host_pointer);
-    REQUIRE_MEMORY(*buffer);
+    TRY(yk_check_made(buffer));
     yk_keep_properties(&(*buffer)->properties, properties);
     return CL_SUCCESS;
 }

@@ -206,7 +206,7 @@ static cl_int create_image(cl_context handle, const cl_mem_properties *propertie
     REQUIRE(is_supported(&layout), CL_IMAGE_FORMAT_NOT_SUPPORTED, "the lead lacks this format");
     *image = buffer ? yk_view_new(buffer, flags, 0, layout.row_pitch)
                     : yk_image_new(context, flags, &layout, host_pointer);
-    REQUIRE_MEMORY(*image);
+    TRY(yk_check_made(image));
     if (buffer)
         (*image)->storage.image = layout;
     yk_keep_properties(&(*image)->properties, properties);

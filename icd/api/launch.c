@@ -1,5 +1,6 @@
 #include "icd/core/launch.h"
 #include "icd/api/memory.h"
+#include "icd/core/verify.h"
 
 /* Keeps the number of work-groups, and sums of a few such numbers, well inside 64 bits. */
 #define MOST_WORK_ITEMS (UINT64_C(1) << 60)
@@ -64,7 +65,12 @@ static cl_int launch(cl_command_queue queue_handle, cl_command_type type, cl_ker
     struct yk_command *command;
     cl_int status = yk_launch_new(kernel, dimensions, offset, global, local, &command);
     REQUIRE(status != CL_INVALID_KERNEL_ARGS, status, "an argument is not set, or was released");
+    REQUIRE(status != CL_OUT_OF_HOST_MEMORY, status, "memory ran out");
     REQUIRE(status == CL_SUCCESS, status, "no member can run a work-group of it");
+    if (yk_verify_wants((struct yk_launch *)command))
+        return yk_enqueued(yk_verify_enqueue(queue, type, (struct yk_launch *)command, kernel,
+                                             (struct yk_event *const *)waits.events, waits.count),
+                           waits, false);
     return yk_submit(queue, type, command, waits, false);
 }
 

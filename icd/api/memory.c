@@ -1,6 +1,8 @@
 /* What holds for buffers and images alike. */
 #include "icd/api/memory.h"
 
+#include "icd/core/verify.h"
+
 #define HOST_ACCESS (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
 #define HOST_POINTER (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
 
@@ -19,6 +21,16 @@ cl_int yk_check_host_pointer(cl_mem_flags flags, const void *host_pointer)
 {
     REQUIRE(!host_pointer == !(flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)),
             CL_INVALID_HOST_PTR, "the host pointer and the flags disagree");
+    return CL_SUCCESS;
+}
+
+cl_int yk_check_made(struct yk_memory **memory)
+{
+    if (*memory && !yk_verify_blank(*memory)) {
+        yk_release(*memory);
+        *memory = NULL;
+    }
+    REQUIRE_MEMORY(*memory);
     return CL_SUCCESS;
 }
 

@@ -29,3 +29,6 @@ cl_int yk_submit_copy(struct yk_queue *queue, cl_command_type type, struct yk_si
 cl_int yk_submit_map(struct yk_queue *queue, cl_command_type type, struct yk_side side,
                      const uint64_t extent[3], cl_map_flags flags, struct yk_waits waits,
                      bool blocking, void **pointer);
+
+/* Ends the making of a buffer or an image, which is NULL if memory ran out. */
+cl_int yk_check_made(struct yk_memory **memory);

@@ -1,5 +1,6 @@
 #include "icd/core/program.h"
 
+#include "icd/core/verdict.h"
 #include "member/probe.h"
 
 static void clear_program(void *object)
@@ -11,6 +12,7 @@ static void clear_program(void *object)
     yk_recipe_clear(&program->recipe);
     pthread_mutex_destroy(&program->lock);
     yk_release(program->executable);
+    yk_release(program->reference);
     yk_release(program->context);
 }
 
@@ -60,16 +62,20 @@ static cl_int finish_build(struct yk_program *program, struct yk_recipe *recipe,
         status = recipe->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE
                      ? yk_executable_build(recipe, on_disk, &executable, &log)
                      : yk_recipe_check(recipe, on_disk, &log);
+    struct yk_executable *reference = executable && executable->analysis && yk_verifying()
+                                          ? yk_executable_build_reference(recipe, on_disk)
+                                          : NULL;
     if (status)
         yk_recipe_clear(recipe);
 
     pthread_mutex_lock(&program->lock);
-    struct yk_executable *replaced = program->executable;
+    struct yk_executable *replaced = program->executable, *replaced_reference = program->reference;
     free(program->options);
     free(program->log);
     program->options = own_options;
     program->log = log;
     program->executable = executable;
+    program->reference = reference;
     program->status = status ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
     /* A binary that failed to build is still the program's binary. */
     if (!status || program->source) {
@@ -78,6 +84,7 @@ static cl_int finish_build(struct yk_program *program, struct yk_recipe *recipe,
     }
     pthread_mutex_unlock(&program->lock);
     yk_release(replaced);
+    yk_release(replaced_reference);
     return status;
 }
 

@@ -18,6 +18,7 @@ struct yk_program {
     bool argument_info_unasked; /* built from source, with options that do not ask for it */
     struct yk_recipe recipe;    /* of type NONE until there is a binary */
     struct yk_executable *executable;
+    struct yk_executable *reference; /* to verify against, or NULL; fixed while there are kernels */
 };
 
 /* Takes over `source`, which may be NULL. */

@@ -232,6 +232,21 @@ struct result run_command(const struct team *team, const char *command)
     return (struct result){status, read_text("output"), read_text("errors"), read_report()};
 }
 
+struct result expect_exit(const struct team *team, int status, const char *command)
+{
+    struct result result = run_command(team, command);
+    if (!WIFEXITED(result.status) || WEXITSTATUS(result.status) != status)
+        fail_msg("%s gave status %#x:\n%s\n%s", command, result.status, result.output,
+                 result.errors);
+    return result;
+}
+
+void assert_has(const char *text, const char *part)
+{
+    if (!strstr(text, part))
+        fail_msg("\"%s\" is not in:\n%s", part, text);
+}
+
 struct added_test {
     const char *name;
     void (*test)(void);

@@ -56,6 +56,11 @@ struct result {
  * $SOURCE naming those folders. $FOREIGN goes before a program that this project did not build. */
 struct result run_command(const struct team *team, const char *command);
 
+/* Also asserts its exit status. */
+struct result expect_exit(const struct team *team, int status, const char *command);
+void assert_has(const char *text, const char *part);
+#define YOKECL "\"$BUILD/cli/yokecl\" "
+
 /* Paths and texts last until the test program ends. */
 const char *build_path(const char *relative);
 const char *source_path(const char *relative);

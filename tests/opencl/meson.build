@@ -28,7 +28,7 @@ endforeach
 # The slowest first, so that the others fill the cores beside them.
 names = [
   'applications', 'splitting', 'sequences', 'memory', 'events', 'shares', 'programs', 'errors',
-  'images', 'members', 'threads', 'command',
+  'images', 'members', 'threads', 'command', 'verify',
 ]
 if get_option('b_sanitize') == 'thread'
   # The other tests use Rusticl, whose locks ThreadSanitizer cannot see.
@@ -52,3 +52,15 @@ foreach name : names
     workdir: meson.project_source_root(),
   )
 endforeach
+
+test(
+  'compare',
+  executable(
+    'test_compare',
+    'test_compare.c',
+    '../../icd/core/compare.c',
+    c_args: client_arguments,
+    dependencies: [base, cmocka],
+  ),
+  suite: 'opencl',
+)

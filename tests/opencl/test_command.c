@@ -5,27 +5,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define YOKECL "\"$BUILD/cli/yokecl\" "
 #define NBODY "\"$BUILD/bench/nbody\" --size 512"
 
 enum {
     NBODY_LAUNCHES = 8
 };
-
-static struct result expect_exit(const struct team *team, int status, const char *command)
-{
-    struct result result = run_command(team, command);
-    if (!WIFEXITED(result.status) || WEXITSTATUS(result.status) != status)
-        fail_msg("%s gave status %#x:\n%s\n%s", command, result.status, result.output,
-                 result.errors);
-    return result;
-}
-
-static void assert_has(const char *text, const char *part)
-{
-    if (!strstr(text, part))
-        fail_msg("\"%s\" is not in:\n%s", part, text);
-}
 
 static void help_and_version_go_to_standard_output(void)
 {
@@ -43,7 +27,9 @@ static void wrong_usage_exits_with_2(void)
     assert_has(expect_exit(&private_pair, 2, YOKECL "config").errors, "config check");
     assert_has(expect_exit(&private_pair, 2, YOKECL "run --").errors, "name a program");
     assert_has(expect_exit(&private_pair, 2, YOKECL "run --config").errors, "needs a file");
-    assert_has(expect_exit(&private_pair, 2, YOKECL "run --trace t -- true").errors, "not built");
+    assert_has(expect_exit(&private_pair, 2, YOKECL "run --tolerance 1 true").errors, "--verify");
+    assert_has(expect_exit(&private_pair, 2, YOKECL "run --verify --tolerance 0,1 true").errors,
+               "takes a number");
 }
 
 static void config_check_prints_the_configuration_in_effect(void)
@@ -128,6 +114,14 @@ static void run_passes_on_the_exit_status_and_leaves_nothing_behind(void)
     assert_string_equal(result.output, "");
 }
 
+static void run_names_the_trace_by_its_full_path(void)
+{
+    expect_exit(&private_pair, 0,
+                YOKECL "run --trace t-%p -- sh -c 'test \"$YOKECL_TRACE\" = \"$(pwd -P)/t-%p\"'");
+    assert_has(expect_exit(&private_pair, 1, YOKECL "run --trace absent/t -- true").errors,
+               "cannot write the trace to absent/t");
+}
+
 static void run_passes_on_signals_both_ways(void)
 {
     struct result result =
@@ -157,6 +151,7 @@ int main(int count, char **arguments)
     ADD_TEST(run_selects_yokecl_and_sums_its_processes);
     ADD_TEST(run_can_leave_a_report_per_process);
     ADD_TEST(run_passes_on_the_exit_status_and_leaves_nothing_behind);
+    ADD_TEST(run_names_the_trace_by_its_full_path);
     ADD_TEST(run_passes_on_signals_both_ways);
     ADD_TEST(the_built_vendors_folder_holds_only_yokecl);
     return run_added_tests(count, arguments);

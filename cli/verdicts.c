@@ -1,0 +1,64 @@
+#include "cli/verdicts.h"
+
+#include "base/log.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool yk_verdicts_ask_for(const char *path, const char *tolerance)
+{
+    FILE *file = fopen(path, "we");
+    if (file && fclose(file) == 0 && setenv("YOKECL_VERIFY", "1", true) == 0 &&
+        setenv("YOKECL_VERDICTS", path, true) == 0 &&
+        (!tolerance || setenv("YOKECL_TOLERANCE", tolerance, true) == 0))
+        return true;
+    yk_error("cannot prepare %s for verifying: %s", path, strerror(errno));
+    unlink(path);
+    return false;
+}
+
+struct tally {
+    size_t count;
+    char first[1024];
+};
+
+static const char *launches(size_t count)
+{
+    return count == 1 ? "launch" : "launches";
+}
+
+bool yk_verdicts_sum_up(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        yk_error("cannot read the verdicts in %s: %s", path, strerror(errno));
+        return false;
+    }
+    struct tally same = {0}, different = {0}, skipped = {0};
+    for (char line[sizeof same.first]; fgets(line, sizeof line, file);) {
+        struct tally *tally = line[0] == '=' ? &same : line[0] == '!' ? &different : &skipped;
+        if (tally->count++ == 0)
+            snprintf(tally->first, sizeof tally->first, "%s", line + 1);
+    }
+    fclose(file);
+    unlink(path);
+
+    size_t compared = same.count + different.count;
+    if (different.count)
+        fprintf(stderr, "yokecl: verify FAILED in %zu of %zu split %s, first at %s",
+                different.count, compared, launches(compared), different.first);
+    else if (compared)
+        fprintf(stderr, "yokecl: verify: compared %zu split %s, and found no difference\n",
+                compared, launches(compared));
+    else if (!skipped.count)
+        fputs("yokecl: verify: no launch was split, so none was compared; with `split: always` "
+              "in the configuration more are\n",
+              stderr);
+    if (skipped.count)
+        fprintf(stderr, "yokecl: verify FAILED to compare %zu %s: %s", skipped.count,
+                launches(skipped.count), skipped.first);
+    return !different.count && !skipped.count;
+}
