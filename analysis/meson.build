@@ -81,7 +81,8 @@ frontend = executable(
   ],
   install: true,
   install_dir: get_option('libexecdir'),
-  install_rpath: llvm['libdir'],
+  # Debian's libraries are on the linker's own path too.
+  install_rpath: llvm['libdir'].startswith('/usr/lib/llvm-') ? '' : llvm['libdir'],
 )
 
 installed_frontend = get_option('prefix') / get_option('libexecdir') / 'yokecl-frontend'

@@ -60,7 +60,7 @@ check_prefix() {
 }
 
 check_deb() {
-    package=$(source/scripts/package packages 2>log) || fail "$(cat log)"
+    package=$(source/scripts/package packages 2>log) || fail "$(tail log)"
     rm -rf source
     mkdir overlays
     mount -t tmpfs overlays overlays
