@@ -1,8 +1,8 @@
 /* Asks the frontend about a program, and unpacks its answer. */
+#include "analysis/directives.h"
 #include "analysis/process.h"
-#include "analysis/program.h"
-
-#include <stdlib.h>
+#include "base/array.h"
+#include "base/log.h"
 
 static char *get_optional_string(struct yk_reader *reader)
 {
@@ -37,6 +37,10 @@ static void read_kernel(struct yk_reader *reader, struct yk_kernel_facts *kernel
         parameter->kind = yk_get_below(reader, YK_PARAMETER_SAMPLER + 1);
         parameter->size = yk_get_number(reader);
         parameter->written = yk_get_number(reader);
+        parameter->element_size = yk_get_below(reader, UINT32_MAX);
+        parameter->element_size += parameter->element_size == 0;
+        parameter->is_integer = yk_get_number(reader) && parameter->element_size <= sizeof(int64_t);
+        parameter->is_signed = yk_get_number(reader);
     }
     kernel->whole_because = get_optional_string(reader);
     kernel->whole_place = get_optional_string(reader);
@@ -48,6 +52,24 @@ static void read_kernel(struct yk_reader *reader, struct yk_kernel_facts *kernel
     kernel->program = yk_program_read(reader, kernel->parameter_count);
     if (!reader->failed)
         mark_parameters(kernel);
+}
+
+static void read_pragma(struct yk_reader *reader, struct yk_analysis *analysis)
+{
+    char *function = yk_get_string(reader), *text = yk_get_string(reader);
+    char *file = yk_get_string(reader);
+    struct yk_directive_source source = {text, file, yk_get_number(reader)};
+    size_t i = 0;
+    while (!reader->failed && i < analysis->kernel_count &&
+           strcmp(analysis->kernels[i].name, function) != 0)
+        i++;
+    if (!reader->failed && i == analysis->kernel_count)
+        yk_warn("%s:%zu: this pragma is ignored, because no kernel comes next", file, source.line);
+    else if (!reader->failed)
+        reader->failed = !yk_kernel_direct(&analysis->kernels[i], &source);
+    free(function);
+    free(text);
+    free(file);
 }
 
 struct inquiry {
@@ -75,6 +97,8 @@ static bool take_analysis(struct yk_reader *result, bool cached, void *context)
     analysis->kernels = yk_get_array(result, sizeof *analysis->kernels, &analysis->kernel_count);
     for (size_t i = 0; i < analysis->kernel_count; i++)
         read_kernel(result, &analysis->kernels[i]);
+    for (uint64_t left = yk_get_number(result); left > 0 && !result->failed; left--)
+        read_pragma(result, analysis);
     if (result->failed) {
         yk_analysis_free(analysis);
         return false;
@@ -133,6 +157,7 @@ void yk_analysis_free(struct yk_analysis *analysis)
         free(kernel->whole_because);
         free(kernel->whole_place);
         yk_program_free(kernel->program);
+        yk_declarations_free(kernel);
     }
     free(analysis->texts);
     free(analysis->options);

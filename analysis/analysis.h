@@ -1,6 +1,7 @@
 /* What kernels read and write, and the source that members build. Safe on any thread. */
 #pragma once
 
+#include "base/directive.h"
 #include "base/footprint.h"
 #include "base/grid.h"
 
@@ -35,10 +36,13 @@ enum yk_parameter_kind {
 
 struct yk_parameter {
     enum yk_parameter_kind kind;
-    size_t size;           /* of a value */
-    bool shapes_footprint; /* a value that footprints or the work estimate depend on */
-    bool written;          /* a buffer or image that the kernel may write */
-    bool is_table;         /* a buffer whose contents an access directive reads */
+    size_t size;                /* of a value */
+    bool shapes_footprint;      /* a value that footprints or the work estimate depend on */
+    bool written;               /* a buffer or image that the kernel may write */
+    bool is_table;              /* a buffer whose contents an access directive reads */
+    bool is_misdeclared;        /* a directive for it is wrong, so none counts */
+    size_t element_size;        /* of a value, or of what a pointer points to */
+    bool is_integer, is_signed; /* the same */
     char *name;
     char *type; /* as Clang spells it, with typedefs resolved */
 };
@@ -53,10 +57,12 @@ struct yk_kernel_facts {
     bool uses_double;    /* a driver without double would quietly compute in float */
     bool prints;         /* it calls printf; implies whole_because */
     struct yk_footprint_program *program;
+    struct yk_declaration *declarations; /* the ranges of its directives */
+    size_t declaration_count;
     uint64_t required_local_size[3]; /* zeroes without reqd_work_group_size */
 };
 
-/* Immutable once made. */
+/* Immutable once made and directed. */
 struct yk_analysis {
     size_t unit_count;
     char **texts;   /* per unit: preprocessed and rewritten, with the user's line numbers */
@@ -78,6 +84,10 @@ void yk_unit_clear(struct yk_unit *unit);
 struct yk_analysis *yk_analyse(const struct yk_unit *units, size_t unit_count,
                                const struct yk_target *target, const char **why);
 void yk_analysis_free(struct yk_analysis *analysis);
+
+/* Adds a directive to those of the kernel's pragmas, and warns if it is wrong. Returns false if
+ * memory ran out; the analysis must then not be used. */
+bool yk_kernel_direct(struct yk_kernel_facts *kernel, const struct yk_directive_source *source);
 
 /* Both steps for one unit. On failure `*complaint` is Clang's message, from malloc, or NULL. */
 struct yk_analysis *yk_seal_and_analyse(struct yk_unit *unit, const struct yk_target *target,

@@ -2,6 +2,7 @@
 #include "analysis/footprint.h"
 
 #include "analysis/cases.h"
+#include "analysis/directives.h"
 #include "analysis/evaluate.h"
 #include "base/array.h"
 
@@ -88,7 +89,8 @@ bool yk_question_answer(struct yk_question *question, struct yk_footprint *footp
     const struct yk_box *box = question->box;
     if (!box->count[0] || !box->count[1] || !box->count[2])
         return true;
-    return yk_program_evaluate(question->kernel->program, question, footprints);
+    return yk_program_evaluate(question->kernel->program, question, footprints) &&
+           (!question->kernel->declaration_count || yk_declarations_apply(question, footprints));
 }
 
 bool yk_footprint_evaluate(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,

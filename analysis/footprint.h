@@ -11,8 +11,8 @@ struct yk_question {
     uint64_t steps; /* grows with the work done: nodes, cases, boxes and the weight of unions */
 };
 
-/* These add to one footprint per parameter, and return false if memory ran out. The first is
- * yk_footprint_evaluate(). */
+/* These return false if memory ran out. The first is yk_footprint_evaluate(); the second adds one
+ * program's accesses to a footprint per parameter. */
 bool yk_question_answer(struct yk_question *question, struct yk_footprint *footprints);
 bool yk_program_evaluate(const struct yk_footprint_program *program, struct yk_question *question,
                          struct yk_footprint *footprints);

@@ -3,6 +3,7 @@ base = declare_dependency(
     'base',
     'band.c',
     'cache.c',
+    'directive.c',
     'footprint.c',
     'log.c',
     'region.c',

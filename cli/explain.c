@@ -2,6 +2,7 @@
 
 #include "analysis/wire.h"
 #include "cli/commands.h"
+#include "settings/settings.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -143,6 +144,27 @@ static bool has_value_parameter(const struct yk_analysis *analysis, const char *
     return false;
 }
 
+/* A wrong configuration does not keep the source from being explained. */
+static bool apply_configured_directives(struct yk_analysis *analysis)
+{
+    char error[1024];
+    struct yk_settings *settings = yk_settings_load(NULL, error, sizeof error);
+    if (!settings)
+        fprintf(stderr, "%s\n", error);
+    bool good = true;
+    for (size_t k = 0; settings && k < analysis->kernel_count; k++) {
+        size_t count;
+        const struct yk_directive_source *sources =
+            yk_settings_access(settings, analysis->kernels[k].name, &count);
+        for (size_t i = 0; i < count; i++)
+            good &= yk_kernel_direct(&analysis->kernels[k], &sources[i]);
+    }
+    yk_settings_free(settings);
+    if (!good)
+        fputs("yokecl: out of memory\n", stderr);
+    return good;
+}
+
 static int explain_kernels(const struct yk_analysis *analysis, const struct request *request)
 {
     for (size_t i = 0; i < request->sample.setting_count; i++) {
@@ -191,7 +213,8 @@ int yk_cli_explain(int argc, char **argv)
         fprintf(stderr, "yokecl: %s: %s\n", request.path, why);
     if (complaint && *complaint)
         fprintf(stderr, "%s%s", complaint, complaint[strlen(complaint) - 1] == '\n' ? "" : "\n");
-    status = analysis ? explain_kernels(analysis, &request) : EXIT_FAILURE;
+    status = analysis && apply_configured_directives(analysis) ? explain_kernels(analysis, &request)
+                                                               : EXIT_FAILURE;
     yk_analysis_free(analysis);
     yk_unit_clear(&unit);
     free(complaint);

@@ -1,166 +1,37 @@
-/* Cuts a sample launch of one kernel in two along each dimension, and says what the halves touch.
- */
-#include "analysis/program.h"
+/* Says which tier a sample launch takes, what its halves touch, and which lines are to blame. */
 #include "base/array.h"
-#include "cli/explain.h"
+#include "cli/explain_trial.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 enum {
     MOST_SHOWN_BLOCKS = 3,
-    MOST_VALUE_BYTES = 128, /* of a vector; the rest of a larger struct counts as unknown */
+    /* A footprint is that of an unknown index if it spans an int's range, and this much per item.
+     */
+    MOST_BYTES_PER_ITEM = 1 << 16,
 };
 
-/* Larger than any that a sample launch fills, so that only an unknown index reaches its end. */
-#define BUFFER_SIZE (UINT64_C(1) << 44)
-
-struct trial {
-    const struct yk_kernel_facts *kernel;
-    struct yk_grid grid;
-    struct yk_argument *arguments;
-    char (*values)[MOST_VALUE_BYTES];
-    struct yk_box halves[2];
-    struct yk_footprint *footprints[2], *scratch; /* each per parameter */
-    bool failed;
+/* The worst of the parameters' verdicts, and whose it is. */
+struct ruling {
+    struct yk_verdict verdict;
+    size_t parameter;
 };
 
-static uint64_t count_dimensions(const struct yk_kernel_facts *kernel,
-                                 const struct yk_sample *sample)
+static struct ruling rule(struct yk_trial *trial, uint64_t dimension)
 {
-    uint64_t dimensions = 1;
-    for (size_t i = 0; i < kernel->program->node_count && !sample->global[0]; i++) {
-        const struct yk_node *node = &kernel->program->nodes[i];
-        if (node->operation >= YK_GLOBAL_ID && node->operation <= YK_GROUP_ID)
-            dimensions = YK_MAX(dimensions, (uint64_t)node->detail + 1);
-    }
-    for (uint64_t d = dimensions; d < 3; d++) {
-        if (sample->global[d] || sample->local[d] || kernel->required_local_size[d] > 1)
-            dimensions = d + 1;
-    }
-    return dimensions;
-}
-
-/* Without --global the launch is small, so that tiles of most sizes fit into rows of 1024. */
-static struct yk_grid choose_grid(const struct yk_kernel_facts *kernel,
-                                  const struct yk_sample *sample)
-{
-    static const uint64_t usual_local[3][3] = {{64}, {16, 16}, {8, 8, 4}};
-    struct yk_grid grid = {count_dimensions(kernel, sample), {0}, {1, 1, 1}, {1, 1, 1}};
-    for (uint64_t d = 0; d < grid.dimensions && d < 3; d++) {
-        uint64_t global = sample->global[0] ? YK_MAX(sample->global[d], 1) : 0;
-        uint64_t local =
-            sample->local[0] ? YK_MAX(sample->local[d], 1) : kernel->required_local_size[d];
-        if (!local) {
-            for (local = usual_local[grid.dimensions - 1][d]; local > 1 && global % local;)
-                local /= 2;
-        }
-        grid.local[d] = YK_MAX(local, 1);
-        grid.groups[d] = global ? (global + grid.local[d] - 1) / grid.local[d] : 8;
-    }
-    return grid;
-}
-
-static void print_sizes(const uint64_t sizes[3], uint64_t dimensions)
-{
-    for (uint64_t d = 0; d < dimensions; d++)
-        printf("%s%" PRIu64, d ? " x " : "", sizes[d]);
-}
-
-/* Every integer of the argument that the kernel reads gets the value, in a vector or struct too. */
-static void set_value(struct trial *trial, size_t parameter, int64_t value)
-{
-    const struct yk_footprint_program *program = trial->kernel->program;
-    for (size_t i = 0; i < program->node_count; i++) {
-        const struct yk_node *node = &program->nodes[i],
-                             *offset = &program->nodes[node->operands[0]];
-        if (node->operation == YK_ARGUMENT && (size_t)node->detail == parameter &&
-            offset->operation == YK_CONSTANT &&
-            (uint64_t)offset->detail <= MOST_VALUE_BYTES - sizeof value)
-            memcpy(trial->values[parameter] + offset->detail, &value, node->width / 8);
-    }
-}
-
-static void choose_arguments(struct trial *trial, const struct yk_sample *sample)
-{
-    printf("  sample launch: ");
-    print_sizes(trial->grid.groups, trial->grid.dimensions);
-    printf(" work-groups of ");
-    print_sizes(trial->grid.local, trial->grid.dimensions);
+    struct ruling ruling = {0};
+    yk_trial_cut(trial, dimension);
     for (size_t i = 0; i < trial->kernel->parameter_count; i++) {
-        const struct yk_parameter *parameter = &trial->kernel->parameters[i];
-        trial->arguments[i] = (struct yk_argument){.value = NULL, .size = BUFFER_SIZE};
-        if (parameter->kind != YK_PARAMETER_VALUE)
-            continue;
-        int64_t value = sample->global[0] ? (int64_t)sample->global[0] : 1024;
-        for (size_t j = 0; j < sample->setting_count; j++) {
-            if (strcmp(sample->settings[j].name, parameter->name) == 0)
-                value = sample->settings[j].value;
-        }
-        set_value(trial, i, value);
-        trial->arguments[i] = (struct yk_argument){
-            .value = trial->values[i], .size = YK_MIN(parameter->size, MOST_VALUE_BYTES)};
-        if (parameter->shapes_footprint)
-            printf(", %s = %" PRId64, parameter->name, value);
+        struct yk_verdict verdict =
+            yk_trial_judge(trial, &trial->footprints[0][i], &trial->footprints[1][i]);
+        if (verdict.tier > ruling.verdict.tier)
+            ruling = (struct ruling){verdict, i};
     }
-    putchar('\n');
+    return ruling;
 }
 
-static void evaluate(struct trial *trial, const struct yk_kernel_facts *kernel, int half,
-                     struct yk_footprint *footprints)
-{
-    for (size_t i = 0; i < kernel->parameter_count; i++)
-        yk_footprint_clear(&footprints[i]);
-    trial->failed |= !yk_footprint_evaluate(kernel, &trial->grid, &trial->halves[half],
-                                            trial->arguments, footprints);
-}
-
-static void cut(struct trial *trial, uint64_t dimension)
-{
-    struct yk_box *halves = trial->halves;
-    halves[0] = halves[1] = yk_grid_box(&trial->grid);
-    halves[1].count[dimension] /= 2;
-    halves[1].first[dimension] = halves[0].count[dimension] -= halves[1].count[dimension];
-    for (int half = 0; half < 2; half++)
-        evaluate(trial, trial->kernel, half, trial->footprints[half]);
-}
-
-static bool meets(const struct yk_footprint *own, const struct yk_footprint *other)
-{
-    return yk_region_overlaps(&own->written, &other->written) ||
-           yk_region_overlaps(&own->synchronised, &other->written);
-}
-
-static bool has_conflict(const struct trial *trial, size_t parameter)
-{
-    const struct yk_footprint *a = &trial->footprints[0][parameter];
-    const struct yk_footprint *b = &trial->footprints[1][parameter];
-    return meets(a, b) || meets(b, a);
-}
-
-static bool is_safe(const struct trial *trial)
-{
-    for (size_t i = 0; i < trial->kernel->parameter_count; i++) {
-        if (has_conflict(trial, i))
-            return false;
-    }
-    return true;
-}
-
-/* What one access alone touches in one half. */
-static const struct yk_footprint *footprint_of(struct trial *trial, struct yk_access *access,
-                                               int half)
-{
-    struct yk_footprint_program program = *trial->kernel->program;
-    struct yk_kernel_facts kernel = *trial->kernel;
-    program.accesses = access;
-    program.access_count = 1;
-    kernel.program = &program;
-    evaluate(trial, &kernel, half, trial->scratch);
-    return &trial->scratch[access->parameter];
-}
-
-static bool has_unknown_index(struct trial *trial, const struct yk_access *access)
+static bool has_unknown_index(struct yk_trial *trial, const struct yk_access *access)
 {
     const struct yk_node *nodes = trial->kernel->program->nodes;
     bool *used = calloc(access->offset + 1, sizeof *used), found = false;
@@ -176,38 +47,109 @@ static bool has_unknown_index(struct trial *trial, const struct yk_access *acces
     return found;
 }
 
-static const char *describe_conflict(struct trial *trial, const struct yk_access *access)
+static bool is_declared(const struct yk_kernel_facts *kernel, size_t parameter, unsigned effects)
+{
+    for (size_t i = 0; i < kernel->declaration_count; i++) {
+        const struct yk_access *access = yk_declared_access(&kernel->declarations[i]);
+        if (access->parameter == parameter && (access->effects & effects))
+            return !kernel->parameters[parameter].is_misdeclared;
+    }
+    return false;
+}
+
+static const char *describe_talk(const struct yk_access *access)
 {
     if (access->effects & YK_ATOMIC)
-        return "an atomic operation here can meet another work-group's write";
+        return yk_combination_in(access->effects)
+                   ? "another work-group may watch what this atomic changes"
+                   : "this atomic's result is used, or its order matters, and another work-group "
+                     "may change the same bytes";
     if (!(access->effects & YK_WRITES))
         return "this read is volatile, fenced or waited on, and can meet another work-group's "
                "write";
+    return access->effects & YK_SYNCHRONISES
+               ? "this write is volatile or fenced, and can meet another work-group's access"
+               : "another work-group may wait for this write, or use an atomic on it";
+}
+
+static const char *describe_width(const struct yk_footprint *own)
+{
+    static const char *const remarks[] = {
+        [1] = "this writes single bytes, where other work-groups may write larger values",
+        [2] = "this writes 2-byte values, where other work-groups may write other sizes",
+        [4] = "this writes 4-byte values, where other work-groups may write other sizes",
+        [8] = "this writes 8-byte values, where other work-groups may write other sizes",
+    };
+    return own->scalar_widths < YK_COUNT(remarks) && remarks[own->scalar_widths]
+               ? remarks[own->scalar_widths]
+               : "this writes values of mixed sizes, or unaligned ones, where other work-groups "
+                 "may write too";
+}
+
+static const char *describe(struct yk_trial *trial, const struct yk_access *access,
+                            const struct yk_footprint *own, struct yk_verdict verdict)
+{
+    if (verdict.obstacle == YK_OBSTACLE_TALK)
+        return describe_talk(access);
+    if (verdict.obstacle == YK_OBSTACLE_MIXED_ATOMICS)
+        return access->effects & YK_ATOMIC
+                   ? "this atomic can meet another work-group's access of a different kind"
+                   : "this plain access can meet another work-group's atomic";
+    if (verdict.obstacle)
+        return describe_width(own);
+    if (verdict.tier == YK_TIER_REDUCE)
+        return "work-groups update the same bytes with this atomic, so the members' results are "
+               "combined";
     return has_unknown_index(trial, access)
                ? "the index of this write comes from data, or from arithmetic that is not followed"
                : "different work-groups may write the same bytes here";
 }
 
-static void print_lines(struct trial *trial, size_t parameter)
+/* NULL if the access costs nothing. */
+static const char *remark_on(struct yk_trial *trial, struct yk_access *access, enum yk_tier *tier)
 {
-    const struct yk_footprint_program *program = trial->kernel->program;
-    const char *last_place = "", *last_remark = NULL;
-    for (size_t i = 0; i < program->access_count; i++) {
-        struct yk_access *access = &program->accesses[i];
-        const char *remark = NULL;
-        for (int half = 0; half < 2 && !remark && access->parameter == parameter; half++) {
-            const struct yk_footprint *own = footprint_of(trial, access, half);
-            if (meets(own, &trial->footprints[!half][parameter]))
-                remark = describe_conflict(trial, access);
-            else if (!yk_region_is_empty(&own->read) && has_unknown_index(trial, access))
-                remark =
-                    "the index of this read is not known, so each member gets all it might read";
+    const char *remark = NULL;
+    *tier = YK_TIER_RANGES;
+    for (int half = 0; half < 2; half++) {
+        const struct yk_footprint *own = yk_trial_footprint_of(trial, access, half);
+        struct yk_verdict verdict =
+            yk_trial_judge(trial, own, &trial->footprints[!half][access->parameter]);
+        if (verdict.tier > *tier) {
+            *tier = verdict.tier;
+            remark = describe(trial, access, own, verdict);
+        } else if (!remark && !yk_region_is_empty(&own->read) &&
+                   !is_declared(trial->kernel, access->parameter, YK_READS) &&
+                   has_unknown_index(trial, access)) {
+            remark = "the index of this read is not known, so each member gets all it might read";
         }
+    }
+    return remark;
+}
+
+static void print_lines(struct yk_trial *trial, size_t parameter)
+{
+    const struct yk_kernel_facts *kernel = trial->kernel;
+    const char *last_place = "", *last_remark = NULL;
+    for (size_t i = 0; i < kernel->program->access_count; i++) {
+        struct yk_access *access = &kernel->program->accesses[i];
+        enum yk_tier tier;
+        const char *remark =
+            access->parameter == parameter ? remark_on(trial, access, &tier) : NULL;
         if (remark && (remark != last_remark || strcmp(last_place, access->place) != 0)) {
             printf("    %s: %s\n", *access->place ? access->place : "(no line)", remark);
             last_place = access->place;
             last_remark = remark;
         }
+    }
+    for (size_t i = 0; i < kernel->declaration_count; i++) {
+        const struct yk_access *access = yk_declared_access(&kernel->declarations[i]);
+        if (access->parameter == parameter && !kernel->parameters[parameter].is_misdeclared)
+            printf("    %s: a directive declares what is %s%s\n", access->place,
+                   !(access->effects & YK_WRITES) ? "read"
+                   : access->effects & YK_READS   ? "read and written"
+                                                  : "written",
+                   kernel->declarations[i].uses_table ? ", from a table that only a real launch has"
+                                                      : "");
     }
 }
 
@@ -218,98 +160,142 @@ static bool print_block(const struct yk_block *block, void *context)
         printf(", ...");
         return false;
     }
-    printf("%s%" PRIu64 "..", *shown > 1 ? ", " : "", block->start);
-    if (block->start + block->size < BUFFER_SIZE)
-        printf("%" PRIu64, block->start + block->size - 1);
-    else
-        printf("end");
+    printf("%s%" PRIu64 "..%" PRIu64, *shown > 1 ? ", " : "bytes ", block->start,
+           block->start + block->size - 1);
     if (block->rows > 1)
         printf(" (%" PRIu64 " times, %" PRIu64 " apart)", block->rows, block->pitch);
     return true;
 }
 
-static void print_regions(const char *label, const struct yk_region *first,
-                          const struct yk_region *second)
+static void print_pixel(const struct yk_trial *trial, const struct yk_pixel_layout *pixels,
+                        uint64_t byte)
+{
+    for (uint64_t d = 0; d < trial->grid.dimensions; d++)
+        printf("%s%" PRIu64, d ? ", " : "(", byte / pixels->pitch[d] % pixels->extent[d]);
+    putchar(')');
+}
+
+static void print_region(const struct yk_trial *trial, size_t parameter,
+                         const struct yk_region *region)
+{
+    const struct yk_pixel_layout *pixels = &trial->arguments[parameter].pixels;
+    struct yk_span hull = yk_region_hull(region);
+    double items = (double)yk_grid_groups(&trial->grid) * (double)yk_grid_group_size(&trial->grid);
+    int shown = 0;
+    if (yk_region_is_empty(region)) {
+        printf("nothing");
+    } else if (pixels->pitch[0]) {
+        printf("pixels ");
+        print_pixel(trial, pixels, hull.begin);
+        printf(" to ");
+        print_pixel(trial, pixels, hull.end - 1);
+    } else if (hull.end == trial->arguments[parameter].size ||
+               (double)(hull.end - hull.begin) >
+                   YK_MAX(INT32_MAX / 2, items * MOST_BYTES_PER_ITEM)) {
+        printf("anywhere");
+    } else {
+        yk_region_each_block(region, print_block, &shown);
+    }
+}
+
+static void print_regions(const struct yk_trial *trial, size_t parameter, const char *label,
+                          const struct yk_region *first, const struct yk_region *second)
 {
     for (int half = 0; half < 2 && (first->band_count || second->band_count); half++) {
-        const struct yk_region *region = half ? second : first;
-        int shown = 0;
-        printf("    %-10s %s half: %s", half ? "" : label, half ? "second" : " first",
-               yk_region_is_empty(region) ? "nothing" : "bytes ");
-        yk_region_each_block(region, print_block, &shown);
+        printf("    %-10s %s half: ", half ? "" : label, half ? "second" : " first");
+        print_region(trial, parameter, half ? second : first);
         putchar('\n');
     }
 }
 
-static void print_parameter(struct trial *trial, size_t index)
+static void print_parameter(struct yk_trial *trial, size_t index)
 {
     const struct yk_parameter *parameter = &trial->kernel->parameters[index];
     const struct yk_footprint *a = &trial->footprints[0][index], *b = &trial->footprints[1][index];
-    if (parameter->kind == YK_PARAMETER_IMAGE)
-        printf("  %s: an image, %s as a whole\n", parameter->name,
-               parameter->written ? "written" : "read");
-    if (parameter->kind != YK_PARAMETER_BUFFER)
+    if (parameter->kind != YK_PARAMETER_BUFFER && parameter->kind != YK_PARAMETER_IMAGE)
         return;
-    bool touched =
-        a->read.band_count || a->written.band_count || b->read.band_count || b->written.band_count;
-    bool sure = yk_region_covers(&a->surely_written, &a->written) &&
-                yk_region_covers(&b->surely_written, &b->written);
-    printf("  %s%s\n", parameter->name, touched ? "" : ": not touched");
-    print_regions("may read", &a->read, &b->read);
-    print_regions(sure ? "writes" : "may write", &a->written, &b->written);
+    struct yk_region reduced[2] = {0};
+    bool touched = false, sure = true;
+    for (int half = 0; half < 2; half++) {
+        const struct yk_footprint *own = half ? b : a;
+        for (size_t i = 0; i < own->reduction_count; i++)
+            trial->failed |= !yk_region_add(&reduced[half], &own->reductions[i].region);
+        touched |= own->read.band_count || own->written.band_count || own->reduction_count;
+        sure &= yk_region_covers(&own->surely_written, &own->written);
+    }
+    printf("  %s%s\n", parameter->name,
+           !touched ? ": not touched"
+           : parameter->kind == YK_PARAMETER_IMAGE
+               ? ": an image, taken to be as large as the launch"
+               : "");
+    print_regions(trial, index, "may read", &a->read, &b->read);
+    print_regions(trial, index, sure ? "writes" : "may write", &a->written, &b->written);
+    print_regions(trial, index, "may update", &reduced[0], &reduced[1]);
     print_lines(trial, index);
+    yk_region_clear(&reduced[0]);
+    yk_region_clear(&reduced[1]);
 }
 
-/* Leaves the trial cut along the last dimension that is safe, which usually keeps rows whole. */
-static void print_tier(struct trial *trial)
+/* The first line that alone would give the ruling's tier, and by preference one that waits. */
+static void print_place(struct yk_trial *trial, struct ruling ruling)
+{
+    const struct yk_footprint_program *program = trial->kernel->program;
+    const struct yk_access *blamed = NULL;
+    for (size_t i = 0; i < program->access_count; i++) {
+        struct yk_access *access = &program->accesses[i];
+        enum yk_tier tier;
+        bool is_better = !blamed || (access->effects & ~blamed->effects & YK_SYNCHRONISES);
+        if (is_better && access->parameter == ruling.parameter && *access->place &&
+            remark_on(trial, access, &tier) && tier == ruling.verdict.tier)
+            blamed = access;
+    }
+    printf(" %s%s%s", trial->kernel->parameters[ruling.parameter].name, blamed ? " at " : "",
+           blamed ? blamed->place : "");
+}
+
+/* Leaves the trial cut along the last of the best dimensions, which usually keeps rows whole. */
+static void print_tier(struct yk_trial *trial)
 {
     const struct yk_kernel_facts *kernel = trial->kernel;
-    uint64_t shown = 0, safe_count = 0;
-    for (uint64_t d = 0; d < trial->grid.dimensions && !kernel->whole_because; d++) {
-        if (trial->grid.groups[d] < 2)
-            continue;
-        cut(trial, d);
-        if (is_safe(trial))
-            printf("%s%" PRIu64,
-                   safe_count++ ? " or " : "  tier: ranges; it splits along dimension ", d);
-        if (is_safe(trial) || !safe_count)
+    enum yk_tier tiers[3], best = YK_TIER_WHOLE;
+    uint64_t shown = 0;
+    for (uint64_t d = 0; d < 3; d++) {
+        tiers[d] = trial->grid.groups[d] < 2 || kernel->whole_because ? YK_TIER_WHOLE
+                                                                      : rule(trial, d).verdict.tier;
+        if (tiers[d] <= best && trial->grid.groups[d] > 1) {
+            best = tiers[d];
             shown = d;
+        }
     }
-    if (kernel->whole_because)
-        printf("  tier: whole%s, because %s%s%s", kernel->lead_only ? ", on the lead member" : "",
+    struct ruling ruling = rule(trial, shown);
+    printf("  tier: %s", yk_tier_name(best));
+    if (kernel->whole_because) {
+        printf("%s, because %s%s%s", kernel->lead_only ? ", on the lead member" : "",
                kernel->whole_because, kernel->whole_place ? " at " : "",
                kernel->whole_place ? kernel->whole_place : "");
-    else if (!safe_count)
-        printf("  tier: whole, because %s", yk_grid_groups(&trial->grid) == 1
-                                                ? "there is only one work-group"
-                                                : "the halves conflict at the lines below");
+    } else if (yk_grid_groups(&trial->grid) == 1) {
+        printf(", because there is only one work-group");
+    } else if (best != YK_TIER_RANGES) {
+        printf(", because %s", best == YK_TIER_WHOLE   ? yk_obstacle_phrase(ruling.verdict.obstacle)
+                               : best == YK_TIER_MERGE ? "both halves may write the same bytes of"
+                                                       : "both halves apply one atomic to");
+        print_place(trial, ruling);
+    }
+    for (uint64_t d = 0, count = 0; d < 3 && best != YK_TIER_WHOLE; d++) {
+        if (tiers[d] == best)
+            printf("%s%" PRIu64, count++ ? " or " : "; it splits along dimension ", d);
+    }
     printf("\n  cut in half along dimension %" PRIu64 ":\n", shown);
-    cut(trial, shown);
 }
 
 bool yk_explain_kernel(const struct yk_kernel_facts *kernel, const struct yk_sample *sample)
 {
-    size_t count = kernel->parameter_count + 1;
-    struct yk_footprint *footprints = calloc(3 * count, sizeof *footprints);
-    struct trial trial = {.kernel = kernel,
-                          .grid = choose_grid(kernel, sample),
-                          .arguments = calloc(count, sizeof *trial.arguments),
-                          .values = calloc(count, sizeof *trial.values)};
-    trial.failed = !footprints || !trial.arguments || !trial.values;
-    if (!trial.failed) {
-        trial.footprints[0] = footprints;
-        trial.footprints[1] = footprints + count;
-        trial.scratch = footprints + 2 * count;
-        printf("kernel %s\n", kernel->name);
-        choose_arguments(&trial, sample);
+    struct yk_trial trial;
+    yk_trial_open(&trial, kernel, sample);
+    if (!trial.failed)
         print_tier(&trial);
-        for (size_t i = 0; i < kernel->parameter_count; i++)
-            print_parameter(&trial, i);
-        for (size_t i = 0; i < 3 * count; i++)
-            yk_footprint_clear(&footprints[i]);
-    }
-    free(footprints);
-    free(trial.arguments);
-    free(trial.values);
+    for (size_t i = 0; !trial.failed && i < kernel->parameter_count; i++)
+        print_parameter(&trial, i);
+    yk_trial_close(&trial);
     return !trial.failed;
 }

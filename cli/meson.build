@@ -5,12 +5,13 @@ yokecl = executable(
   'devices.c',
   'explain.c',
   'explain_kernel.c',
+  'explain_trial.c',
   'main.c',
   'run.c',
   'summary.c',
   'verdicts.c',
   c_args: '-DYK_INSTALLED_VENDORS="@0@"'.format(installed_vendors),
-  dependencies: [analysis, settings, report, member],
+  dependencies: [analysis, datamove, settings, report, member],
   install: true,
 )
 

@@ -1,5 +1,7 @@
 #include "settings/document.h"
 
+#include "base/directive.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
@@ -35,6 +37,8 @@ struct builder {
     const struct yk_complaint *complaint;
     struct yk_document *document;
     const unsigned char *bytes;
+    const char *rest; /* of the bytes, after some lines */
+    size_t lines_passed;
     yaml_parser_t parser;
     yaml_event_t event;
     size_t weight;
@@ -134,6 +138,29 @@ static bool append(struct builder *builder, struct owned_node *parent, struct yk
     return true;
 }
 
+/* libyaml does not say how far a block is indented. */
+static size_t indentation_of(struct builder *builder, size_t line)
+{
+    for (; builder->lines_passed + 1 < line && *builder->rest; builder->rest++)
+        builder->lines_passed += *builder->rest == '\n';
+    return strspn(builder->rest, " ");
+}
+
+static struct yk_position position_of_text(struct builder *builder, const char *trimmed)
+{
+    const yaml_event_t *event = &builder->event;
+    const char *text = (const char *)event->data.scalar.value;
+    struct yk_position at = position_of(event->start_mark);
+    if (event->data.scalar.style == YAML_LITERAL_SCALAR_STYLE) {
+        at.line += 1 + yk_lines_before(text, (size_t)(trimmed - text));
+        return (struct yk_position){at.line, 1 + indentation_of(builder, at.line)};
+    }
+    if (event->start_mark.line != event->end_mark.line || strchr(text, '\n'))
+        return (struct yk_position){0};
+    at.column += (size_t)(trimmed - text) + (event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE);
+    return at;
+}
+
 static bool fill_text(struct builder *builder, struct yk_node *node)
 {
     const char *text = (const char *)builder->event.data.scalar.value;
@@ -144,6 +171,7 @@ static bool fill_text(struct builder *builder, struct yk_node *node)
         length--;
     if (memchr(text, 0, length))
         return refuse_here(builder, "text may not hold a zero byte");
+    node->text_at = position_of_text(builder, text);
     node->text = strndup(text, length);
     if (!node->text)
         return refuse_here(builder, "out of memory");
@@ -351,7 +379,10 @@ struct yk_document *yk_document_read(const struct yk_complaint *complaint)
     if (!document || !bytes || !yaml_parser_initialize(&builder.parser)) {
         yk_complain(complaint, (struct yk_position){0}, "out of memory");
     } else if (read_file(complaint, bytes, &size)) {
-        yaml_parser_set_input_string(&builder.parser, bytes, replace_no_break_spaces(bytes, size));
+        size = replace_no_break_spaces(bytes, size);
+        bytes[size] = 0;
+        builder.rest = (const char *)bytes;
+        yaml_parser_set_input_string(&builder.parser, bytes, size);
         built = build_stream(&builder);
     }
     yaml_event_delete(&builder.event);

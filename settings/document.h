@@ -18,8 +18,9 @@ struct yk_position {
 struct yk_node {
     enum yk_node_kind kind;
     struct yk_position at;
-    char *text;                /* without spaces around it; NULL for a list or a map */
-    struct yk_node **children; /* a map's keys, all of which are text, alternate with its values */
+    struct yk_position text_at; /* of its first character, or 0 if its lines were folded */
+    char *text;                 /* without spaces around it; NULL for a list or a map */
+    struct yk_node **children;  /* a map's keys, all of which are text, alternate with its values */
     size_t count;
     size_t own_count; /* the children after these came in through "<<", and may be overridden */
 };

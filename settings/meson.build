@@ -1,6 +1,7 @@
 settings = declare_dependency(
   link_with: static_library(
     'settings',
+    'access.c',
     'document.c',
     'options.c',
     'print.c',

@@ -28,6 +28,7 @@ static const struct yk_option kernel_options[] = {
     {OPTION(yk_kernel_entry, match, TEXT)},
     {OPTION(yk_kernel_entry, split, KEYWORD), .keywords = split_modes, .fallback = YK_UNSET},
     {OPTION(yk_kernel_entry, ratios, RATIOS)},
+    {OPTION(yk_kernel_entry, access, DIRECTIVES)},
     {0},
 };
 

@@ -41,6 +41,7 @@ struct yk_kernel_entry {
     const struct yk_node *match;
     int split;             /* enum yk_split_mode */
     struct yk_list ratios; /* of struct yk_ratio */
+    struct yk_list access; /* of struct yk_directive_source, which own their text */
 };
 
 struct yk_settings {
@@ -55,13 +56,14 @@ struct yk_settings {
 };
 
 enum yk_option_kind {
-    YK_OPTION_KEYWORD, /* int */
-    YK_OPTION_INDEX,   /* int */
-    YK_OPTION_TEXT,    /* const struct yk_node * */
-    YK_OPTION_RATIO,   /* struct yk_ratio */
-    YK_OPTION_RATIOS,  /* struct yk_list */
-    YK_OPTION_PATHS,   /* struct yk_list */
-    YK_OPTION_SECTION, /* the section's struct */
+    YK_OPTION_KEYWORD,    /* int */
+    YK_OPTION_INDEX,      /* int */
+    YK_OPTION_TEXT,       /* const struct yk_node * */
+    YK_OPTION_RATIO,      /* struct yk_ratio */
+    YK_OPTION_RATIOS,     /* struct yk_list */
+    YK_OPTION_PATHS,      /* struct yk_list */
+    YK_OPTION_DIRECTIVES, /* struct yk_list */
+    YK_OPTION_SECTION,    /* the section's struct */
     YK_OPTION_ENTRIES, /* struct yk_list of the section's struct, which starts with its position */
 };
 
@@ -80,6 +82,11 @@ extern const struct yk_option yk_options[];
 /* Fills zeroed settings from the tree. After a failure they can only be freed. */
 bool yk_options_read(struct yk_settings *settings, const struct yk_node *root,
                      const struct yk_complaint *complaint);
+
+/* Fills an empty list from a directive, or a list of them, and checks their syntax. */
+bool yk_access_read(const struct yk_complaint *complaint, const struct yk_node *node,
+                    struct yk_list *list);
+void yk_access_clear(struct yk_list *list);
 
 /* Checks what involves several keys, and brings the ratios of a list to one scale. */
 bool yk_options_reconcile(struct yk_settings *settings, const struct yk_complaint *complaint);

@@ -13,7 +13,10 @@ static void print_quoted(FILE *stream, const char *text)
     for (; *text; text++) {
         if (*text == '"' || *text == '\\')
             fputc('\\', stream);
-        fputc(*text, stream);
+        if ((unsigned char)*text < ' ' || *text == '\x7f')
+            fprintf(stream, *text == '\n' ? "\\n" : "\\x%02x", *text);
+        else
+            fputc(*text, stream);
     }
     fputc('"', stream);
 }
@@ -32,6 +35,7 @@ static bool is_set(const struct yk_option *option, const void *field)
     case YK_OPTION_RATIO:
         return ((const struct yk_ratio *)field)->weight >= 0;
     case YK_OPTION_RATIOS:
+    case YK_OPTION_DIRECTIVES:
         return ((const struct yk_list *)field)->count > 0;
     default:
         return true;
@@ -53,6 +57,9 @@ static void print_list(const struct printer *printer, const struct yk_option *op
         } else if (option->kind == YK_OPTION_PATHS) {
             fputs("- ", stream);
             print_quoted(stream, ((char *const *)list->items)[i]);
+        } else if (option->kind == YK_OPTION_DIRECTIVES) {
+            fputs("- ", stream);
+            print_quoted(stream, ((const struct yk_directive_source *)list->items)[i].text);
         } else {
             fputs("- ", stream);
             struct printer inner = {stream, printer->indent + 4, true};

@@ -277,6 +277,8 @@ static bool read_option(const struct yk_complaint *complaint, const struct yk_op
         return absent || read_ratios(complaint, node, field);
     case YK_OPTION_PATHS:
         return read_paths(complaint, option, node, field);
+    case YK_OPTION_DIRECTIVES:
+        return yk_access_read(complaint, node, field);
     case YK_OPTION_SECTION:
         return read_section(complaint, option->section, node, field);
     case YK_OPTION_ENTRIES:

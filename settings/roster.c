@@ -285,6 +285,18 @@ static void apply_ratios(const struct yk_list *list, const struct yk_roster *ros
         *policy = own;
 }
 
+static const struct yk_kernel_entry *entry_for(const struct yk_settings *settings,
+                                               const char *kernel)
+{
+    locale_t previous = uselocale(settings->plain_locale);
+    const struct yk_kernel_entry *entries = settings->kernels.items;
+    size_t i = 0;
+    while (i < settings->kernels.count && !glob_matches(entries[i].match, kernel))
+        i++;
+    uselocale(previous);
+    return i < settings->kernels.count ? &entries[i] : NULL;
+}
+
 struct yk_kernel_policy yk_settings_policy(const struct yk_settings *settings,
                                            const struct yk_roster *roster, const char *kernel)
 {
@@ -295,16 +307,21 @@ struct yk_kernel_policy yk_settings_policy(const struct yk_settings *settings,
             policy.has_ratios = true;
         }
     }
-    locale_t previous = uselocale(settings->plain_locale);
-    const struct yk_kernel_entry *entries = settings->kernels.items;
-    for (size_t i = 0; i < settings->kernels.count; i++) {
-        if (!glob_matches(entries[i].match, kernel))
-            continue;
-        if (entries[i].split != YK_UNSET)
-            policy.split = (enum yk_split_mode)entries[i].split;
-        apply_ratios(&entries[i].ratios, roster, &policy);
-        break;
+    const struct yk_kernel_entry *entry = entry_for(settings, kernel);
+    if (entry && entry->split != YK_UNSET)
+        policy.split = (enum yk_split_mode)entry->split;
+    if (entry) {
+        locale_t previous = uselocale(settings->plain_locale);
+        apply_ratios(&entry->ratios, roster, &policy);
+        uselocale(previous);
     }
-    uselocale(previous);
     return policy;
+}
+
+const struct yk_directive_source *yk_settings_access(const struct yk_settings *settings,
+                                                     const char *kernel, size_t *count)
+{
+    const struct yk_kernel_entry *entry = entry_for(settings, kernel);
+    *count = entry ? entry->access.count : 0;
+    return entry ? entry->access.items : NULL;
 }

@@ -56,7 +56,8 @@ struct yk_settings *yk_settings_load(const char *path, char *error, size_t error
     bool filled = false;
     if (settings->plain_locale && (settings->path || !path)) {
         locale_t previous = uselocale(settings->plain_locale); /* for this thread alone */
-        filled = fill(settings, &(struct yk_complaint){shown_path, error, error_size});
+        filled = fill(settings, &(struct yk_complaint){path ? settings->path : shown_path, error,
+                                                       error_size});
         uselocale(previous);
     }
     if (!filled) {
@@ -74,8 +75,11 @@ void yk_settings_free(struct yk_settings *settings)
         return;
     for (size_t i = 0; i < settings->drivers.count; i++)
         free(((char **)settings->drivers.items)[i]);
-    for (size_t i = 0; i < settings->kernels.count; i++)
-        free(((struct yk_kernel_entry *)settings->kernels.items)[i].ratios.items);
+    for (size_t i = 0; i < settings->kernels.count; i++) {
+        struct yk_kernel_entry *entry = (struct yk_kernel_entry *)settings->kernels.items + i;
+        free(entry->ratios.items);
+        yk_access_clear(&entry->access);
+    }
     free(settings->drivers.items);
     free(settings->devices.items);
     free(settings->kernels.items);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/device_facts.h"
+#include "base/directive.h"
 #include "base/grid.h"
 
 #include <stddef.h>
@@ -66,3 +67,7 @@ struct yk_kernel_policy {
 
 struct yk_kernel_policy yk_settings_policy(const struct yk_settings *settings,
                                            const struct yk_roster *roster, const char *kernel);
+
+/* The directives that the file gives a kernel. They last as long as the settings. */
+const struct yk_directive_source *yk_settings_access(const struct yk_settings *settings,
+                                                     const char *kernel, size_t *count);

@@ -239,6 +239,9 @@ static void write_facts(const struct yk_kernel_facts *facts, struct yk_writer *r
         yk_put_number(result, facts->parameters[i].kind);
         yk_put_number(result, facts->parameters[i].size);
         yk_put_number(result, facts->parameters[i].written);
+        yk_put_number(result, facts->parameters[i].element_size);
+        yk_put_number(result, facts->parameters[i].is_integer);
+        yk_put_number(result, facts->parameters[i].is_signed);
     }
     yk_put_string(result, facts->whole_because ? facts->whole_because : "");
     yk_put_string(result, facts->whole_place ? facts->whole_place : "");
@@ -249,7 +252,8 @@ static void write_facts(const struct yk_kernel_facts *facts, struct yk_writer *r
         yk_put_number(result, facts->required_local_size[d]);
 }
 
-void describe_kernel(LLVMValueRef kernel, bool has_blocks, struct yk_writer *result)
+void describe_kernel(LLVMValueRef kernel, const struct outline *outline, bool has_blocks,
+                     struct yk_writer *result)
 {
     start_graph();
     LLVMModuleRef program = LLVMGetGlobalParent(kernel);
@@ -262,6 +266,7 @@ void describe_kernel(LLVMValueRef kernel, bool has_blocks, struct yk_writer *res
         facts->parameters[i] = describe_parameter(&translation, i);
         bind_parameter(&translation, i);
     }
+    add_element_types(outline, facts);
     for (unsigned d = 0; d < 3; d++) {
         LLVMValueRef size = kernel_note(kernel, "reqd_work_group_size", d);
         facts->required_local_size[d] = size ? LLVMConstIntGetZExtValue(size) : 0;

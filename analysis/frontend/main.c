@@ -57,9 +57,10 @@ static void analyse(const struct yk_unit *units, size_t count, const struct yk_t
     }
 
     struct list defined = defined_functions(program), kernels = {0};
+    struct outline outline = {0};
     bool has_blocks = false;
     for (size_t i = 0; i < count; i++) {
-        yk_put_string(result, rewrite(texts[i], &options[i], i, &defined, &has_blocks));
+        yk_put_string(result, rewrite(texts[i], &options[i], i, &defined, &has_blocks, &outline));
         yk_put_string(result, options[i].for_driver);
     }
 
@@ -71,7 +72,8 @@ static void analyse(const struct yk_unit *units, size_t count, const struct yk_t
     }
     yk_put_number(result, kernels.count);
     for (size_t i = 0; i < kernels.count; i++)
-        describe_kernel(kernels.items[i], has_blocks, result);
+        describe_kernel(kernels.items[i], &outline, has_blocks, result);
+    write_pragmas(&outline, result);
 }
 
 int main(void)

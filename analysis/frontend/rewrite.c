@@ -2,7 +2,6 @@
 
 #include "analysis/frontend/clang.h"
 
-#include <clang-c/Index.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,14 +55,6 @@ struct rewriter {
     bool used[REPLACEMENTS];
     bool in_function, has_blocks;
 };
-
-static char *take_string(CXString string)
-{
-    const char *text = clang_getCString(string);
-    char *copy = format("%s", text ? text : "");
-    clang_disposeString(string);
-    return copy;
-}
 
 static void add_edit(struct rewriter *rewriter, const char *at, size_t removed,
                      const char *inserted)
@@ -227,7 +218,7 @@ static void require_all_visited(const struct rewriter *rewriter, CXTranslationUn
     for (unsigned i = 0; i < count; i++) {
         if (clang_getTokenKind(tokens[i]) != CXToken_Identifier ||
             !find_offset(clang_getTokenLocation(unit, tokens[i]), &offset) ||
-            rewriter->visited[offset])
+            rewriter->visited[offset] || rewriter->text[offset] == ' ') /* in our pragmas */
             continue;
         const char *name = take_string(clang_getTokenSpelling(unit, tokens[i]));
         for (size_t j = 0; j < REPLACEMENTS; j++) {
@@ -264,13 +255,13 @@ static void apply_edits(struct rewriter *rewriter, struct yk_writer *result)
 }
 
 char *rewrite(const char *text, const struct options *options, size_t unit_index,
-              const struct list *defined, bool *has_blocks)
+              const struct list *defined, bool *has_blocks, struct outline *outline)
 {
-    struct rewriter rewriter = {.text = text,
-                                .prefix = format("yokecl_%zu_", unit_index),
+    struct rewriter rewriter = {.prefix = format("yokecl_%zu_", unit_index),
                                 .defined = defined,
                                 .visited = allocate(strlen(text) + 1, sizeof(bool))};
     CXTranslationUnit unit = parse(text, options);
+    rewriter.text = add_to_outline(outline, unit, FILE_NAME, text);
     clang_visitChildren(clang_getTranslationUnitCursor(unit), visit, &rewriter);
     require_all_visited(&rewriter, unit);
     clang_disposeTranslationUnit(unit);

@@ -3,8 +3,10 @@
 #pragma once
 
 #include "analysis/frontend/options.h"
+#include "analysis/frontend/outline.h"
 
 /* `defined` names the functions that any unit of the program defines for the others, as the linker
- * knows them. Sets `*has_blocks` if the text has a block, which the argument cannot reach. */
+ * knows them. Sets `*has_blocks` if the text has a block, which the argument cannot reach.
+ * YokeCL's pragmas move from the text to the outline. */
 char *rewrite(const char *text, const struct options *options, size_t unit_index,
-              const struct list *defined, bool *has_blocks);
+              const struct list *defined, bool *has_blocks, struct outline *outline);

@@ -119,6 +119,19 @@ cl_int yk_recipe_check(const struct yk_recipe *recipe, bool on_disk, char **log)
     return status;
 }
 
+static bool apply_directives(struct yk_analysis *analysis, const struct yk_settings *settings)
+{
+    for (size_t k = 0; k < analysis->kernel_count; k++) {
+        size_t count;
+        const struct yk_directive_source *sources =
+            yk_settings_access(settings, analysis->kernels[k].name, &count);
+        for (size_t i = 0; i < count; i++)
+            if (!yk_kernel_direct(&analysis->kernels[k], &sources[i]))
+                return false;
+    }
+    return true;
+}
+
 /* Returns why the members cannot use the analysed text, or NULL. */
 static const char *build_analysed(struct yk_executable *executable, const struct yk_recipe *recipe)
 {
@@ -133,6 +146,8 @@ static const char *build_analysed(struct yk_executable *executable, const struct
         yk_analyse(recipe->units, recipe->unit_count, &device->target, &why);
     if (!analysis)
         return why;
+    if (!apply_directives(executable->analysis, device->settings))
+        return "memory ran out";
 
     struct yk_source *sources = calloc(recipe->unit_count + 1, sizeof *sources);
     if (!sources)

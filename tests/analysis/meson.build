@@ -23,6 +23,7 @@ programs = {
   'footprints': [],
   'changes': [],
   'pixels': [],
+  'directives': [],
   'allocation': [],
   'cache': [],
   'explain': [yokecl],

@@ -29,7 +29,8 @@ WRAP(strndup, (const char *text, size_t size), (text, size))
 static void a_build_survives_every_failed_allocation(void **state)
 {
     (void)state;
-    write_file("kernel.h", "kernel void k(global int *a) { a[get_global_id(0)] = 1; }");
+    write_file("kernel.h", "#pragma yokecl access write a[global_id(0)]\n"
+                           "kernel void k(global int *a) { a[get_global_id(0)] = 1; }");
     struct yk_unit given = new_unit("#include \"kernel.h\"", "");
     yk_analysis_free(analysis_of(given.source, given.options));
     long failing = 0;
@@ -43,7 +44,7 @@ static void a_build_survives_every_failed_allocation(void **state)
                 : NULL;
         reached = countdown == 0;
         countdown = 0;
-        assert_true(analysis ? kernel_named(analysis, "k")->parameters[0].written : reached);
+        assert_true(analysis ? kernel_named(analysis, "k")->declaration_count == 1 : reached);
         yk_analysis_free(analysis);
         yk_unit_clear(&unit);
     }
@@ -56,6 +57,9 @@ static void an_evaluation_fails_rather_than_say_too_little(void **state)
     (void)state;
     char *source = read_test_file("stencils.cl");
     struct yk_analysis *analysis = analysis_of(source, "");
+    assert_true(yk_kernel_direct(
+        (struct yk_kernel_facts *)kernel_named(analysis, "tiled"),
+        &(struct yk_directive_source){"write out[0:w], out[w * h - 1]", "file", 1}));
     struct launch launch = {
         kernel_named(analysis, "tiled"), {2, {0}, {16, 16, 1}, {7, 7, 1}}, 40000, {100, 100}};
     struct yk_box box = {{3}, {4, 7, 1}};

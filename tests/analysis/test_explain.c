@@ -9,14 +9,25 @@
 
 static const char *command;
 
-static const char kernels[] = "#include \"beside.h\"\n"
-                              "kernel void scale(global float *a, int step) {\n"
-                              "    a[get_global_id(0) * step] = FACTOR;\n"
-                              "}\n"
-                              "kernel void scatter(global int *to, global const int *where) {\n"
-                              "    to[where[get_global_id(0)]] = BESIDE;\n"
-                              "}\n"
-                              "kernel void talk(void) { printf(\"hello\"); }\n";
+static const char kernels[] =
+    "#include \"beside.h\"\n"
+    "kernel void scale(global float *a, int step) {\n"
+    "    a[get_global_id(0) * step] = FACTOR;\n"
+    "}\n"
+    "kernel void scatter(global int *to, global const int *where) {\n"
+    "    to[where[get_global_id(0)]] = BESIDE;\n"
+    "}\n"
+    "kernel void talk(void) { printf(\"hello\"); }\n"
+    "kernel void count(global int *bins, global uchar *data, int n) {\n"
+    "    atomic_inc(&bins[data[get_global_id(0)]]);\n"
+    "    if (n) data[0] = atomic_inc(bins);\n"
+    "}\n"
+    "#pragma yokecl access write to[group_id(0) * 64 : (group_id(0) + 1) * 64]\n"
+    "kernel void shuffle(global int *to, global int *at) { to[at[0]] = 1; }\n"
+    "#pragma yokecl access read nothing[0]\n"
+    "kernel void paint(write_only image2d_t canvas) {\n"
+    "    write_imagef(canvas, (int2)(get_global_id(0), get_global_id(1)), 1);\n"
+    "}\n";
 
 static void expect_output(const char *arguments, int status, const char *wanted)
 {
@@ -49,6 +60,33 @@ static void a_whole_kernel_shows_the_line_at_fault(void **state)
     expect_output(FILE_AND("--set step=0"), 0, "some.cl:3: different work-groups may write");
 }
 
+static void each_tier_is_given_with_its_cause(void **state)
+{
+    (void)state;
+    expect_output(FILE_AND("--kernel scatter"), 0,
+                  "tier: merge, because both halves may write the same bytes of to at "
+                  "my kernels/some.cl:6;");
+    expect_output(FILE_AND("--kernel scatter"), 0, "second half: anywhere\n");
+    expect_output(FILE_AND("--kernel count --set n=0"), 0, "tier: reduce");
+    expect_output(FILE_AND("--kernel count"), 0,
+                  "tier: whole, because work-groups may talk to each other through bins at "
+                  "my kernels/some.cl:11\n");
+    expect_output(FILE_AND("--kernel paint"), 0, "second half: pixels (0, 64) to (127, 127)\n");
+}
+
+static void directives_count_from_the_source_and_the_configuration(void **state)
+{
+    (void)state;
+    expect_output(FILE_AND("--kernel shuffle"), 0, "tier: ranges");
+    expect_output(FILE_AND("--kernel shuffle"), 0, "some.cl:13: a directive declares what is writ");
+    expect_output(FILE_AND(""), 0, "some.cl:15: \"nothing\" is not an argument");
+    write_file("config.yaml", "kernels:\n- match: scatter\n  access: write to[global_id(0)]\n");
+    setenv("YOKECL_CONFIG", "config.yaml", 1);
+    expect_output(FILE_AND("--kernel scatter"), 0, "tier: ranges");
+    expect_output(FILE_AND("--kernel scatter"), 0, "config.yaml:3: a directive declares");
+    unsetenv("YOKECL_CONFIG");
+}
+
 static void mistakes_are_named(void **state)
 {
     (void)state;
@@ -70,6 +108,8 @@ int main(int count, char **arguments)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_regular_kernel_shows_its_tier_and_ranges),
         cmocka_unit_test(a_whole_kernel_shows_the_line_at_fault),
+        cmocka_unit_test(each_tier_is_given_with_its_cause),
+        cmocka_unit_test(directives_count_from_the_source_and_the_configuration),
         cmocka_unit_test(mistakes_are_named),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);

@@ -51,6 +51,38 @@ static void assert_refused(const char *text, const char *position, const char *c
         fail_msg("expected %s and \"%s\", but got %s", position, cause, error);
 }
 
+static void directives_may_be_a_text_a_list_a_block_or_a_map(void **state)
+{
+    static const char listed[] = "kernels: {access: ['read a[0 : n]', 'write : b[n]']}";
+    assert_means("kernels:\n  access:\n    - read a[0 : n]\n    -\n    - write: b[n]", listed);
+    assert_means("kernels:\n  access:\n    read a[0: n]\n    write:\n      - b[n]", listed);
+    assert_means("kernels:\n  access: read a[0:n]", "kernels: {access: ['read a[0:n]']}");
+
+    struct yk_settings *settings =
+        load_text("kernels:\n- match: k*\n  access: |\n\n    read a[0]\n    write b[0]\n- {}");
+    size_t count;
+    const struct yk_directive_source *sources = yk_settings_access(settings, "K1", &count);
+    assert_int_equal(count, 1);
+    assert_string_equal(sources->text, "read a[0]\nwrite b[0]");
+    assert_string_equal(sources->file, yk_settings_path(settings));
+    assert_int_equal(sources->line, 5);
+    yk_settings_access(settings, "other", &count);
+    assert_int_equal(count, 0);
+    char *text = printed(settings);
+    assert_means(text, "kernels: [{match: k*, access: \"read a[0]\\nwrite b[0]\"}, {}]");
+    free(text);
+}
+
+static void a_wrong_directive_is_refused_at_its_mistake(void **state)
+{
+    assert_refused("kernels:\n  access: read a[0:n)", ":2:21:", "expected \"]\", but found \")\"");
+    assert_refused("kernels:\n  access: 'raed a[0]'", ":2:12:", "expected read, write");
+    assert_refused("kernels:\n  access:\n  - read a[0 : 1.5]", ":3:16:", "whole numbers");
+    assert_refused("kernels:\n  access: |\n    read a[0]\n    write b[+]", ":4:13:", "a number");
+    assert_refused("kernels:\n  access: read a[0 : n]", ":2:20:", "quote text");
+    assert_refused("kernels:\n  access: {read: {a: b}}", ":2:18:", "needs quotes");
+}
+
 static void every_key_is_read_and_printed(void **state)
 {
     char *text = printed(load_text("drivers: [/a.icd, libb.so]\ntype: cpu\nsplit: never\n"
@@ -304,6 +336,8 @@ int main(void)
         cmocka_unit_test(anchors_and_merge_keys_work),
         cmocka_unit_test(percentages_mix_with_weights_and_fractions),
         cmocka_unit_test(entries_without_a_ratio_share_the_remainder),
+        cmocka_unit_test(directives_may_be_a_text_a_list_a_block_or_a_map),
+        cmocka_unit_test(a_wrong_directive_is_refused_at_its_mistake),
         cmocka_unit_test(unknown_keys_get_the_nearest),
         cmocka_unit_test(repeats_are_refused),
         cmocka_unit_test(wrong_ratios_are_refused),
