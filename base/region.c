@@ -106,8 +106,7 @@ bool yk_region_shift(struct yk_region *region, int64_t distance)
     return distance == 0 || yk_region_is_empty(region) || lay_copies(region, distance, 0, 1);
 }
 
-/* An upper bound on the number of runs. */
-static uint64_t count_runs(const struct yk_region *region)
+uint64_t yk_region_runs(const struct yk_region *region)
 {
     uint64_t runs = 0;
     for (size_t i = 0; i < region->band_count; i++) {
@@ -122,7 +121,7 @@ static uint64_t count_runs(const struct yk_region *region)
 static bool repeat_as_pattern(struct yk_region *region, uint64_t stride, uint64_t count)
 {
     struct yk_span hull = yk_region_hull(region);
-    uint64_t room = count_runs(region) + 1;
+    uint64_t room = yk_region_runs(region) + 1;
     struct yk_span *spans = calloc(room, 2 * sizeof *spans);
     if (!spans)
         return false;
@@ -189,7 +188,7 @@ bool yk_region_repeat(struct yk_region *region, uint64_t stride, uint64_t count)
         region->bands[0].end += (count - 1) * stride;
         return true;
     }
-    if (count_runs(region) / yk_region_weight(region) <= count)
+    if (yk_region_runs(region) / yk_region_weight(region) <= count)
         return repeat_as_pattern(region, stride, count);
     return lay_copies(region, 0, stride, count);
 }
@@ -229,4 +228,16 @@ bool yk_region_each_block(const struct yk_region *region, yk_block_visitor *visi
             return false;
     }
     return true;
+}
+
+static bool starts_aligned(const struct yk_block *block, void *context)
+{
+    const uint64_t *units = context;
+    return block->start % units[0] == 0 && (block->rows == 1 || block->pitch % units[0] == 0) &&
+           block->size % units[1] == 0;
+}
+
+bool yk_region_is_aligned(const struct yk_region *region, uint64_t starts, uint64_t sizes)
+{
+    return yk_region_each_block(region, starts_aligned, (uint64_t[]){starts, sizes});
 }

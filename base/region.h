@@ -64,6 +64,7 @@ static inline size_t yk_region_weight(const struct yk_region *region)
 /* From the first byte to just past the last; {0, 0} when empty. */
 struct yk_span yk_region_hull(const struct yk_region *region);
 uint64_t yk_region_bytes(const struct yk_region *region);
+uint64_t yk_region_runs(const struct yk_region *region); /* or a few more */
 bool yk_region_has(const struct yk_region *region, uint64_t byte);
 
 /* Without memory, these give the cautious answer: overlapping, and not covering. */
@@ -73,6 +74,10 @@ bool yk_region_covers(const struct yk_region *region, const struct yk_region *pa
 /* Visits disjoint blocks that make up the region. Stops, and returns false, when `visit` does. */
 typedef bool yk_block_visitor(const struct yk_block *block, void *context);
 bool yk_region_each_block(const struct yk_region *region, yk_block_visitor *visit, void *context);
+
+/* Whether those blocks' rows start at multiples of `starts`, and have multiples of `sizes` bytes.
+ */
+bool yk_region_is_aligned(const struct yk_region *region, uint64_t starts, uint64_t sizes);
 
 #define YK_MAX_PATTERN 128
 

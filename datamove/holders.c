@@ -102,8 +102,11 @@ static bool change(struct yk_holders *holders, const struct yk_region *region,
     struct yk_region next[YK_PLACES + 1];
     uint32_t changed = 0;
     bool good = true;
+    holders->version++;
     for (size_t i = 0; good && i <= YK_PLACES; i++) {
         const struct yk_region *set = set_at(holders, i);
+        if (!gains[i] && yk_region_is_empty(set))
+            continue;
         if (gains[i] == region ? yk_region_covers(set, region)
                                : !gains[i] && !yk_region_overlaps(set, region))
             continue;
@@ -164,25 +167,45 @@ bool yk_holders_fill(struct yk_holders *holders, const struct yk_region *region,
     return true;
 }
 
-static void charge(struct yk_traffic *traffic, size_t place, const struct yk_region *region)
+bool yk_holders_define(struct yk_holders *holders, const struct yk_region *region,
+                       const struct yk_mover *mover)
 {
-    if (place == YK_HOST)
-        return;
-    traffic->bytes[place] += yk_region_bytes(region);
-    traffic->copies[place] += yk_region_weight(region);
+    static const struct yk_fill_pattern zero = {.size = 1};
+    struct yk_region unheld = {0};
+    bool good = yk_region_copy(&unheld, region);
+    for (size_t i = 0; good && i <= YK_PLACES; i++)
+        good = yk_region_remove(&unheld, set_at(holders, i));
+    good = good && (yk_region_is_empty(&unheld) || yk_holders_fill(holders, &unheld, &zero, mover));
+    yk_region_clear(&unheld);
+    return good;
+}
+
+bool yk_holders_have(const struct yk_holders *holders, size_t place, const struct yk_region *region,
+                     bool alone)
+{
+    for (size_t other = 0; alone && other <= YK_PLACES; other++) {
+        const struct yk_region *set = other < YK_PLACES ? &holders->held[other] : &holders->filled;
+        if (other != place && !yk_region_is_empty(set) && yk_region_overlaps(set, region))
+            return false;
+    }
+    return yk_region_covers(&holders->held[place], region);
 }
 
 bool yk_holders_quote(const struct yk_holders *holders, size_t place, const struct yk_region *need,
                       struct yk_traffic *traffic)
 {
+    if (yk_region_covers(&holders->held[place], need))
+        return true;
     struct yk_region missing = {0}, part = {0};
     bool good = yk_region_copy(&missing, need) &&
                 yk_region_remove(&missing, &holders->held[place]) &&
                 yk_region_remove(&missing, &holders->filled);
-    for (size_t from = 0; good && from < YK_PLACES; from++) {
+    for (size_t from = 0; good && from < YK_PLACES && !yk_region_is_empty(&missing); from++) {
         good = take_part(&part, &missing, &holders->held[from]);
-        charge(traffic, from, &part);
-        charge(traffic, place, &part);
+        if (from != YK_HOST)
+            yk_load_add(&traffic->out[yk_member_at(from)], &part);
+        if (place != YK_HOST)
+            yk_load_add(&traffic->in[yk_member_at(place)], &part);
     }
     yk_region_clear(&missing);
     yk_region_clear(&part);

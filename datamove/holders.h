@@ -1,8 +1,7 @@
 /* Who holds which bytes of one root buffer, and the moves that bring them elsewhere. Pure. */
 #pragma once
 
-#include "base/grid.h"
-#include "base/region.h"
+#include "base/traffic.h"
 
 /* A place is a copy of the buffer: the host's, or a private member's. */
 #define YK_HOST 0
@@ -25,6 +24,7 @@ struct yk_holders {
     struct yk_region filled;
     struct yk_fill_pattern pattern;
     bool only_host_fills;
+    uint64_t version; /* changes whenever a byte may */
 };
 
 enum yk_move_kind {
@@ -64,9 +64,13 @@ bool yk_holders_replace(struct yk_holders *holders, const struct yk_region *regi
 bool yk_holders_fill(struct yk_holders *holders, const struct yk_region *region,
                      const struct yk_fill_pattern *pattern, const struct yk_mover *mover);
 
-struct yk_traffic {
-    uint64_t bytes[YK_PLACES], copies[YK_PLACES];
-};
+/* Sets those of the bytes that nobody holds to zero. */
+bool yk_holders_define(struct yk_holders *holders, const struct yk_region *region,
+                       const struct yk_mover *mover);
+
+/* Whether the place holds all the bytes, and with `alone`, whether no other holds any. */
+bool yk_holders_have(const struct yk_holders *holders, size_t place, const struct yk_region *region,
+                     bool alone);
 
 /* Adds what a fetch would carry over each place's link. */
 bool yk_holders_quote(const struct yk_holders *holders, size_t place, const struct yk_region *need,

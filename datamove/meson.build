@@ -1,4 +1,4 @@
 datamove = declare_dependency(
-  link_with: static_library('datamove', 'coalesce.c', 'holders.c', 'tier.c', dependencies: base),
+  link_with: static_library('datamove', 'coalesce.c', 'habits.c', 'holders.c', 'tier.c', dependencies: base),
   dependencies: base,
 )

@@ -1,5 +1,6 @@
 /* The steps that need no driver. */
 #include "base/array.h"
+#include "member/combine.h"
 #include "member/step.h"
 
 #define FILL_CHUNK 4096
@@ -22,44 +23,77 @@ static bool fill_block(const struct yk_block *block, void *context)
     return true;
 }
 
-static void fill(const struct yk_step *step)
+static void fill(const struct yk_step *step, unsigned char *target)
 {
-    struct filling filling = {.host = step->target->host, .pattern_size = step->pattern.size};
+    struct filling filling = {.pattern_size = step->pattern.size};
+    filling.host = target;
     for (size_t at = 0; at < sizeof filling.patterns; at += step->pattern.size)
         memcpy(filling.patterns + at, step->pattern.bytes,
                YK_MIN(step->pattern.size, sizeof filling.patterns - at));
     yk_region_each_block(&step->region, fill_block, &filling);
 }
 
-static unsigned char *row_address(const struct yk_storage *storage, const struct yk_rect *rect,
-                                  uint64_t row, uint64_t slice)
+static unsigned char *row_address(unsigned char *root, const struct yk_rect *rect, uint64_t row,
+                                  uint64_t slice)
 {
-    return (storage ? storage->host : rect->address) + rect->start + row * rect->row_pitch +
+    return (root ? root : rect->address) + rect->start + row * rect->row_pitch +
            slice * rect->slice_pitch;
 }
 
-static void copy(const struct yk_step *step)
+static void copy(const struct yk_step *step, unsigned char *source, unsigned char *target)
 {
     const struct yk_copy *copy = &step->copy;
     for (uint64_t slice = 0; slice < copy->extent[2]; slice++) {
         for (uint64_t row = 0; row < copy->extent[1]; row++) {
             /* Reading a CL_MEM_USE_HOST_PTR buffer into its own memory is allowed. */
-            unsigned char *to = row_address(step->target, &copy->to, row, slice);
-            const unsigned char *from = row_address(step->source, &copy->from, row, slice);
+            unsigned char *to = row_address(target, &copy->to, row, slice);
+            const unsigned char *from = row_address(source, &copy->from, row, slice);
             if (to != from)
                 memmove(to, from, copy->extent[0]);
         }
     }
 }
 
-void yk_step_run_on_host(struct yk_step *step)
+struct passing {
+    const struct yk_step *step;
+    unsigned char *target;
+};
+
+static bool pass_block(const struct yk_block *block, void *context)
+{
+    const struct passing *passing = context;
+    const struct yk_step *step = passing->step;
+    const struct yk_changes *changes = &step->changes;
+    for (uint64_t row = 0; row < block->rows; row++) {
+        uint64_t at = block->start + row * block->pitch;
+        unsigned char *own = passing->target + at;
+        if (step->kind == YK_STEP_COMBINE)
+            yk_combine(changes->combination, changes->width, own, changes->before + at,
+                       changes->after + at, block->size);
+        else if (step->kind == YK_STEP_UPLOAD)
+            memcpy(own, step->window.address + (at - step->window.start), block->size);
+        else
+            memcpy(step->window.address + (at - step->window.start), own, block->size);
+    }
+    return true;
+}
+
+void yk_step_run_in(struct yk_step *step, unsigned char *source, unsigned char *target)
 {
     if (step->status != CL_SUCCESS)
         return;
     if (step->kind == YK_STEP_FILL)
-        fill(step);
+        fill(step, target);
     else if (step->kind == YK_STEP_COPY)
-        copy(step);
+        copy(step, source, target);
+    else if (step->kind != YK_STEP_CALL)
+        yk_region_each_block(&step->region, pass_block, &(struct passing){step, target});
     else if (step->call.function)
         step->call.function(step->call.argument);
+}
+
+void yk_step_run_on_host(struct yk_step *step)
+{
+    yk_step_run_in(step, step->source ? step->source->host : NULL,
+                   step->target ? step->target->host : NULL);
 }

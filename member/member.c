@@ -86,6 +86,14 @@ static void leave_cores(struct yk_member *member, unsigned spare_cores)
     }
 }
 
+static cl_int open_lane(struct yk_lane *lane, struct yk_member *member)
+{
+    cl_int status;
+    *lane = (struct yk_lane){.member = member, .lock = PTHREAD_MUTEX_INITIALIZER};
+    lane->queue = member->calls->clCreateCommandQueue(member->context, member->device, 0, &status);
+    return status;
+}
+
 bool yk_member_open(struct yk_member *member, const struct yk_vendor_device *vendor,
                     enum yk_memory_mode memory, unsigned spare_cores)
 {
@@ -99,8 +107,8 @@ bool yk_member_open(struct yk_member *member, const struct yk_vendor_device *ven
     cl_int status;
     member->context = calls->clCreateContext(platform, 1, &member->device, NULL, NULL, &status);
     if (member->context)
-        member->queue = calls->clCreateCommandQueue(member->context, member->device, 0, &status);
-    if (!member->queue) {
+        status = open_lane(&member->lane, member);
+    if (!member->lane.queue) {
         yk_warn("skipping %s, which will not open (error %d)", member->facts.name, status);
         if (member->context)
             calls->clReleaseContext(member->context);
@@ -108,6 +116,9 @@ bool yk_member_open(struct yk_member *member, const struct yk_vendor_device *ven
     }
     read_formats(member);
     member->shared = yk_device_shares_memory(vendor, &member->facts, memory);
+    /* A simulator may not survive two threads. */
+    if (!member->shared && !member->facts.simulated)
+        open_lane(&member->link, member);
     return true;
 }
 

@@ -4,6 +4,8 @@
 #include "base/grid.h"
 #include "member/discovery.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stddef.h>
 
 struct yk_member_limits {
@@ -22,6 +24,13 @@ enum yk_rect_support {
     YK_RECTS_BROKEN,
 };
 
+/* One of a member's in-order queues. */
+struct yk_lane {
+    struct yk_member *member;
+    cl_command_queue queue;
+    pthread_mutex_t lock; /* held while enqueuing */
+};
+
 struct yk_member {
     size_t index;
     char name[64];
@@ -34,8 +43,12 @@ struct yk_member {
     const cl_icd_dispatch *calls;
     cl_device_id device;
     cl_context context;
-    cl_command_queue queue;     /* in order; only the member's worker uses it */
-    enum yk_rect_support rects; /* the worker's too */
+    struct yk_lane lane;        /* its lock also covers the kernels' arguments */
+    enum yk_rect_support rects; /* under that lock */
+    struct yk_lane link;        /* for large copies beside launches; may have no queue */
+
+    atomic_bool failing; /* it gets no more work */
+    atomic_bool hung;    /* calls into its driver may never return */
 };
 
 /* Fills in a member whose index, name and facts are set. A CPU leaves `spare_cores` to feed other

@@ -64,7 +64,7 @@ static bool rects_are_right(const struct yk_member *member, cl_mem first, cl_mem
         memcpy(expected + START + row * PITCH, source + START + row * PITCH, SIZE);
 
     const cl_icd_dispatch *calls = member->calls;
-    cl_command_queue queue = member->queue;
+    cl_command_queue queue = member->lane.queue;
     const size_t at[] = {START, 0, 0}, extent[] = {SIZE, ROWS, 1};
     return !calls->clEnqueueWriteBuffer(queue, second, CL_TRUE, 0, PAGE, whole, 0, NULL, NULL) &&
            !calls->clEnqueueWriteBufferRect(queue, first, CL_TRUE, at, at, extent, PITCH, 0, PITCH,

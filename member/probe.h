@@ -6,5 +6,6 @@
 /* Whether the driver describes arguments only under -cl-kernel-arg-info. Takes a build. */
 bool yk_probe_withholds_argument_info(const struct yk_member *member);
 
-/* Whether rect reads, writes and copies move the right bytes. On the member's worker only. */
+/* Whether rect reads, writes and copies move the right bytes. Under the lock of the member's lane.
+ */
 bool yk_probe_rects(struct yk_member *member);

@@ -1,5 +1,7 @@
 #include "member/resource.h"
 
+#include <stdlib.h>
+
 bool yk_storage_is_shared(const struct yk_storage *root, const struct yk_member *member)
 {
     return member->shared && !root->image.type &&
@@ -53,22 +55,27 @@ static cl_mem create_image(const struct yk_image_layout *image, const struct yk_
 /* The parent's object, if there is a parent, exists. */
 static cl_int create(struct yk_storage *storage, const struct yk_member *member)
 {
-    cl_mem *native = &storage->native[member->index];
+    cl_mem native, none = NULL;
     cl_mem parent = storage->parent ? storage->parent->native[member->index] : NULL;
     cl_int status = CL_SUCCESS;
     if (storage->image.type) {
-        *native = create_image(&storage->image, member, parent, &status);
+        native = create_image(&storage->image, member, parent, &status);
     } else if (parent) {
         const cl_buffer_region part = {storage->offset, storage->size};
-        *native = member->calls->clCreateSubBuffer(parent, CL_MEM_READ_WRITE,
-                                                   CL_BUFFER_CREATE_TYPE_REGION, &part, &status);
+        native = member->calls->clCreateSubBuffer(parent, CL_MEM_READ_WRITE,
+                                                  CL_BUFFER_CREATE_TYPE_REGION, &part, &status);
     } else {
         bool shared = yk_storage_is_shared(storage, member);
-        *native = member->calls->clCreateBuffer(
+        native = member->calls->clCreateBuffer(
             member->context, CL_MEM_READ_WRITE | (shared ? CL_MEM_USE_HOST_PTR : 0), storage->size,
             shared ? storage->host : NULL, &status);
     }
-    return *native || status ? status : CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    if (!native)
+        return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    /* The member's other lane may have been quicker. */
+    if (!atomic_compare_exchange_strong(&storage->native[member->index], &none, native))
+        member->calls->clReleaseMemObject(native);
+    return CL_SUCCESS;
 }
 
 cl_int yk_storage_native(struct yk_storage *storage, const struct yk_member *member, cl_mem *out)
@@ -78,8 +85,11 @@ cl_int yk_storage_native(struct yk_storage *storage, const struct yk_member *mem
         while (outermost->parent && !outermost->parent->native[member->index])
             outermost = outermost->parent;
         cl_int status = create(outermost, member);
-        if (status != CL_SUCCESS)
+        if (status != CL_SUCCESS) {
+            outermost->refused_by |= 1U << member->index;
             return status;
+        }
+        outermost->refused_by &= ~(1U << member->index);
     }
     *out = storage->native[member->index];
     return CL_SUCCESS;
@@ -87,8 +97,9 @@ cl_int yk_storage_native(struct yk_storage *storage, const struct yk_member *mem
 
 void yk_storage_release(struct yk_storage *storage, const struct yk_member *member)
 {
-    if (storage->native[member->index])
+    if (storage->native[member->index] && !member->hung)
         member->calls->clReleaseMemObject(storage->native[member->index]);
+    free(storage->spares[member->index]);
 }
 
 cl_int yk_sampling_native(struct yk_sampling *sampling, const struct yk_member *member,

@@ -1,5 +1,5 @@
-/* Buffers, images and samplers as the members see them. Each member's own object is made by its
- * worker when a step first needs it. */
+/* Buffers, images and samplers as the members see them. Each member's own object is made when a
+ * step first needs it. */
 #pragma once
 
 #include "member/member.h"
@@ -17,7 +17,12 @@ struct yk_storage {
     uint64_t offset, size;     /* within the root */
     unsigned char *host;       /* the host's copy */
     struct yk_image_layout image;
-    cl_mem native[YK_MAX_MEMBERS];
+    _Atomic(cl_mem) native[YK_MAX_MEMBERS];
+    _Atomic uint32_t refused_by; /* a bit for each member that has no room for it */
+
+    /* Of a root. */
+    unsigned char *spares[YK_MAX_MEMBERS]; /* see rescue.h */
+    _Atomic uint32_t written_on;           /* a bit for each driver's object that has bytes */
 };
 
 /* Whether the member's copy of this root is the host's. */

@@ -4,10 +4,15 @@
 #include "base/array.h"
 #include "member/probe.h"
 
+#include <time.h>
+
+#define POLL_NANOSECONDS 1000000
+
 /* A step being enqueued. Only its last call's event is kept: the queue is in order. */
 struct enqueuing {
     struct yk_step *step;
     struct yk_member *member;
+    cl_command_queue queue;
     cl_mem source, target;
     cl_event event;
 };
@@ -24,18 +29,23 @@ static bool enqueued(struct enqueuing *work, cl_int status)
     return true;
 }
 
+static unsigned char *host_at(const struct enqueuing *work, uint64_t offset)
+{
+    return work->step->window.address + (offset - work->step->window.start);
+}
+
 static bool move_range(struct enqueuing *work, uint64_t from, uint64_t to, uint64_t size)
 {
     const cl_icd_dispatch *calls = work->member->calls;
-    cl_command_queue queue = work->member->queue;
-    unsigned char *host = work->step->target->host;
+    cl_command_queue queue = work->queue;
     switch (work->step->kind) {
     case YK_STEP_UPLOAD:
-        return enqueued(work, calls->clEnqueueWriteBuffer(queue, work->target, CL_FALSE, to, size,
-                                                          host + to, 0, NULL, &work->event));
+        return enqueued(work,
+                        calls->clEnqueueWriteBuffer(queue, work->target, CL_FALSE, to, size,
+                                                    host_at(work, to), 0, NULL, &work->event));
     case YK_STEP_DOWNLOAD:
         return enqueued(work, calls->clEnqueueReadBuffer(queue, work->target, CL_FALSE, to, size,
-                                                         host + to, 0, NULL, &work->event));
+                                                         host_at(work, to), 0, NULL, &work->event));
     default:
         return enqueued(work, calls->clEnqueueCopyBuffer(queue, work->source, work->target, from,
                                                          to, size, 0, NULL, &work->event));
@@ -46,19 +56,18 @@ static bool move_rect(struct enqueuing *work, const struct yk_block *from,
                       const struct yk_block *to)
 {
     const cl_icd_dispatch *calls = work->member->calls;
-    cl_command_queue queue = work->member->queue;
-    unsigned char *host = work->step->target->host;
-    const size_t source[] = {from->start, 0, 0}, at[] = {to->start, 0, 0};
+    cl_command_queue queue = work->queue;
+    const size_t source[] = {from->start, 0, 0}, at[] = {to->start, 0, 0}, origin[] = {0, 0, 0};
     const size_t extent[] = {to->size, to->rows, 1};
     switch (work->step->kind) {
     case YK_STEP_UPLOAD:
-        return enqueued(work, calls->clEnqueueWriteBufferRect(queue, work->target, CL_FALSE, at, at,
-                                                              extent, to->pitch, 0, to->pitch, 0,
-                                                              host, 0, NULL, &work->event));
+        return enqueued(work, calls->clEnqueueWriteBufferRect(
+                                  queue, work->target, CL_FALSE, at, origin, extent, to->pitch, 0,
+                                  to->pitch, 0, host_at(work, to->start), 0, NULL, &work->event));
     case YK_STEP_DOWNLOAD:
-        return enqueued(work, calls->clEnqueueReadBufferRect(queue, work->target, CL_FALSE, at, at,
-                                                             extent, to->pitch, 0, to->pitch, 0,
-                                                             host, 0, NULL, &work->event));
+        return enqueued(work, calls->clEnqueueReadBufferRect(
+                                  queue, work->target, CL_FALSE, at, origin, extent, to->pitch, 0,
+                                  to->pitch, 0, host_at(work, to->start), 0, NULL, &work->event));
     default:
         return enqueued(work, calls->clEnqueueCopyBufferRect(queue, work->source, work->target,
                                                              source, at, extent, from->pitch, 0,
@@ -82,22 +91,20 @@ static bool move_rows(struct enqueuing *work, const struct yk_block *from,
 static bool move_pixels(struct enqueuing *work, size_t x, size_t y, size_t z, size_t width,
                         size_t rows)
 {
-    const struct yk_storage *storage = work->step->target;
-    const struct yk_image_layout *image = &storage->image;
+    const struct yk_image_layout *image = &work->step->target->image;
     const cl_icd_dispatch *calls = work->member->calls;
     bool layer_is_y = image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
     const size_t origin[] = {x, layer_is_y ? z : y, layer_is_y ? 0 : z};
     const size_t extent[] = {width, rows, 1};
     size_t pitch = rows > 1 ? image->row_pitch : 0;
     unsigned char *host =
-        storage->host + z * image->slice_pitch + y * image->row_pitch + x * image->pixel_size;
+        host_at(work, z * image->slice_pitch + y * image->row_pitch + x * image->pixel_size);
     if (work->step->kind == YK_STEP_UPLOAD)
-        return enqueued(work, calls->clEnqueueWriteImage(work->member->queue, work->target,
-                                                         CL_FALSE, origin, extent, pitch, 0, host,
-                                                         0, NULL, &work->event));
-    return enqueued(work,
-                    calls->clEnqueueReadImage(work->member->queue, work->target, CL_FALSE, origin,
-                                              extent, pitch, 0, host, 0, NULL, &work->event));
+        return enqueued(work,
+                        calls->clEnqueueWriteImage(work->queue, work->target, CL_FALSE, origin,
+                                                   extent, pitch, 0, host, 0, NULL, &work->event));
+    return enqueued(work, calls->clEnqueueReadImage(work->queue, work->target, CL_FALSE, origin,
+                                                    extent, pitch, 0, host, 0, NULL, &work->event));
 }
 
 /* Moves the pixels in a range of the host's copy, and skips the padding between them. */
@@ -127,8 +134,16 @@ static bool move_image_range(struct enqueuing *work, uint64_t at, uint64_t end)
 static bool transfer_block(const struct yk_block *block, void *context)
 {
     struct enqueuing *work = context;
-    if (!work->step->target->image.type)
+    const struct yk_image_layout *image = &work->step->target->image;
+    if (!image->type)
         return move_rows(work, block, block);
+    /* The same pixels of several rows are one box. */
+    size_t in_slice = block->start % image->slice_pitch, in_row = in_slice % image->row_pitch;
+    size_t y = in_slice / image->row_pitch;
+    if (block->pitch == image->row_pitch && y + block->rows <= image->height &&
+        in_row + block->size <= image->width * image->pixel_size)
+        return move_pixels(work, in_row / image->pixel_size, y, block->start / image->slice_pitch,
+                           block->size / image->pixel_size, block->rows);
     for (uint64_t row = 0; row < block->rows; row++) {
         uint64_t start = block->start + row * block->pitch;
         if (!move_image_range(work, start, start + block->size))
@@ -154,7 +169,7 @@ static void fill(struct enqueuing *work)
     const struct yk_step *step = work->step;
     struct yk_span range = yk_region_hull(&step->region);
     enqueued(work, work->member->calls->clEnqueueFillBuffer(
-                       work->member->queue, work->target, step->pattern.bytes, step->pattern.size,
+                       work->queue, work->target, step->pattern.bytes, step->pattern.size,
                        range.begin, range.end - range.begin, 0, NULL, &work->event));
 }
 
@@ -209,45 +224,78 @@ static bool run_box(struct enqueuing *work, const struct yk_box *box)
         hidden.groups_before[d] = (uint32_t)box->first[d];
         hidden.groups_elsewhere[d] = (uint32_t)(grid->groups[d] - box->count[d]);
     }
-    work->step->cold |= warm_up(run->kernel, offset, global, local);
+    struct yk_native_kernel *native = &run->kernels[work->member->index];
+    work->step->cold |= warm_up(native, offset, global, local);
 
-    cl_kernel kernel = run->kernel->kernel;
+    cl_kernel kernel = native->kernel;
     cl_int status = CL_SUCCESS;
     if (run->rewritten)
         status = calls->clSetKernelArg(kernel, (cl_uint)run->binding_count, sizeof hidden, &hidden);
     if (!status)
-        status =
-            calls->clEnqueueNDRangeKernel(work->member->queue, kernel, (cl_uint)grid->dimensions,
-                                          offset, global, local, 0, NULL, &work->event);
+        status = calls->clEnqueueNDRangeKernel(work->queue, kernel, (cl_uint)grid->dimensions,
+                                               offset, global, local, 0, NULL, &work->event);
     return enqueued(work, status);
 }
 
 static void run(struct enqueuing *work)
 {
     struct yk_step *step = work->step;
-    for (cl_uint i = 0; i < step->run.binding_count && !step->status; i++)
-        step->status = bind(work->member, step->run.kernel->kernel, i, &step->run.bindings[i]);
-    for (size_t i = 0; i < step->run.box_count && !step->status; i++)
-        run_box(work, &step->run.boxes[i]);
+    struct yk_run *run = &step->run;
+    cl_kernel kernel = run->kernels[work->member->index].kernel;
+    for (cl_uint i = 0; i < run->binding_count && !step->status; i++)
+        step->status = bind(work->member, kernel, i, &run->bindings[i]);
+    while (!step->status && run->boxes_taken < run->box_count)
+        run->boxes_taken += run_box(work, &run->boxes[run->boxes_taken]);
 }
 
-void yk_step_enqueue(struct yk_step *step, struct yk_member *member)
+static void move(struct enqueuing *work)
 {
-    struct enqueuing work = {.step = step, .member = member};
-    if (step->kind == YK_STEP_RUN) {
-        run(&work);
-        return;
-    }
+    struct yk_step *step = work->step;
     if (step->source)
-        step->status = yk_storage_native(step->source, member, &work.source);
+        step->status = yk_storage_native(step->source, work->member, &work->source);
     if (!step->status)
-        step->status = yk_storage_native(step->target, member, &work.target);
+        step->status = yk_storage_native(step->target, work->member, &work->target);
     if (step->status)
         return;
     if (step->kind == YK_STEP_FILL)
-        fill(&work);
+        fill(work);
     else if (step->kind == YK_STEP_COPY)
-        copy_slices(&work);
+        copy_slices(work);
     else
-        yk_region_each_block(&step->region, transfer_block, &work);
+        yk_region_each_block(&step->region, transfer_block, work);
+}
+
+void yk_step_enqueue(struct yk_step *step, struct yk_lane *lane)
+{
+    struct enqueuing work = {.step = step, .member = lane->member, .queue = lane->queue};
+    pthread_mutex_lock(&lane->lock);
+    if (step->kind == YK_STEP_RUN)
+        run(&work);
+    else
+        move(&work);
+    lane->member->calls->clFlush(lane->queue);
+    pthread_mutex_unlock(&lane->lock);
+
+    uint32_t bit = 1U << lane->member->index;
+    for (const struct yk_use *use = step->uses; use && step->last_event; use = use->next)
+        if (use->writes && !(use->root->written_on & bit))
+            use->root->written_on |= bit;
+}
+
+bool yk_step_await(cl_event event, const struct yk_member *member)
+{
+    const cl_icd_dispatch *calls = member->calls;
+    cl_int verdict = calls->clWaitForEvents(1, &event);
+    /* The wait itself may have failed, while the command goes on to use its memory. */
+    for (cl_int status = CL_RUNNING; verdict != CL_SUCCESS && status > CL_COMPLETE;) {
+        if (calls->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                                  NULL) != CL_SUCCESS)
+            break;
+        if (status == CL_COMPLETE)
+            verdict = CL_SUCCESS;
+        else if (status > CL_COMPLETE)
+            nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
+    }
+    calls->clReleaseEvent(event);
+    return verdict == CL_SUCCESS;
 }

@@ -2,130 +2,294 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/log.h"
+#include "member/rescue.h"
 #include "member/thread.h"
 
 #include <utlist.h>
 
+#define NAP_NANOSECONDS 150000
+#define LONG_WAIT_NANOSECONDS UINT64_C(1000000000)
+/* Checks in a row at which a driver refused even a marker. */
+#define STRIKES 2
+
 struct yk_worker {
-    struct yk_member *member;
+    struct yk_lane *lane;
     yk_step_handler *finished;
-    pthread_t thread;
 
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* over the rest */
     pthread_cond_t wake, idle;
-    struct yk_step *waiting;
-    bool paused, busy;
-
-    /* The thread's own. */
-    struct yk_step *in_driver;
-    uint64_t free_since;
+    pthread_t thread;
+    struct yk_step *waiting, *in_driver;
+    struct yk_step *starting; /* by the thread */
+    bool claimed, paused;
+    bool asleep; /* until it is signalled */
+    bool lazy;   /* a claimed step has entered the driver since the last nap */
+    int waiters;
+    uint64_t free_since, in_wait_since;
+    unsigned strikes;
 };
 
-/* Times come from the host's clock, since some drivers' timestamps are made up. The queue is in
- * order, so a step cannot have started before the one ahead of it ended. */
-static void retire_oldest(struct yk_worker *worker)
+static bool is_over(const struct yk_worker *worker, cl_event event)
 {
-    struct yk_step *step = worker->in_driver;
-    DL_DELETE(worker->in_driver, step);
-    if (worker->member && step->last_event) {
-        const cl_icd_dispatch *calls = worker->member->calls;
-        cl_int status = calls->clWaitForEvents(1, &step->last_event);
-        calls->clReleaseEvent(step->last_event);
-        if (step->status == CL_SUCCESS && status != CL_SUCCESS)
-            step->status = CL_OUT_OF_RESOURCES;
-    }
-    step->started = YK_MAX(step->started, worker->free_since);
-    step->finished = worker->free_since = yk_nanoseconds();
-    worker->finished(step);
-}
-
-static bool oldest_is_over(const struct yk_worker *worker)
-{
-    cl_event event = worker->in_driver->last_event;
     cl_int status = CL_COMPLETE;
-    if (worker->member && event)
-        worker->member->calls->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                              sizeof status, &status, NULL);
+    if (event)
+        worker->lane->member->calls->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                                    sizeof status, &status, NULL);
     return status <= CL_COMPLETE;
 }
 
-static void start(struct yk_worker *worker, struct yk_step *step)
+/* Times come from the host's clock, since some drivers' timestamps are made up. The queue is in
+ * order, so a step cannot have started before the one ahead of it ended. */
+static void stamp(struct yk_worker *worker, struct yk_step *step, bool succeeded)
 {
-    step->started = yk_nanoseconds();
-    if (!worker->member) {
-        yk_step_run_on_host(step);
-    } else if (step->status == CL_SUCCESS) {
-        yk_step_enqueue(step, worker->member);
-        worker->member->calls->clFlush(worker->member->queue);
-        step->refused = step->status != CL_SUCCESS && !step->last_event;
-    }
-    DL_APPEND(worker->in_driver, step);
-    while (worker->in_driver && oldest_is_over(worker))
-        retire_oldest(worker);
+    if (!succeeded && step->status == CL_SUCCESS)
+        step->status = CL_OUT_OF_RESOURCES;
+    step->started = YK_MAX(step->started, worker->free_since);
+    step->finished = worker->free_since = yk_nanoseconds();
 }
 
-/* The next step to start, or NULL when the oldest in the driver is to be waited for. */
-static struct yk_step *next_step(struct yk_worker *worker)
+/* Under the lock, which it leaves for a while. Returns false if the step is not over. */
+static bool retire_oldest(struct yk_worker *worker, bool wait)
 {
-    pthread_mutex_lock(&worker->lock);
-    while (!worker->in_driver && (worker->paused || !worker->waiting)) {
-        worker->busy = false;
-        pthread_cond_broadcast(&worker->idle);
-        pthread_cond_wait(&worker->wake, &worker->lock);
-    }
-    worker->busy = true;
-    struct yk_step *step = worker->paused ? NULL : worker->waiting;
-    if (step)
-        DL_DELETE(worker->waiting, step);
+    struct yk_step *step = worker->in_driver;
+    cl_event event = step->last_event;
+    worker->in_wait_since = yk_nanoseconds();
     pthread_mutex_unlock(&worker->lock);
-    return step;
+    bool over = wait || is_over(worker, event);
+    bool succeeded = !over || !event || yk_step_await(event, worker->lane->member);
+    pthread_mutex_lock(&worker->lock);
+    if (!pthread_equal(worker->thread, pthread_self())) {
+        pthread_mutex_unlock(&worker->lock);
+        pthread_exit(NULL);
+    }
+    worker->in_wait_since = 0;
+    if (!over)
+        return false;
+    stamp(worker, step, succeeded);
+    /* It stays listed until the handler has it, so that no claimed step is seen to end first. */
+    struct yk_step placeholder = {.untimed = true};
+    DL_REPLACE_ELEM(worker->in_driver, step, &placeholder);
+    pthread_mutex_unlock(&worker->lock);
+    worker->finished(step);
+    pthread_mutex_lock(&worker->lock);
+    DL_DELETE(worker->in_driver, &placeholder);
+    return true;
+}
+
+static void retire_finished(struct yk_worker *worker)
+{
+    while (worker->in_driver && retire_oldest(worker, false))
+        ;
+}
+
+/* Returns false if the step has to be rescued. */
+static bool enqueue(struct yk_worker *worker, struct yk_step *step)
+{
+    if (yk_step_needs_rescue(step, worker->lane->member))
+        return false;
+    yk_step_enqueue(step, worker->lane);
+    return step->status == CL_SUCCESS;
+}
+
+/* Under the lock, which it leaves for a while. */
+static void start_next(struct yk_worker *worker)
+{
+    struct yk_step *step = worker->starting = worker->waiting;
+    DL_DELETE(worker->waiting, step);
+    pthread_mutex_unlock(&worker->lock);
+    step->started = yk_nanoseconds();
+    bool started = true;
+    if (!worker->lane)
+        yk_step_run_on_host(step);
+    else if (worker->lane->member->hung)
+        step->status = CL_OUT_OF_RESOURCES;
+    else if (step->status == CL_SUCCESS)
+        started = enqueue(worker, step);
+    pthread_mutex_lock(&worker->lock);
+    if (!started) {
+        while (worker->in_driver)
+            retire_oldest(worker, true);
+        pthread_mutex_unlock(&worker->lock);
+        yk_step_rescue(step, worker->lane);
+        pthread_mutex_lock(&worker->lock);
+    }
+    DL_APPEND(worker->in_driver, step);
+    worker->starting = NULL;
+    worker->lazy = false;
+    retire_finished(worker);
 }
 
 static void *work(void *context)
 {
     struct yk_worker *worker = context;
+    pthread_mutex_lock(&worker->lock);
     for (;;) {
-        struct yk_step *step = next_step(worker);
-        if (step)
-            start(worker, step);
-        else if (worker->in_driver)
-            retire_oldest(worker);
+        if (worker->waiting && !worker->paused && !worker->claimed) {
+            start_next(worker);
+        } else if (worker->lazy && !worker->waiters && !worker->paused) {
+            worker->lazy = false;
+            yk_wait_until(&worker->wake, &worker->lock, yk_nanoseconds() + NAP_NANOSECONDS);
+            retire_finished(worker);
+        } else if (worker->in_driver) {
+            retire_oldest(worker, true);
+        } else {
+            worker->lazy = false;
+            worker->asleep = true;
+            pthread_cond_broadcast(&worker->idle);
+            pthread_cond_wait(&worker->wake, &worker->lock);
+            worker->asleep = false;
+        }
     }
     return NULL;
 }
 
-struct yk_worker *yk_worker_start(struct yk_member *member, yk_step_handler *finished)
+static bool start_thread(struct yk_worker *worker)
+{
+    pthread_t thread;
+    if (!yk_thread_start(&thread, worker->lane ? worker->lane->member->name : "host", work, worker))
+        return false;
+    worker->thread = thread;
+    return true;
+}
+
+struct yk_worker *yk_worker_start(struct yk_lane *lane, yk_step_handler *finished)
 {
     struct yk_worker *worker = malloc(sizeof *worker);
     if (!worker)
         return NULL;
     *worker = (struct yk_worker){
-        .member = member,
+        .lane = lane,
         .finished = finished,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .wake = PTHREAD_COND_INITIALIZER,
         .idle = PTHREAD_COND_INITIALIZER,
     };
-    if (yk_thread_start(&worker->thread, member ? member->name : "host", work, worker))
+    pthread_mutex_lock(&worker->lock);
+    bool started = start_thread(worker);
+    pthread_mutex_unlock(&worker->lock);
+    if (started)
         return worker;
     free(worker);
     return NULL;
+}
+
+/* Leaves the lock. */
+static void unlock_and_wake(struct yk_worker *worker, bool wake)
+{
+    pthread_mutex_unlock(&worker->lock);
+    if (wake)
+        pthread_cond_signal(&worker->wake);
 }
 
 void yk_worker_submit(struct yk_worker *worker, struct yk_step *step)
 {
     pthread_mutex_lock(&worker->lock);
     DL_APPEND(worker->waiting, step);
+    unlock_and_wake(worker, true);
+}
+
+bool yk_worker_claim(struct yk_worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    bool granted = !worker->claimed && !worker->starting && !worker->waiting && !worker->paused &&
+                   !worker->lane->member->hung;
+    worker->claimed |= granted;
     pthread_mutex_unlock(&worker->lock);
-    pthread_cond_signal(&worker->wake);
+    return granted;
+}
+
+bool yk_worker_start_claimed(struct yk_worker *worker, struct yk_step *step, bool lazily)
+{
+    step->started = yk_nanoseconds();
+    bool started = enqueue(worker, step);
+    bool over = started && is_over(worker, step->last_event);
+    pthread_mutex_lock(&worker->lock);
+    if (over && !worker->in_driver) {
+        stamp(worker, step, true);
+        pthread_mutex_unlock(&worker->lock);
+        if (!yk_step_await(step->last_event, worker->lane->member))
+            step->status = CL_OUT_OF_RESOURCES;
+        return true;
+    }
+    /* A nap would spoil the time of a step ahead of it. */
+    lazily &= !worker->in_driver || worker->in_driver->prev->untimed;
+    step->untimed = lazily || !started;
+    if (started) {
+        DL_APPEND(worker->in_driver, step);
+        worker->lazy = lazily;
+    } else {
+        step->status = CL_SUCCESS;
+        DL_PREPEND(worker->waiting, step);
+    }
+    worker->claimed = false;
+    unlock_and_wake(worker, worker->asleep || worker->waiting || !lazily);
+    return false;
+}
+
+void yk_worker_end_claim(struct yk_worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    worker->claimed = false;
+    unlock_and_wake(worker, worker->waiting || worker->paused);
+}
+
+void yk_worker_count_waiter(struct yk_worker *worker, int change)
+{
+    pthread_mutex_lock(&worker->lock);
+    worker->waiters += change;
+    unlock_and_wake(worker, change > 0 && worker->in_driver);
+}
+
+/* Under the lock. The thread stays in its driver for good, and another takes its place. */
+static void give_up(struct yk_worker *worker)
+{
+    struct yk_member *member = worker->lane->member;
+    if (!start_thread(worker))
+        return;
+    yk_error("%s no longer answers; what only it held is lost", member->name);
+    member->failing = member->hung = true;
+    if (worker->starting)
+        DL_APPEND(worker->in_driver, worker->starting);
+    worker->starting = NULL;
+    worker->in_wait_since = 0;
+    struct yk_step *step;
+    DL_FOREACH(worker->in_driver, step) {
+        step->last_event = NULL;
+        step->status = CL_OUT_OF_RESOURCES;
+    }
+}
+
+/* A long wait alone means nothing, since a kernel may run for hours. */
+void yk_worker_check(struct yk_worker *worker)
+{
+    struct yk_lane *lane = worker->lane;
+    pthread_mutex_lock(&worker->lock);
+    uint64_t since = worker->paused ? 0 : worker->in_wait_since;
+    pthread_mutex_unlock(&worker->lock);
+    bool dead = false;
+    if (since && yk_nanoseconds() - since >= LONG_WAIT_NANOSECONDS) {
+        dead = lane->member->hung;
+        if (!dead && pthread_mutex_trylock(&lane->lock) == 0) {
+            dead = lane->member->calls->clEnqueueMarkerWithWaitList(lane->queue, 0, NULL, NULL);
+            pthread_mutex_unlock(&lane->lock);
+        }
+    }
+    pthread_mutex_lock(&worker->lock);
+    worker->strikes = dead && worker->in_wait_since == since ? worker->strikes + 1 : 0;
+    if (worker->strikes >= STRIKES)
+        give_up(worker);
+    pthread_mutex_unlock(&worker->lock);
 }
 
 void yk_worker_pause(struct yk_worker *worker, uint64_t deadline)
 {
     pthread_mutex_lock(&worker->lock);
     worker->paused = true;
+    pthread_cond_signal(&worker->wake);
     /* A driver or a callback may end the process from the worker's own thread. */
-    while (worker->busy && !pthread_equal(worker->thread, pthread_self()) &&
+    while ((!worker->asleep || worker->in_driver || worker->claimed) &&
+           !pthread_equal(worker->thread, pthread_self()) &&
            yk_wait_until(&worker->idle, &worker->lock, deadline))
         ;
     pthread_mutex_unlock(&worker->lock);
@@ -135,6 +299,5 @@ void yk_worker_resume(struct yk_worker *worker)
 {
     pthread_mutex_lock(&worker->lock);
     worker->paused = false;
-    pthread_mutex_unlock(&worker->lock);
-    pthread_cond_signal(&worker->wake);
+    unlock_and_wake(worker, true);
 }

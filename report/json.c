@@ -74,7 +74,7 @@ cJSON *yk_json_append_object(cJSON *array)
     return object;
 }
 
-static bool expand_pattern(const char *pattern, long process, char *path, size_t size)
+bool yk_expand_path(const char *pattern, long process, char *path, size_t size)
 {
     size_t used = 0;
     for (; *pattern && used < size; pattern++) {
@@ -108,7 +108,7 @@ bool yk_json_save(const cJSON *root, const char *pattern, long process)
     char path[PATH_MAX];
     char *text = cJSON_Print(root);
     bool written =
-        text && expand_pattern(pattern, process, path, sizeof path) && write_text(path, text);
+        text && yk_expand_path(pattern, process, path, sizeof path) && write_text(path, text);
     if (!written)
         yk_error("cannot write the report to %s: %s", pattern, strerror(text ? errno : ENOMEM));
     cJSON_free(text);

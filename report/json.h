@@ -16,5 +16,8 @@ bool yk_json_add_seconds(cJSON *object, const char *key, uint64_t nanoseconds);
 /* A new object at the end of the array, or NULL. */
 cJSON *yk_json_append_object(cJSON *array);
 
+/* Replaces each %p by `process`. Sets errno and returns false if the path has no room. */
+bool yk_expand_path(const char *pattern, long process, char *path, size_t size);
+
 /* Writes a report to `pattern`, in which %p stands for `process`. Logs a failure. */
 bool yk_json_save(const cJSON *root, const char *pattern, long process);

@@ -23,7 +23,7 @@ struct reason_tally {
 };
 
 struct yk_kernel_tally {
-    uint64_t launches, split;
+    uint64_t launches, split, split_items;
     uint64_t groups[YK_MAX_MEMBERS], items[YK_MAX_MEMBERS];
     struct reason_tally *reasons;
     UT_hash_handle hh;
@@ -151,6 +151,7 @@ void yk_report_count_launch(struct yk_report *report, struct yk_kernel_tally *ta
     for (size_t i = 0; i < report->member_count; i++) {
         tally->groups[i] += groups[i];
         tally->items[i] += groups[i] * group_size;
+        tally->split_items += whole_because ? 0 : groups[i] * group_size;
     }
     if (whole_because)
         count_reason(tally, whole_because);
@@ -191,6 +192,7 @@ static bool describe_kernel(cJSON *object, const struct yk_report *report,
     return yk_json_add_text(object, "name", kernel->name) &&
            yk_json_add_count(object, "launches", kernel->launches) &&
            yk_json_add_count(object, "split", kernel->split) &&
+           yk_json_add_count(object, "split_work_items", kernel->split_items) &&
            describe_shares(cJSON_AddObjectToObject(object, "work_groups"), report,
                            kernel->groups) &&
            describe_shares(cJSON_AddObjectToObject(object, "work_items"), report, kernel->items) &&

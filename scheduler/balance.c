@@ -5,13 +5,16 @@
 #include <math.h>
 
 #define LEAST_USEFUL_SHARE 0.01
+/* Priors assume perfect vector code, and real kernels take about this many times as long. */
+#define PRIOR_OPTIMISM 10
 
 struct yk_prior yk_prior_of(const struct yk_device_facts *facts)
 {
     double lanes = facts->type == YK_DEVICE_CPU || facts->simulated ? 8 : 32;
     double hertz = 1e6 * (facts->megahertz ? facts->megahertz : 1000);
     uint64_t units = YK_MAX(facts->compute_units, 1);
-    return (struct yk_prior){(double)units * lanes * hertz, units};
+    /* A GPU's unit hides its waits behind other groups. */
+    return (struct yk_prior){(double)units * lanes * hertz, lanes > 8 ? 8 * units : units};
 }
 
 double yk_operations(const struct yk_request *request)
@@ -23,50 +26,68 @@ double yk_operations(const struct yk_request *request)
 uint32_t yk_timed_members(const struct yk_profile *profile, const struct yk_request *request)
 {
     uint32_t timed = 0;
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
-        timed |= (uint32_t)(profile->whole[m].count || profile->sliced[m].count) << m;
+    for (size_t m = 0; request->able >> m; m++)
+        if (profile->whole[m].computing.count || profile->sliced[m].computing.count)
+            timed |= 1U << m;
     return timed & request->able;
-}
-
-uint32_t yk_weighted_members(const double *weights)
-{
-    uint32_t members = 0;
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
-        members |= (uint32_t)(weights[m] > 0) << m;
-    return members;
 }
 
 static double measured_rate(const struct yk_profile *profile, size_t member, bool whole)
 {
-    const struct yk_samples *first = whole ? profile->whole : profile->sliced;
-    const struct yk_samples *second = whole ? profile->sliced : profile->whole;
-    return yk_samples_median(first[member].count ? &first[member] : &second[member]);
+    const struct yk_samples *first = &(whole ? profile->whole : profile->sliced)[member].computing;
+    const struct yk_samples *other = &(whole ? profile->sliced : profile->whole)[member].computing;
+    return first->count ? first->median : other->median;
 }
 
 /* Seconds per operation. An untimed member is placed beside a timed one by their priors. */
-static double rate(const struct yk_profile *profile, const struct yk_request *request,
-                   size_t member, bool whole)
+static double computing_rate(const struct yk_profile *profile, const struct yk_request *request,
+                             size_t member, bool whole)
 {
+    double measured = measured_rate(profile, member, whole);
+    if (measured > 0)
+        return measured;
     uint32_t timed = yk_timed_members(profile, request);
-    if (yk_has_member(timed, member))
-        return measured_rate(profile, member, whole);
     double expected = 1 / request->priors[member].operations_per_second;
     if (!timed)
-        return expected;
+        return expected * PRIOR_OPTIMISM;
     size_t known = (size_t)__builtin_ctz(timed);
     return expected * measured_rate(profile, known, whole) *
            request->priors[known].operations_per_second;
 }
 
-double yk_predict(const struct yk_profile *profile, const struct yk_request *request,
-                  const double *weights)
+/* Copies that have not been measured count as free, so that they come to be measured. */
+static double rate(const struct yk_profile *profile, const struct yk_request *request,
+                   size_t member, bool whole)
+{
+    return computing_rate(profile, request, member, whole) +
+           (whole ? profile->whole : profile->sliced)[member].copying.mean;
+}
+
+static double predict(const struct yk_profile *profile, const struct yk_request *request,
+                      const double *weights, bool copies)
 {
     bool whole = __builtin_popcount(yk_weighted_members(weights)) == 1;
     double longest = 0;
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
         if (weights[m] > 0)
-            longest = fmax(longest, weights[m] * rate(profile, request, m, whole));
-    return longest * yk_operations(request) + (whole ? 0 : YK_SPLIT_SECONDS);
+            longest = fmax(
+                longest, weights[m] * (copies ? rate : computing_rate)(profile, request, m, whole));
+    if (whole)
+        return longest * yk_operations(request);
+    return (longest + (copies ? profile->joining.mean : 0)) * yk_operations(request) +
+           YK_SPLIT_SECONDS;
+}
+
+double yk_predict(const struct yk_profile *profile, const struct yk_request *request,
+                  const double *weights)
+{
+    return predict(profile, request, weights, true);
+}
+
+double yk_predict_computing(const struct yk_profile *profile, const struct yk_request *request,
+                            const double *weights)
+{
+    return predict(profile, request, weights, false);
 }
 
 size_t yk_quickest(const struct yk_profile *profile, const struct yk_request *request,

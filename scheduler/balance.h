@@ -6,22 +6,17 @@
 /* Waking a second member and waiting for both. */
 #define YK_SPLIT_SECONDS 100e-6
 
-static inline bool yk_has_member(uint32_t members, size_t member)
-{
-    return members >> member & 1;
-}
-
 double yk_operations(const struct yk_request *request);
 
 /* The able members that have been timed. */
 uint32_t yk_timed_members(const struct yk_profile *profile, const struct yk_request *request);
 
-/* A bit for each positive weight. */
-uint32_t yk_weighted_members(const double *weights);
-
-/* Seconds that the launch takes under the weights, which add up to 1. */
+/* Seconds that the launch takes under the weights, which add up to 1: with the copies that recur,
+ * and without. */
 double yk_predict(const struct yk_profile *profile, const struct yk_request *request,
                   const double *weights);
+double yk_predict_computing(const struct yk_profile *profile, const struct yk_request *request,
+                            const double *weights);
 
 /* The member among `members` that is quickest alone, and its time. */
 size_t yk_quickest(const struct yk_profile *profile, const struct yk_request *request,

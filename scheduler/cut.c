@@ -25,9 +25,19 @@ static struct order order_of(const struct yk_grid *grid, uint64_t axis)
     return order;
 }
 
-struct yk_cut yk_cut_whole(const struct yk_grid *grid, size_t member)
+void yk_cut_whole(const struct yk_grid *grid, size_t member, struct yk_cut *cut)
 {
-    return (struct yk_cut){.count = 1, .slices = {{member, 0, yk_grid_groups(grid)}}};
+    cut->axis = 0;
+    cut->count = 1;
+    cut->slices[0] = (struct yk_slice){member, 0, yk_grid_groups(grid)};
+}
+
+void yk_cut_shares(const struct yk_cut *cut, double shares[YK_MAX_MEMBERS])
+{
+    memset(shares, 0, YK_MAX_MEMBERS * sizeof *shares);
+    for (const struct yk_slice *slice = cut->slices; slice < cut->slices + cut->count; slice++)
+        shares[slice->member] =
+            (double)(slice->end - slice->begin) / (double)cut->slices[cut->count - 1].end;
 }
 
 uint32_t yk_cut_members(const struct yk_cut *cut)
@@ -94,14 +104,6 @@ static void apportion(const struct yk_shares *shares, uint64_t total, uint64_t *
     }
 }
 
-/* Where the group lies that has `rank` groups outside `done` before it. */
-static uint64_t position_of(uint64_t rank, const struct yk_cut *done)
-{
-    for (size_t i = 0; i < done->count && done->slices[i].begin < rank; i++)
-        rank += done->slices[i].end - done->slices[i].begin;
-    return rank;
-}
-
 /* Moves a boundary, which stays strictly between `low` and `high`, to the coarsest unit in reach.
  */
 static uint64_t round_boundary(const struct order *order, uint64_t at, uint64_t low, uint64_t high,
@@ -119,29 +121,11 @@ static uint64_t round_boundary(const struct order *order, uint64_t at, uint64_t 
     return YK_MAX(at, low + 1);
 }
 
-static void add_slices(struct yk_cut *cut, struct yk_slice slice, const struct yk_cut *done)
-{
-    for (size_t i = 0; i < done->count; i++) {
-        const struct yk_slice *taken = &done->slices[i];
-        if (taken->end <= slice.begin || taken->begin >= slice.end)
-            continue;
-        if (taken->begin > slice.begin)
-            cut->slices[cut->count++] = (struct yk_slice){slice.member, slice.begin, taken->begin};
-        slice.begin = taken->end;
-    }
-    if (slice.begin < slice.end)
-        cut->slices[cut->count++] = slice;
-}
-
 struct yk_cut yk_cut_by_shares(const struct yk_grid *grid, uint64_t axis,
-                               const struct yk_shares *shares, const struct yk_cut *done)
+                               const struct yk_shares *shares)
 {
-    static const struct yk_cut nothing = {0};
-    done = done ? done : &nothing;
-    uint64_t total = yk_grid_groups(grid), open = total, counts[YK_MAX_MEMBERS];
-    for (size_t i = 0; i < done->count; i++)
-        open -= done->slices[i].end - done->slices[i].begin;
-    apportion(shares, open, counts);
+    uint64_t total = yk_grid_groups(grid), counts[YK_MAX_MEMBERS];
+    apportion(shares, total, counts);
     size_t members[YK_MAX_MEMBERS], count = 0;
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
         if (counts[m])
@@ -161,10 +145,10 @@ struct yk_cut yk_cut_by_shares(const struct yk_grid *grid, uint64_t axis,
                 reach = (0.009 * (double)total - 0.5) / (count > 2 ? 2 : 1);
             else if (shares->rounding == YK_ROUND_TO_FINISH)
                 reach = 0.02 * (double)YK_MIN(own, next);
-            end = round_boundary(&order, position_of(rank, done), begin,
-                                 position_of(rank + next, done), reach);
+            end = round_boundary(&order, rank, begin, rank + next, reach);
         }
-        add_slices(&cut, (struct yk_slice){members[i], begin, end}, done);
+        if (begin < end)
+            cut.slices[cut.count++] = (struct yk_slice){members[i], begin, end};
         begin = end;
     }
     return cut;

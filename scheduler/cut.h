@@ -6,17 +6,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define YK_MAX_SLICES (2 * YK_MAX_MEMBERS)
-
 /* A stretch of the work-groups, numbered with the cut's axis as the slowest dimension. */
 struct yk_slice {
     uint64_t member, begin, end;
 };
 
-/* Slices stand in rising order, and so do their members. */
+/* Slices stand in rising order, and so do their members, of which none has two. */
 struct yk_cut {
     uint64_t axis, count;
-    struct yk_slice slices[YK_MAX_SLICES];
+    struct yk_slice slices[YK_MAX_MEMBERS];
 };
 
 /* A row is all the groups at one position on the axis. A slice of whole rows is one box, so a
@@ -33,11 +31,9 @@ struct yk_shares {
     enum yk_rounding rounding;
 };
 
-struct yk_cut yk_cut_whole(const struct yk_grid *grid, size_t member);
-
-/* Shares out the groups that `done`, a cut on the same axis or NULL, has not taken. */
+void yk_cut_whole(const struct yk_grid *grid, size_t member, struct yk_cut *cut);
 struct yk_cut yk_cut_by_shares(const struct yk_grid *grid, uint64_t axis,
-                               const struct yk_shares *shares, const struct yk_cut *done);
+                               const struct yk_shares *shares);
 
 /* The boxes that make up one slice; returns how many. */
 size_t yk_slice_boxes(const struct yk_grid *grid, uint64_t axis, const struct yk_slice *slice,
@@ -45,6 +41,9 @@ size_t yk_slice_boxes(const struct yk_grid *grid, uint64_t axis, const struct yk
 
 /* A bit for each member that has a slice. */
 uint32_t yk_cut_members(const struct yk_cut *cut);
+
+/* The fraction of the cut that each member has. */
+void yk_cut_shares(const struct yk_cut *cut, double shares[YK_MAX_MEMBERS]);
 
 /* Sets the grid's local size and groups for a launch that left the local size open. */
 void yk_choose_local_size(struct yk_grid *grid, const uint64_t global[3], uint64_t group_limit,

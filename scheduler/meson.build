@@ -1,10 +1,15 @@
 scheduler = declare_dependency(
   link_with: static_library(
     'scheduler',
+    'arrange.c',
     'balance.c',
     'cut.c',
+    'link.c',
     'profile.c',
+    'samples.c',
     'scheduler.c',
+    'store.c',
+    'stream.c',
     dependencies: base,
   ),
   dependencies: base,

@@ -2,68 +2,80 @@
 #pragma once
 
 #include "scheduler/cut.h"
+#include "scheduler/link.h"
+#include "scheduler/samples.h"
 
-#define YK_SAMPLE_WINDOW 11
-
-/* Seconds per operation. The median of the last few shrugs off a disturbed launch. */
-struct yk_samples {
-    double values[YK_SAMPLE_WINDOW];
-    unsigned count;
+/* Seconds per operation. */
+struct yk_pace {
+    struct yk_samples computing;
+    struct yk_samples copying; /* what recurs with every launch */
 };
 
 /* All zeroes: nothing is known. */
 struct yk_profile {
     /* Kept apart, because a part of a launch may not fill a GPU, and members slow each other. */
-    struct yk_samples whole[YK_MAX_MEMBERS], sliced[YK_MAX_MEMBERS];
+    struct yk_pace whole[YK_MAX_MEMBERS], sliced[YK_MAX_MEMBERS];
+    /* Seconds per operation of a whole launch that a split spends in merging, and in waiting for
+     * other members' bytes. */
+    struct yk_samples joining;
+    /* The part of a split launch's time that a perfect balance would have saved. */
+    struct yk_samples imbalance;
+    double owed[YK_MAX_MEMBERS]; /* seconds of copying that other commands did on its account */
 
-    bool has_shares, has_axis, rows_only;
+    bool has_weights, has_axis, rows_only, merges;
     double weights[YK_MAX_MEMBERS];
+    double shares[YK_MAX_MEMBERS]; /* of the latest cut: the weights, as whole groups allow */
     uint64_t axis;
     unsigned generation; /* counts changes of the weights */
     unsigned planned;    /* launches since the last change */
     unsigned measured;   /* those of them that gave samples */
+    bool leading;        /* the last change was its own idea, not its data's */
 
-    double forgone;       /* seconds lost by keeping the weights */
-    double seconds_whole; /* run whole since other members were last tried */
+    double last_shift[YK_MAX_MEMBERS];
+    unsigned shifts, overshoots; /* among the present members */
+    double forgone;              /* seconds lost by keeping the weights */
+    double seconds_whole;        /* run whole since other members were last tried */
     unsigned retries;
+
+    uint64_t launches, launches_before; /* in this process, and in the last that ran it */
+    double seconds;                     /* in this process */
+    const char *whole_because;          /* while it is static text */
 };
 
-/* One round of a launch. Most launches have only one. */
 struct yk_decision {
     struct yk_cut cut;
     const char *whole_because; /* NULL when several members have slices */
-    bool trial;                /* the rest of the launch is cut by this round's timings */
-    bool partial;              /* not the whole of its launch */
-    bool steady;               /* cut like the launch before, so its transfers will recur */
+    bool streamed;             /* the cut is only a first guess: see stream.h */
+    bool steady;               /* cut like the launches before, so its copies will recur */
     unsigned generation;
     double operations_per_group;
+    double seconds; /* that it is expected to take; 0 if it has never been timed */
 };
 
+/* Seconds, per member. */
 struct yk_timings {
-    double slice_seconds[YK_MAX_SLICES];
-    bool slice_cold[YK_MAX_SLICES]; /* the driver may have compiled meanwhile */
-    double upload_seconds[YK_MAX_MEMBERS], download_seconds[YK_MAX_MEMBERS];
+    double running[YK_MAX_MEMBERS], uploading[YK_MAX_MEMBERS], downloading[YK_MAX_MEMBERS];
+    double merging;
+    bool unusable; /* a driver may have compiled meanwhile, or a step was not timed */
 };
 
 void yk_profile_record(struct yk_profile *profile, const struct yk_decision *decision,
                        const struct yk_timings *timings);
 
+/* Its results have to be gathered in one place, by that traffic. */
+void yk_profile_charge(struct yk_profile *profile, const struct yk_link links[YK_MAX_MEMBERS],
+                       const struct yk_traffic *traffic);
+
 /* Puts new weights in force. */
 void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_MEMBERS]);
-
-/* 0 without samples. */
-double yk_samples_median(const struct yk_samples *samples);
-
-/* The median's likely error, as a fraction of it. */
-double yk_samples_error(const struct yk_samples *samples);
 
 /* Launches with the same key are alike enough to share a profile. */
 uint64_t yk_profile_key(const struct yk_grid *grid, double work);
 
-/* How fast bytes cross to and from a private member. */
-struct yk_link {
-    double seconds_per_byte, seconds_per_copy;
-};
+static inline bool yk_has_member(uint32_t members, size_t member)
+{
+    return members >> member & 1;
+}
 
-struct yk_link yk_link_nominal(void);
-void yk_link_record(struct yk_link *link, uint64_t bytes, double seconds);
+/* A bit for each positive weight. */
+uint32_t yk_weighted_members(const double *weights);

@@ -1,6 +1,7 @@
 #include "scheduler/scheduler.h"
 
 #include "base/array.h"
+#include "scheduler/arrange.h"
 #include "scheduler/balance.h"
 
 #include <math.h>
@@ -9,149 +10,72 @@
 #define FEW_OPERATIONS 1e5
 
 /* A change of weights must gain this fraction of a launch, over and above the noise. */
-#define LEAST_GAIN 0.02
+#define LEAST_GAIN 0.015
+/* Other members were timed earlier, when the machine may have been quicker. */
+#define LEAST_GAIN_ELSEWHERE 0.1
 /* A gain this large does not wait for more samples. */
 #define PLAIN_GAIN 0.25
-#define SETTLED_LAUNCHES 3
+#define SETTLED_LAUNCHES 4
 
 /* A member expected to reach this fraction of the quickest is tried at once. Trying any other
  * costs about one compilation, so that waits until it is a small part of the kernel's time. */
 #define COMPARABLE_SPEED 0.1
 #define SECONDS_BEFORE_LONG_SHOT 3.0
-#define LAUNCHES_BEFORE_RETRY 40
+/* A try that goes wrong costs a few launches. This many must have run to make up for it. */
+#define LAUNCHES_PER_TRY 100
 
-/* Below this, a bad guess at the weights costs less than a trial's extra round. */
-#define TRIAL_SECONDS 20e-3
-/* Priors assume perfect vector code, and real kernels take about this many times as long. */
-#define PRIOR_OPTIMISM 10
-#define TRIAL_PARTS 32
+/* Below this, a bad guess at the weights costs less than streaming does. */
+#define STREAM_SECONDS 10e-3
+/* A launch this long is streamed once in each process, since its data may be unlike the last. */
+#define LONG_SECONDS 0.2
+/* Streaming moves data and ends the look-ahead, so a fixed cut must be losing this much. */
+#define LASTING_IMBALANCE 0.12
+#define STREAMED_LAUNCHES 32
 
 /* Shifting a boundary moves data for the kernels around this one too, and a busy machine keeps
- * suggesting it. So a shift that moves anything must first have lost this much as well. */
-#define RECUT_SECONDS 10e-3
+ * suggesting it. So a shift that moves anything must first have lost this much as well, and twice
+ * as much each time. */
+#define SHIFT_SECONDS 2.5e-3
+#define MOST_SHIFT_DOUBLINGS 6
 
-#define BOX_SECONDS 10e-6
+/* The cut of a short launch is reviewed only this often. */
+#define SHORT_LAUNCH_REVIEW 64
 
 static const char too_small[] = "too small to gain";
 
-static struct yk_decision decide(const struct yk_profile *profile, const struct yk_request *request,
-                                 struct yk_cut cut, const char *whole_because)
+static bool is_split(const double *weights)
 {
-    return (struct yk_decision){
-        .cut = cut,
-        .whole_because = __builtin_popcount(yk_cut_members(&cut)) > 1 ? NULL : whole_because,
-        .generation = profile->generation,
-        .operations_per_group = (double)yk_grid_group_size(request->grid) * request->work,
-    };
+    return __builtin_popcount(yk_weighted_members(weights)) > 1;
 }
 
-static size_t heaviest(const struct yk_request *request, const double *weights)
+static void only(size_t member, double *weights)
 {
-    size_t best = yk_has_member(request->able, request->lead)
-                      ? request->lead
-                      : (size_t)__builtin_ctz(request->able);
-    for (size_t m = 0; weights && m < YK_MAX_MEMBERS; m++)
-        if (yk_has_member(request->able, m) && weights[m] > weights[best])
-            best = m;
-    return best;
-}
-
-static struct yk_shares shares_of(const struct yk_request *request, const double *weights,
-                                  bool rows_only)
-{
-    struct yk_shares shares = {
-        .at_least_one = request->always,
-        .rounding = rows_only         ? YK_ROUND_TO_ROWS
-                    : request->ratios ? YK_ROUND_TO_RATIO
-                                      : YK_ROUND_TO_FINISH,
-    };
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
-        shares.weights[m] = yk_has_member(request->able, m) ? weights[m] : 0;
-    return shares;
+        weights[m] = m == member;
 }
 
-static double overhead(const struct yk_request *request, const struct yk_cut *cut)
+static const char *pinned(const struct yk_request *request, const char *why, struct yk_cut *cut)
 {
-    double seconds = request->price(cut, request->context);
-    for (size_t i = 0; i < cut->count; i++) {
-        struct yk_box boxes[YK_MAX_BOXES];
-        seconds +=
-            BOX_SECONDS * (double)yk_slice_boxes(request->grid, cut->axis, &cut->slices[i], boxes);
-    }
-    return seconds;
-}
-
-/* The safe axis that moves least. The slowest dimension keeps slices contiguous in most programs,
- * so another must be clearly better. Returns why there is none, or NULL. */
-static const char *choose_axis(struct yk_profile *profile, const struct yk_request *request,
-                               const double *weights, bool rows_only, struct yk_cut *best)
-{
-    const char *why = "it has only one work-group";
-    struct yk_shares shares = shares_of(request, weights, rows_only);
-    double least = INFINITY;
-    for (uint64_t axis = 3; axis-- > 0;) {
-        if (request->grid->groups[axis] == 1)
-            continue;
-        struct yk_cut cut = yk_cut_by_shares(request->grid, axis, &shares, NULL);
-        const char *unsafe = request->why_unsafe(&cut, request->context);
-        double seconds = unsafe ? INFINITY : overhead(request, &cut);
-        why = unsafe ? unsafe : why;
-        if (seconds < 0.9 * least) {
-            least = seconds;
-            *best = cut;
-        }
-    }
-    if (least == INFINITY)
-        return why;
-    profile->has_axis = true;
-    profile->axis = best->axis;
-    profile->rows_only = rows_only;
-    return NULL;
-}
-
-/* Cuts by the weights, along the axis in force while that is safe. Where nothing is safe, the
- * launch goes whole to the heaviest member, and the reason is returned. */
-static const char *lay_out(struct yk_profile *profile, const struct yk_request *request,
-                           const double *weights, struct yk_cut *cut)
-{
-    const char *why = NULL;
-    if (__builtin_popcount(yk_weighted_members(weights) & request->able) > 1) {
-        if (profile->has_axis) {
-            struct yk_shares shares = shares_of(request, weights, profile->rows_only);
-            *cut = yk_cut_by_shares(request->grid, profile->axis, &shares, NULL);
-            if (!request->why_unsafe(cut, request->context))
-                return NULL;
-        }
-        why = choose_axis(profile, request, weights, false, cut);
-        if (!why || !choose_axis(profile, request, weights, true, cut))
-            return NULL;
-    }
-    *cut = yk_cut_whole(request->grid, heaviest(request, weights));
+    yk_cut_whole(request->grid, yk_heaviest(request, request->ratios), cut);
     return why;
 }
 
-static struct yk_decision whole(const struct yk_profile *profile, const struct yk_request *request,
-                                const char *why)
-{
-    return decide(profile, request, yk_cut_whole(request->grid, heaviest(request, request->ratios)),
-                  why);
-}
-
-static struct yk_decision by_ratios(struct yk_profile *profile, const struct yk_request *request)
+static const char *by_ratios(struct yk_profile *profile, const struct yk_request *request,
+                             struct yk_cut *cut)
 {
     if (__builtin_popcount(yk_weighted_members(request->ratios) & request->able) < 2)
-        return whole(profile, request, "the ratios leave it to one member");
+        return pinned(request, "the ratios leave it to one member", cut);
     if (!request->always && yk_operations(request) < FEW_OPERATIONS)
-        return whole(profile, request, too_small);
-    struct yk_cut cut = {0};
-    const char *why = lay_out(profile, request, request->ratios, &cut);
-    return decide(profile, request, cut, why ? why : "too few work-groups for the ratios");
+        return pinned(request, too_small, cut);
+    const char *why = yk_arrange(profile, request, request->ratios, cut).why_unsafe;
+    return why ? why : "too few work-groups for the ratios";
 }
 
-/* The lead, or whoever stands in for it, counts from the start: it needs no trial to be used. */
+/* Before any is timed, the lead counts: it needs no trial to be used. */
 static uint32_t proven_members(const struct yk_profile *profile, const struct yk_request *request)
 {
-    return yk_timed_members(profile, request) | 1U << heaviest(request, NULL);
+    uint32_t timed = yk_timed_members(profile, request);
+    return timed ? timed : 1U << yk_heaviest(request, profile->weights);
 }
 
 static double whole_seconds(const struct yk_profile *profile, const struct yk_request *request,
@@ -159,131 +83,249 @@ static double whole_seconds(const struct yk_profile *profile, const struct yk_re
 {
     double seconds;
     *quickest = yk_quickest(profile, request, proven_members(profile, request), &seconds);
-    return yk_timed_members(profile, request) ? seconds : seconds * PRIOR_OPTIMISM;
+    return seconds;
 }
 
-double yk_expected_seconds(const struct yk_profile *profile, const struct yk_request *request)
-{
-    size_t quickest;
-    return yk_timed_members(profile, request) ? whole_seconds(profile, request, &quickest) : 0;
-}
-
-/* Untimed members that are worth timing now. `*guessable` says that priors will do for weights. */
-static uint32_t members_to_try(const struct yk_profile *profile, const struct yk_request *request,
-                               bool *guessable)
+/* Untimed members that are worth a slice now. */
+static uint32_t members_to_try(const struct yk_profile *profile, const struct yk_request *request)
 {
     size_t quickest;
     double seconds = whole_seconds(profile, request, &quickest);
     bool timed = yk_timed_members(profile, request);
-    *guessable = seconds < TRIAL_SECONDS;
-    if (seconds < (timed ? 4 * YK_SPLIT_SECONDS : TRIAL_SECONDS / 2))
+    if (seconds < (timed ? 4 * YK_SPLIT_SECONDS : STREAM_SECONDS))
         return 0;
     uint32_t untried = request->able & ~proven_members(profile, request), due = 0;
-    for (size_t m = 0; untried >> m; m++) {
-        if (!yk_has_member(untried, m))
-            continue;
-        bool comparable = request->priors[m].operations_per_second >=
-                          COMPARABLE_SPEED * request->priors[quickest].operations_per_second;
-        if (comparable || profile->seconds_whole >= SECONDS_BEFORE_LONG_SHOT) {
+    for (size_t m = 0; untried >> m; m++)
+        if (request->curious || profile->seconds_whole + seconds >= SECONDS_BEFORE_LONG_SHOT ||
+            request->priors[m].operations_per_second >=
+                COMPARABLE_SPEED * request->priors[quickest].operations_per_second)
             due |= 1U << m;
-            *guessable &= comparable;
-        }
-    }
-    return due;
-}
-
-/* Two small slices from the start of each member's part, so that their data stays where it is. */
-static bool make_trial(const struct yk_request *request, struct yk_cut *cut)
-{
-    struct yk_cut trial = {.axis = cut->axis};
-    uint64_t row = yk_grid_groups(request->grid) / request->grid->groups[cut->axis];
-    for (size_t i = 0; i < cut->count; i++) {
-        struct yk_slice part = cut->slices[i];
-        uint64_t groups = part.end - part.begin;
-        uint64_t size = YK_MAX(groups / TRIAL_PARTS, request->priors[part.member].groups_at_once);
-        size = YK_MIN(size, groups / 4);
-        size = size > row ? size / row * row : size;
-        if (size == 0)
-            return false;
-        for (uint64_t at = part.begin; at < part.begin + 2 * size; at += size)
-            trial.slices[trial.count++] = (struct yk_slice){part.member, at, at + size};
-    }
-    if (request->why_unsafe(&trial, request->context))
-        return false;
-    *cut = trial;
-    return true;
+    return due & untried;
 }
 
 /* The weights that would be best if data were already where they want it. */
 static void aim(const struct yk_profile *profile, const struct yk_request *request,
-                uint32_t members, double *weights)
+                uint32_t members, double merge_seconds, double *weights)
 {
     yk_balance(profile, request, members, weights);
     double alone;
     size_t quickest = yk_quickest(profile, request, members, &alone);
-    if (!request->always && alone <= yk_predict(profile, request, weights) * (1 + LEAST_GAIN))
-        for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
-            weights[m] = m == quickest;
+    /* Once a split has been timed, its merge is part of the prediction. */
+    double together =
+        yk_predict(profile, request, weights) + (profile->joining.count ? 0 : merge_seconds);
+    if (!request->always && alone <= together * (1 + LEAST_GAIN))
+        only(quickest, weights);
+}
+
+/* Where work is dense at a boundary, moving it changes times by more than speeds suggest. So each
+ * shift that has to be taken back makes the next ones smaller. Returns whether this is one. */
+static bool damp(const struct yk_profile *profile, double *target)
+{
+    double agreement = 0;
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        agreement += (target[m] - profile->weights[m]) * profile->last_shift[m];
+    double stride = 1.0 / (1 << YK_MIN(profile->overshoots + (agreement < 0), 2));
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        target[m] = profile->weights[m] + stride * (target[m] - profile->weights[m]);
+    return agreement < 0;
 }
 
 static double noise(const struct yk_profile *profile)
 {
-    uint32_t members = yk_weighted_members(profile->weights);
-    const struct yk_samples *samples =
-        __builtin_popcount(members) > 1 ? profile->sliced : profile->whole;
+    const struct yk_pace *paces = is_split(profile->weights) ? profile->sliced : profile->whole;
     double error = 0;
-    for (size_t m = 0; members >> m; m++)
-        if (yk_has_member(members, m))
-            error = fmax(error, yk_samples_error(&samples[m]));
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        if (profile->weights[m] > 0)
+            error = fmax(error, paces[m].computing.error);
     return error;
 }
 
+static double extra_price(struct yk_profile *profile, const struct yk_request *request,
+                          const struct yk_cut *moved)
+{
+    struct yk_cut kept;
+    yk_arrange(profile, request, profile->weights, &kept);
+    return request->price(moved, request->context) - request->price(&kept, request->context);
+}
+
 /* One launch rarely repays moving its data, but a loop does: the gain forgone adds up until it
- * would have paid for the move. */
+ * would have paid for the move. A loop that the last process ran is taken to come again. */
 static bool move_pays(struct yk_profile *profile, const struct yk_request *request,
                       const struct yk_cut *moved, double gain)
 {
-    struct yk_cut kept = {0};
-    lay_out(profile, request, profile->weights, &kept);
+    double cost = extra_price(profile, request, moved);
     profile->forgone += gain;
-    double cost = request->price(moved, request->context) - request->price(&kept, request->context);
-    bool shift = cost > 0 && yk_cut_members(moved) == yk_cut_members(&kept);
-    return profile->forgone >= cost + (shift ? RECUT_SECONDS : 0);
+    if (cost > 0 && yk_cut_members(moved) == yk_weighted_members(profile->weights))
+        return profile->forgone >=
+               cost + SHIFT_SECONDS * (1 << YK_MIN(profile->shifts, MOST_SHIFT_DOUBLINGS));
+    double to_come = (double)profile->launches_before - (double)profile->launches;
+    return request->curious || fmax(profile->forgone, gain * to_come / 2) >= cost;
 }
 
 static double gain_of(const struct yk_profile *profile, const struct yk_request *request,
                       const double *target)
 {
-    double gain =
-        yk_predict(profile, request, profile->weights) - yk_predict(profile, request, target);
-    return yk_timed_members(profile, request) ? gain : gain * PRIOR_OPTIMISM;
+    return yk_predict(profile, request, profile->weights) - yk_predict(profile, request, target);
 }
 
-static void reconsider(struct yk_profile *profile, const struct yk_request *request,
-                       const double *target)
+static void lead_to(struct yk_profile *profile, const double *target)
+{
+    yk_profile_adopt(profile, target);
+    profile->leading = true;
+}
+
+static bool is_convincing(const struct yk_profile *profile, const struct yk_request *request,
+                          const double *target, double gain)
+{
+    bool elsewhere = !is_split(target) && !is_split(profile->weights);
+    double doubt = profile->measured > 0 && profile->measured < SETTLED_LAUNCHES ? PLAIN_GAIN
+                   : elsewhere ? LEAST_GAIN_ELSEWHERE
+                               : LEAST_GAIN;
+    return gain >= (doubt + noise(profile)) * yk_predict(profile, request, profile->weights) &&
+           (elsewhere || gain >= YK_SPLIT_SECONDS / 4);
+}
+
+static void reconsider(struct yk_profile *profile, const struct yk_request *request, double *target)
 {
     double gain = gain_of(profile, request, target);
-    double doubt =
-        (profile->measured >= SETTLED_LAUNCHES ? LEAST_GAIN : PLAIN_GAIN) + noise(profile);
-    struct yk_cut cut = {0};
-    if (gain < doubt * yk_predict(profile, request, profile->weights) ||
-        gain < YK_SPLIT_SECONDS / 4)
+    if (!is_convincing(profile, request, target, gain)) {
         profile->forgone /= 2;
-    else if (!lay_out(profile, request, target, &cut) && move_pays(profile, request, &cut, gain))
-        yk_profile_adopt(profile, target);
+        return;
+    }
+    bool shift = yk_weighted_members(target) == yk_weighted_members(profile->weights);
+    bool overshot = shift && damp(profile, target);
+    struct yk_cut cut;
+    if (yk_arrange(profile, request, target, &cut).why_unsafe ||
+        !move_pays(profile, request, &cut, gain))
+        return;
+    lead_to(profile, target);
+    profile->shifts += shift;
+    profile->overshoots = overshot ? profile->overshoots + 1 : profile->overshoots / 2;
+}
+
+/* Kernels that pass data to each other should agree on their cuts. One that has just moved waits
+ * for the others to follow, before it follows them. */
+static bool follow_data(struct yk_profile *profile, const struct yk_request *request)
+{
+    const double *theirs = request->neighbour;
+    if (!theirs || (profile->leading && profile->measured < SETTLED_LAUNCHES) ||
+        memcmp(theirs, profile->shares, sizeof profile->shares) == 0)
+        return false;
+    uint32_t members = yk_weighted_members(theirs);
+    struct yk_cut cut;
+    if (!members || members & ~request->able || (request->always && members != request->able))
+        return false;
+    struct yk_fitness fitness = yk_arrange(profile, request, theirs, &cut);
+    double saved = fitness.why_unsafe ? 0 : -extra_price(profile, request, &cut);
+    double slower = yk_predict_computing(profile, request, theirs) + fitness.merge_seconds -
+                    yk_predict_computing(profile, request, profile->weights);
+    if (saved <= fmax(slower, 0))
+        return false;
+    unsigned shifts = profile->shifts;
+    yk_profile_adopt(profile, theirs);
+    profile->shifts = shifts;
+    return true;
 }
 
 /* A split that once looked bad may only have been disturbed. Ever more rarely, it is tried anew. */
 static void forget_stale_samples(struct yk_profile *profile, const struct yk_request *request)
 {
-    unsigned patience = LAUNCHES_BEFORE_RETRY << YK_MIN(2 * profile->retries, 20);
-    if (__builtin_popcount(yk_weighted_members(profile->weights)) > 1 ||
-        profile->measured < patience || yk_timed_members(profile, request) != request->able)
+    size_t quickest;
+    double weights[YK_MAX_MEMBERS], alone = whole_seconds(profile, request, &quickest);
+    uint32_t timed = yk_timed_members(profile, request);
+    if (is_split(profile->weights) || __builtin_popcount(timed) < 2 ||
+        profile->measured < SETTLED_LAUNCHES)
+        return;
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        weights[m] = yk_has_member(timed, m) / (double)__builtin_popcount(timed);
+    double at_stake = fmax(yk_predict(profile, request, weights) - alone, alone / 2);
+    if (profile->seconds_whole <
+        ldexp(LAUNCHES_PER_TRY * at_stake, 2 * (int)YK_MIN(profile->retries, 10)))
         return;
     memset(profile->sliced, 0, sizeof profile->sliced);
+    profile->joining = (struct yk_samples){0};
     profile->seconds_whole = 0;
-    profile->measured = SETTLED_LAUNCHES;
     profile->retries++;
+}
+
+/* A kernel that cannot be split may still be quicker on another member. Only a whole launch there
+ * can tell, so that waits until it is a small part of the kernel's time. */
+static void choose_one(struct yk_profile *profile, const struct yk_request *request)
+{
+    double target[YK_MAX_MEMBERS], seconds;
+    uint32_t timed = yk_timed_members(profile, request), untried = request->able & ~timed;
+    if (yk_weighted_members(profile->weights) & untried && !is_split(profile->weights))
+        return;
+    if (timed && untried) {
+        struct yk_cut cut;
+        size_t next = yk_quickest(profile, request, untried, &seconds);
+        yk_cut_whole(request->grid, next, &cut);
+        if (request->curious ||
+            (profile->seconds_whole >= SECONDS_BEFORE_LONG_SHOT &&
+             profile->seconds_whole >=
+                 LAUNCHES_PER_TRY / 2.0 * (seconds + request->price(&cut, request->context)))) {
+            only(next, target);
+            lead_to(profile, target);
+            profile->seconds_whole = 0;
+            return;
+        }
+    }
+    only(yk_quickest(profile, request, proven_members(profile, request), &seconds), target);
+    if (!is_split(profile->weights))
+        reconsider(profile, request, target);
+}
+
+static bool wants_streaming(struct yk_profile *profile, const struct yk_request *request,
+                            uint32_t untried)
+{
+    size_t quickest;
+    double seconds = whole_seconds(profile, request, &quickest);
+    if (request->always || seconds < STREAM_SECONDS)
+        return false;
+    if (untried || (profile->launches == 0 && seconds >= LONG_SECONDS))
+        return true;
+    /* Work that shifts from launch to launch defeats any fixed cut. */
+    if (profile->imbalance.count < YK_SAMPLE_WINDOW ||
+        profile->imbalance.median < LASTING_IMBALANCE || seconds < 2 * STREAM_SECONDS)
+        return false;
+    if (profile->launches % STREAMED_LAUNCHES == 0)
+        profile->imbalance = (struct yk_samples){0};
+    return true;
+}
+
+/* Changes the weights where that pays. Returns why no split is safe, if one was wanted. */
+static const char *review(struct yk_profile *profile, const struct yk_request *request,
+                          struct yk_decision *decision)
+{
+    if (follow_data(profile, request) && yk_timed_members(profile, request))
+        return NULL;
+    forget_stale_samples(profile, request);
+    uint32_t untried = request->always ? 0 : members_to_try(profile, request);
+    uint32_t members = request->always ? request->able : proven_members(profile, request) | untried;
+    double target[YK_MAX_MEMBERS];
+    aim(profile, request, members, 0, target);
+    struct yk_fitness fitness = {.why_unsafe = request->whole_because};
+    if (is_split(target))
+        fitness = yk_arrange(profile, request, target, &decision->cut);
+    if (fitness.why_unsafe || (!is_split(target) && !is_split(profile->weights))) {
+        if (!request->always)
+            choose_one(profile, request);
+        return fitness.why_unsafe;
+    }
+    if (fitness.merge_seconds > 0)
+        aim(profile, request, members, fitness.merge_seconds, target);
+
+    untried &= yk_weighted_members(target);
+    bool joins = untried & ~yk_weighted_members(profile->weights);
+    if (joins && move_pays(profile, request, &decision->cut, gain_of(profile, request, target)))
+        lead_to(profile, target);
+    else if (!joins && !untried &&
+             (profile->measured > 1 || !is_split(profile->weights) ||
+              (profile->measured && decision->seconds >= STREAM_SECONDS)))
+        reconsider(profile, request, target);
+    decision->streamed = fitness.independent && is_split(profile->weights) &&
+                         wants_streaming(profile, request, untried);
+    return NULL;
 }
 
 static const char *why_alone(const struct yk_profile *profile, const struct yk_request *request)
@@ -297,98 +339,83 @@ static const char *why_alone(const struct yk_profile *profile, const struct yk_r
                                               : "it has not been timed yet";
 }
 
-static struct yk_decision by_throughput(struct yk_profile *profile,
-                                        const struct yk_request *request)
+static const char *by_throughput(struct yk_profile *profile, const struct yk_request *request,
+                                 struct yk_decision *decision)
 {
-    double target[YK_MAX_MEMBERS] = {0};
-    if (!profile->has_shares || yk_weighted_members(profile->weights) & ~request->able) {
-        if (request->always)
-            yk_balance(profile, request, request->able, target);
-        else
-            target[heaviest(request, NULL)] = 1;
-        yk_profile_adopt(profile, target);
-    }
-    forget_stale_samples(profile, request);
-
-    bool guessable = true;
-    uint32_t untried =
-        request->always ? request->able : members_to_try(profile, request, &guessable);
-    aim(profile, request, proven_members(profile, request) | untried, target);
-    struct yk_cut cut = {0};
-    const char *unsafe = NULL;
-    if (!request->always && yk_weighted_members(target) & untried &&
-        !(yk_weighted_members(profile->weights) & untried)) {
-        unsafe = lay_out(profile, request, target, &cut);
-        bool pays = !unsafe && move_pays(profile, request, &cut, gain_of(profile, request, target));
-        if (pays && !guessable && make_trial(request, &cut)) {
-            struct yk_decision decision = decide(profile, request, cut, NULL);
-            decision.trial = decision.partial = true;
-            return decision;
+    /* The last review found it too small, and its data has not moved since. */
+    if (profile->whole_because == too_small && profile->planned % SHORT_LAUNCH_REVIEW &&
+        decision->seconds > 0 && decision->seconds < 2 * YK_SPLIT_SECONDS) {
+        size_t member = yk_heaviest(request, profile->weights);
+        if (!request->neighbour || request->neighbour[member] == 1) {
+            yk_cut_whole(request->grid, member, &decision->cut);
+            return too_small;
         }
-        if (pays)
-            yk_profile_adopt(profile, target);
-    } else if (profile->measured) {
-        reconsider(profile, request, target);
     }
-
-    const char *why = lay_out(profile, request, profile->weights, &cut);
-    why = why ? why : unsafe;
-    return decide(profile, request, cut, why ? why : why_alone(profile, request));
+    if (!profile->has_weights || yk_weighted_members(profile->weights) & ~request->able) {
+        double first[YK_MAX_MEMBERS], seconds;
+        if (request->always)
+            yk_balance(profile, request, request->able, first);
+        else
+            only(yk_quickest(profile, request, proven_members(profile, request), &seconds), first);
+        yk_profile_adopt(profile, first);
+    }
+    const char *unsafe = review(profile, request, decision);
+    struct yk_fitness fitness = yk_arrange(profile, request, profile->weights, &decision->cut);
+    decision->streamed &= fitness.independent;
+    unsafe = fitness.why_unsafe ? fitness.why_unsafe : unsafe;
+    profile->whole_because = decision->cut.count > 1 ? NULL : why_alone(profile, request);
+    return unsafe ? unsafe : profile->whole_because;
 }
 
-struct yk_decision yk_schedule(struct yk_profile *profile, const struct yk_request *request)
+static const char *why_one_slice(const struct yk_request *request)
 {
     const struct yk_grid *grid = request->grid;
-    struct yk_decision decision;
     if (request->whole_because)
-        decision = whole(profile, request, request->whole_because);
-    else if (__builtin_popcount(request->able) == 1)
-        decision = whole(profile, request, "only one member can run it");
-    else if (yk_grid_groups(grid) == 1)
-        decision = whole(profile, request, "it has only one work-group");
-    else if ((grid->groups[0] | grid->groups[1] | grid->groups[2]) > UINT32_MAX)
-        decision = whole(profile, request, "it has too many work-groups in one dimension");
-    else if (request->ratios)
-        decision = by_ratios(profile, request);
-    else
-        decision = by_throughput(profile, request);
-    decision.steady = !decision.trial && profile->planned++ > 0;
-    return decision;
+        return request->whole_because;
+    if ((request->able & (request->able - 1)) == 0)
+        return "only one member can run it";
+    if (yk_grid_groups(grid) == 1)
+        return "it has only one work-group";
+    if ((grid->groups[0] | grid->groups[1] | grid->groups[2]) > UINT32_MAX)
+        return "it has too many work-groups in one dimension";
+    return NULL;
 }
 
-struct yk_decision yk_schedule_rest(struct yk_profile *profile, const struct yk_request *request,
-                                    const struct yk_cut *trial)
+static double expected_seconds(const struct yk_profile *profile, const struct yk_request *request)
 {
-    double target[YK_MAX_MEMBERS];
-    aim(profile, request,
-        proven_members(profile, request) | (yk_cut_members(trial) & request->able), target);
-    yk_profile_adopt(profile, target);
-
-    /* A member's two slices of the trial count as one gap, or the rest would need too many. */
-    struct yk_cut done = {.axis = trial->axis};
-    for (size_t i = 0; i + 1 < trial->count; i += 2)
-        done.slices[done.count++] = (struct yk_slice){
-            trial->slices[i].member, trial->slices[i].begin, trial->slices[i + 1].end};
-    struct yk_shares shares = shares_of(request, target, profile->rows_only);
-    struct yk_cut cut = yk_cut_by_shares(request->grid, done.axis, &shares, &done);
-    const char *why = request->why_unsafe(&cut, request->context);
-    if (why) {
-        shares = (struct yk_shares){0};
-        shares.weights[heaviest(request, target)] = 1;
-        cut = yk_cut_by_shares(request->grid, done.axis, &shares, &done);
+    double seconds = 0;
+    for (size_t m = 0; request->able >> m; m++) {
+        const struct yk_pace *pace = profile->shares[m] == 1 ? profile->whole : profile->sliced;
+        seconds = YK_MAX(seconds, profile->shares[m] * pace[m].computing.median);
     }
-    struct yk_decision decision = decide(profile, request, cut, why ? why : too_small);
-    decision.partial = true;
-    return decision;
+    return seconds * yk_operations(request);
 }
 
-struct yk_decision yk_schedule_again(const struct yk_profile *profile,
-                                     const struct yk_request *request, const struct yk_cut *refused)
+void yk_schedule(struct yk_profile *profile, const struct yk_request *given,
+                 struct yk_decision *decision)
 {
-    struct yk_cut cut = *refused;
-    for (size_t i = 0; i < cut.count; i++)
-        cut.slices[i].member = heaviest(request, request->ratios);
-    struct yk_decision decision = decide(profile, request, cut, "a member refused to launch it");
-    decision.partial = true;
-    return decision;
+    struct yk_request request = *given;
+    const char *why = request.whole_because = why_one_slice(given);
+    struct yk_cut *cut = &decision->cut;
+    decision->streamed = false;
+    decision->seconds = expected_seconds(profile, &request);
+    if (why && (request.pinned || request.ratios || request.always ||
+                (request.able & (request.able - 1)) == 0)) {
+        pinned(&request, why, cut);
+    } else {
+        const char *own = request.ratios ? by_ratios(profile, &request, cut)
+                                         : by_throughput(profile, &request, decision);
+        why = why ? why : own;
+    }
+    decision->whole_because = cut->count > 1 ? NULL : why;
+    decision->streamed &= cut->count > 1;
+    decision->generation = profile->generation;
+    decision->operations_per_group = (double)yk_grid_group_size(request.grid) * request.work;
+    /* Buffers that take turns each move once after a change. */
+    decision->steady = profile->planned++ > 1;
+    profile->launches++;
+    if (cut->count > 1 || profile->shares[cut->slices[0].member] != 1) {
+        yk_cut_shares(cut, profile->shares);
+        decision->seconds = expected_seconds(profile, &request);
+    }
 }

@@ -12,6 +12,13 @@ struct yk_prior {
 
 struct yk_prior yk_prior_of(const struct yk_device_facts *facts);
 
+/* What the slices of a cut mean to each other. */
+struct yk_fitness {
+    const char *why_unsafe; /* or NULL if they can run side by side */
+    double merge_seconds;   /* to bring their writes together, after every launch */
+    bool independent;       /* none touches what another changes */
+};
+
 struct yk_request {
     const struct yk_grid *grid;
     double work; /* operations per work-item */
@@ -19,27 +26,17 @@ struct yk_request {
     uint32_t able; /* a bit for each member that can run it; there is at least one */
     size_t lead;
     const char *whole_because; /* why it must not be split, or NULL */
+    bool pinned;               /* then it also stays on the lead, or the largest ratio's member */
     bool always;               /* split whenever that is safe, whether or not it pays */
+    bool curious;              /* time every member, whatever that costs */
     const double *ratios;      /* NULL: measured throughput decides */
+    const double *neighbour;   /* the shares of another kernel that wrote its data, or NULL */
 
-    /* Why the slices cannot run side by side, or NULL. */
-    const char *(*why_unsafe)(const struct yk_cut *cut, void *context);
+    struct yk_fitness (*judge)(const struct yk_cut *cut, void *context);
     /* The seconds of copying that the cut needs before it can run. */
     double (*price)(const struct yk_cut *cut, void *context);
     void *context;
 };
 
-/* The launch's first round. */
-struct yk_decision yk_schedule(struct yk_profile *profile, const struct yk_request *request);
-
-/* The round after a trial, whose timings have been recorded. */
-struct yk_decision yk_schedule_rest(struct yk_profile *profile, const struct yk_request *request,
-                                    const struct yk_cut *trial);
-
-/* A round for slices that were refused, by members that the request no longer counts as able. */
-struct yk_decision yk_schedule_again(const struct yk_profile *profile,
-                                     const struct yk_request *request,
-                                     const struct yk_cut *refused);
-
-/* How long the launch is expected to take whole, or 0 if it has never been timed. */
-double yk_expected_seconds(const struct yk_profile *profile, const struct yk_request *request);
+void yk_schedule(struct yk_profile *profile, const struct yk_request *request,
+                 struct yk_decision *decision);

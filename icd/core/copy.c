@@ -1,5 +1,6 @@
 /* Reads, writes, copies and fills. */
-#include "icd/core/task.h"
+#include "icd/core/bulk.h"
+#include "icd/core/moves.h"
 #include "icd/core/transfer.h"
 
 /* Beyond this many pieces, gathering the source is cheaper than copying each where it lies. */
@@ -44,8 +45,7 @@ static bool add_copy(struct copy_command *self, size_t place, const struct yk_co
 
 static bool copy_at(struct copy_command *self, size_t place)
 {
-    return (!self->from ||
-            yk_task_fetch(self->command.event, self->from->root, place, &self->source)) &&
+    return (!self->from || yk_fetch(self->command.event, self->from->root, place, &self->source)) &&
            add_copy(self, place, &self->copy, &self->source, &self->target) &&
            (!self->to ||
             yk_holders_write(&self->to->root->contents->holders, place, &self->target));
@@ -95,7 +95,7 @@ static bool copy_in_pieces(struct copy_command *self)
     if (good && pieces > MOST_PIECES) {
         good = copy_at(self, YK_HOST);
     } else {
-        good = good && yk_task_fetch(self->command.event, root, YK_HOST, &parts[YK_HOST]) &&
+        good = good && yk_fetch(self->command.event, root, YK_HOST, &parts[YK_HOST]) &&
                yk_region_keep(&parts[YK_HOST], &holders->held[YK_HOST]);
         for (; good && copier.place < YK_PLACES; copier.place++)
             good = yk_region_each_block(&parts[copier.place], copy_piece, &copier) &&
@@ -114,10 +114,39 @@ static bool is_shift(const struct yk_copy *copy)
            (copy->extent[2] == 1 || copy->from.slice_pitch == copy->to.slice_pitch);
 }
 
+static bool is_range(const struct yk_copy *copy)
+{
+    return copy->extent[1] == 1 && copy->extent[2] == 1;
+}
+
+static bool plan_read(struct copy_command *self)
+{
+    struct yk_memory *root = self->from->root;
+    unsigned char *address = self->copy.to.address + self->copy.to.start;
+    yk_charge_producer(root, YK_HOST, &self->source);
+    return is_range(&self->copy) && yk_is_bulk(root, &self->source, address)
+               ? yk_bulk_read(self->command.event, root, &self->source, address)
+               : copy_at(self, YK_HOST);
+}
+
+static bool plan_write(struct copy_command *self)
+{
+    struct yk_memory *root = self->to->root;
+    unsigned char *address = self->copy.from.address + self->copy.from.start;
+    if (yk_region_bytes(&self->target) > root->storage.size / 2)
+        yk_profile_refer(&root->contents->producer, (struct yk_profile_reference){0});
+    return is_range(&self->copy) && yk_is_bulk(root, &self->target, address)
+               ? yk_bulk_write(self->command.event, root, &self->target, address)
+               : copy_at(self, YK_HOST);
+}
+
 static bool plan_copy(struct yk_command *command)
 {
     struct copy_command *self = (struct copy_command *)command;
-    if (!self->from || !self->to || is_image(self->from) || is_image(self->to))
+    if (!self->from || !self->to)
+        return self->from ? plan_read(self) : plan_write(self);
+    yk_profile_refer(&self->to->root->contents->producer, self->from->root->contents->producer);
+    if (is_image(self->from) || is_image(self->to))
         return copy_at(self, YK_HOST);
     if (is_shift(&self->copy))
         return copy_in_pieces(self);
@@ -176,7 +205,7 @@ struct yk_command *yk_copy_command(struct yk_memory *from, struct yk_memory *to,
 static bool plan_fill(struct yk_command *command)
 {
     struct copy_command *self = (struct copy_command *)command;
-    return yk_task_fill(command->event, self->to->root, &self->target, &self->pattern);
+    return yk_fill(command->event, self->to->root, &self->target, &self->pattern);
 }
 
 struct yk_command *yk_fill_command(struct yk_memory *memory, const struct yk_rect *rect,

@@ -2,7 +2,8 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "icd/core/task.h"
+#include "icd/core/account.h"
+#include "member/thread.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -18,6 +19,34 @@ static pid_t owner;
 static char *report_pattern;
 static atomic_bool exiting, paused;
 
+/* The host's first. */
+static struct yk_worker *all_workers[1 + 2 * YK_MAX_MEMBERS];
+static size_t worker_count;
+
+static struct yk_worker *start_worker(struct yk_lane *lane)
+{
+    struct yk_worker *worker = yk_worker_start(lane, yk_task_finished);
+    if (worker)
+        all_workers[worker_count++] = worker;
+    return worker;
+}
+
+static void *watch_workers(void *unused)
+{
+    for (;;) {
+        nanosleep(&(struct timespec){.tv_sec = 1}, NULL);
+        for (size_t i = 1; i < worker_count; i++)
+            yk_worker_check(all_workers[i]);
+    }
+    return unused;
+}
+
+void yk_device_count_waiter(int change)
+{
+    for (size_t m = 0; m < the_device.member_count; m++)
+        yk_worker_count_waiter(the_device.workers[m], change);
+}
+
 /* Drivers tear down their compilers at exit, and no worker may be inside one then. */
 static void stop_at_exit(void)
 {
@@ -25,15 +54,25 @@ static void stop_at_exit(void)
         return;
     paused = true;
     uint64_t deadline = yk_nanoseconds() + EXIT_PATIENCE_NANOSECONDS;
-    for (size_t m = 0; m < the_device.member_count; m++)
-        yk_worker_pause(the_device.workers[m], deadline);
-    yk_worker_pause(the_device.host_worker, deadline);
+    for (size_t i = worker_count; i-- > 0;)
+        yk_worker_pause(all_workers[i], deadline);
+}
+
+static void write_records(void)
+{
+    yk_history_store_all();
+    if (the_device.trace)
+        yk_trace_close(the_device.trace);
+    the_device.trace = NULL;
 }
 
 /* After the application's static destructors, which may still launch kernels. */
 __attribute__((destructor)) static void write_report(void)
 {
-    if (report_pattern && getpid() == owner)
+    if (getpid() != owner)
+        return;
+    yk_graph_at_exit(write_records);
+    if (report_pattern)
         yk_report_write(the_device.report, report_pattern);
 }
 
@@ -48,9 +87,8 @@ void yk_device_resume(void)
 {
     if (!paused || !atomic_exchange(&paused, false))
         return;
-    for (size_t m = 0; m < the_device.member_count; m++)
-        yk_worker_resume(the_device.workers[m]);
-    yk_worker_resume(the_device.host_worker);
+    for (size_t i = 0; i < worker_count; i++)
+        yk_worker_resume(all_workers[i]);
 }
 
 static bool open_member(struct yk_device *device, const struct yk_discovery *found,
@@ -62,14 +100,15 @@ static bool open_member(struct yk_device *device, const struct yk_discovery *fou
     snprintf(member->name, sizeof member->name, "%s", choice->name);
     if (!yk_member_open(member, &found->devices[choice->device], choice->memory, spare_cores))
         return false;
-    device->workers[index] = yk_worker_start(member, yk_task_finished);
+    device->workers[index] = start_worker(&member->lane);
     if (!device->workers[index] ||
         !yk_report_add_member(device->report, member->name, member->facts.name, member->shared)) {
         yk_warn("skipping %s, for lack of a thread or of memory", member->facts.name);
         return false;
     }
     device->priors[index] = yk_prior_of(&member->facts);
-    device->links[index] = yk_link_nominal();
+    device->links[index] = device->nominal_links[index] = yk_link_nominal();
+    device->link_workers[index] = member->link.queue ? start_worker(&member->link) : NULL;
     device->roster.members[index] = *choice;
     device->roster.count = ++device->member_count;
     yk_info("member %s: %s, %s memory", member->name, member->facts.name,
@@ -103,7 +142,7 @@ static void open_device(void)
         return;
     }
     device->report = yk_report_new();
-    device->host_worker = yk_worker_start(NULL, yk_task_finished);
+    device->host_worker = start_worker(NULL);
     if (!device->report || !device->host_worker) {
         yk_error("no device is offered, for lack of a thread or of memory");
         return;
@@ -118,8 +157,15 @@ static void open_device(void)
 
     const char *pattern = secure_getenv("YOKECL_REPORT");
     report_pattern = pattern && *pattern ? strdup(pattern) : NULL;
-    if (secure_getenv("YOKECL_TRACE"))
-        yk_warn("YOKECL_TRACE is set, but this release writes no timeline");
+    pattern = secure_getenv("YOKECL_TRACE");
+    device->trace = pattern && *pattern ? yk_trace_open(pattern) : NULL;
+    if (device->trace)
+        yk_account_open_trace(device);
+    device->curious = secure_getenv("YOKECL_PROFILING");
+    yk_history_restore_links(device);
+    pthread_t watch;
+    if (!yk_thread_start(&watch, "watch", watch_workers, NULL))
+        yk_warn("for lack of a thread, a driver that hangs will go unnoticed");
     owner = getpid();
     yk_device_guard_exit();
 }

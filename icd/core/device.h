@@ -4,6 +4,7 @@
 #include "analysis/analysis.h"
 #include "member/worker.h"
 #include "report/report.h"
+#include "report/trace.h"
 #include "scheduler/scheduler.h"
 #include "settings/settings.h"
 
@@ -21,9 +22,13 @@ struct yk_device {
     size_t member_count;
     struct yk_member members[YK_MAX_MEMBERS], *lead;
     struct yk_worker *workers[YK_MAX_MEMBERS], *host_worker;
+    struct yk_worker *link_workers[YK_MAX_MEMBERS]; /* NULL where there is no second lane */
     struct yk_prior priors[YK_MAX_MEMBERS];
     struct yk_link links[YK_MAX_MEMBERS]; /* under the graph's lock */
+    struct yk_link nominal_links[YK_MAX_MEMBERS];
     struct yk_report *report;
+    struct yk_trace *trace; /* or NULL; under the graph's lock */
+    bool curious;           /* it runs under `yokecl profile` */
 
     cl_device_type type;
     char name[256], driver_version[64];
@@ -47,3 +52,6 @@ void yk_device_guard_exit(void);
 
 /* Lets the workers go on, if the process began to exit and someone waits for them after all. */
 void yk_device_resume(void);
+
+/* Around a wait, so that the workers notice at once when a step ends. */
+void yk_device_count_waiter(int change);

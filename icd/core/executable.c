@@ -4,42 +4,13 @@
 #include "base/log.h"
 #include "icd/core/layout.h"
 
-struct yk_sized_profile {
-    uint64_t key;
-    struct yk_profile profile;
-    UT_hash_handle hh;
-};
-
-struct yk_profile *yk_entry_profile(struct yk_entry *entry, uint64_t key)
-{
-    struct yk_sized_profile *sized;
-    HASH_FIND(hh, entry->profiles, &key, sizeof key, sized);
-    if (sized)
-        return &sized->profile;
-    sized = calloc(1, sizeof *sized);
-    if (!sized)
-        return NULL;
-    sized->key = key;
-    HASH_ADD(hh, entry->profiles, key, sizeof key, sized);
-    if (sized->hh.tbl)
-        return &sized->profile;
-    free(sized);
-    return NULL;
-}
-
 static void clear_entry(struct yk_entry *entry)
 {
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
         yk_native_kernel_close(&entry->natives[m]);
     for (size_t i = 0; i < YK_CACHED_LAYOUTS; i++)
         yk_layout_free(entry->layouts[i]);
-    struct yk_sized_profile *sized = entry->profiles;
-    HASH_CLEAR(hh, entry->profiles);
-    while (sized) {
-        struct yk_sized_profile *next = sized->hh.next;
-        free(sized);
-        sized = next;
-    }
+    yk_release(entry->history);
     free(entry->formals);
     free(entry->name);
 }

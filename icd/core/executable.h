@@ -2,7 +2,7 @@
 #pragma once
 
 #include "icd/core/device.h"
-#include "icd/core/object.h"
+#include "icd/core/history.h"
 #include "icd/core/recipe.h"
 
 #define YK_CACHED_LAYOUTS 16
@@ -25,10 +25,9 @@ struct yk_entry {
     struct yk_kernel_policy policy;
     struct yk_kernel_tally *tally;
     _Atomic uint64_t refused_group[YK_MAX_MEMBERS]; /* the least size that was refused, or 0 */
+    _Atomic(struct yk_history *) history;           /* from its first launch on */
 
     /* Under the graph's lock. */
-    uint64_t proven_group[YK_MAX_MEMBERS]; /* the largest size that has run */
-    struct yk_sized_profile *profiles;
     struct yk_layout *layouts[YK_CACHED_LAYOUTS];
     uint64_t work_key;
     double work;
@@ -55,6 +54,3 @@ struct yk_executable *yk_executable_build_reference(const struct yk_recipe *reci
 
 /* Only checks a compiled object or a library: members build them when they are linked. */
 cl_int yk_recipe_check(const struct yk_recipe *recipe, bool on_disk, char **log);
-
-/* Under the graph's lock. NULL if memory ran out. */
-struct yk_profile *yk_entry_profile(struct yk_entry *entry, uint64_t key);

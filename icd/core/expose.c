@@ -1,5 +1,5 @@
 /* Commands that let the application work on the host's copy: maps and native kernels. */
-#include "icd/core/task.h"
+#include "icd/core/moves.h"
 #include "icd/core/transfer.h"
 
 #include <utlist.h>
@@ -21,9 +21,11 @@ static bool plan_exposure(struct yk_command *command)
 {
     struct expose_command *self = (struct expose_command *)command;
     const struct exposure *end = self->exposures + self->count;
-    for (const struct exposure *item = self->exposures; item < end; item++)
-        if (!yk_task_fetch(command->event, item->memory->root, YK_HOST, &item->read))
+    for (const struct exposure *item = self->exposures; item < end; item++) {
+        yk_charge_producer(item->memory->root, YK_HOST, &item->read);
+        if (!yk_fetch(command->event, item->memory->root, YK_HOST, &item->read))
             return false;
+    }
     struct yk_task *task = yk_task_new(command->event, YK_NO_MEMBER, YK_STEP_CALL);
     if (!task)
         return false;

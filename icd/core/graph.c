@@ -156,25 +156,40 @@ void yk_graph_lock(void)
     yk_objects_defer();
 }
 
-/* Small host steps run right here, outside the lock: waking a thread would take longer. */
+static void advance_all(void)
+{
+    while (work_list) {
+        struct yk_event *event = work_list;
+        DL_DELETE2(work_list, event, prev_work, next_work);
+        event->listed = false;
+        advance(event);
+    }
+}
+
+/* Small steps run right here, outside the lock: waking a thread would take longer. */
 void yk_graph_unlock(void)
 {
     for (;;) {
-        while (work_list) {
-            struct yk_event *event = work_list;
-            DL_DELETE2(work_list, event, prev_work, next_work);
-            event->listed = false;
-            advance(event);
-        }
-        struct yk_task *task = yk_task_take_small();
+        advance_all();
+        struct yk_task *task = yk_task_take_direct();
         pthread_mutex_unlock(&graph_lock);
         if (!task)
             break;
-        yk_task_run_small(task);
+        bool over = yk_task_run_direct(task);
         pthread_mutex_lock(&graph_lock);
-        yk_task_retire(task);
+        if (over)
+            yk_task_retire_direct(task);
     }
     yk_objects_collect();
+}
+
+void yk_graph_at_exit(void (*function)(void))
+{
+    const struct timespec deadline = {.tv_sec = time(NULL) + 2};
+    if (pthread_mutex_timedlock(&graph_lock, &deadline) != 0)
+        return;
+    function();
+    pthread_mutex_unlock(&graph_lock);
 }
 
 void yk_event_step_over(struct yk_event *event, const struct yk_task *task)
@@ -289,6 +304,10 @@ struct yk_event *yk_enqueue(struct yk_queue *queue, cl_command_type type,
             command->free(command);
         yk_release(event);
         event = NULL;
+    } else {
+        event->enqueuing = true;
+        advance_all();
+        event->enqueuing = false;
     }
     yk_graph_unlock();
     return event;
@@ -315,11 +334,19 @@ bool yk_user_event_set(struct yk_event *event, cl_int status)
 cl_int yk_event_wait(struct yk_event *event)
 {
     yk_device_resume();
-    pthread_mutex_lock(&graph_lock);
-    event->awaited = true;
-    while (event->status > CL_COMPLETE)
-        pthread_cond_wait(&progress, &graph_lock);
-    pthread_mutex_unlock(&graph_lock);
+    if (event->status > CL_COMPLETE) {
+        yk_device_count_waiter(1);
+        pthread_mutex_lock(&graph_lock);
+        event->awaited = true;
+        while (event->status > CL_COMPLETE)
+            pthread_cond_wait(&progress, &graph_lock);
+        pthread_mutex_unlock(&graph_lock);
+        yk_device_count_waiter(-1);
+    } else {
+        /* Its callbacks are made due under the lock, just after its status is set. */
+        pthread_mutex_lock(&graph_lock);
+        pthread_mutex_unlock(&graph_lock);
+    }
     yk_callbacks_await();
     return event->status;
 }

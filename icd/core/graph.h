@@ -63,6 +63,7 @@ struct yk_event {
     struct yk_edge *waits, *followers;
     size_t unplanned_waits, unfinished_waits, unfinished_steps;
     cl_int error;
+    bool enqueuing; /* the call that enqueues it has not returned */
     bool begun, in_round, planned, awaited, listed;
     struct yk_callback *callbacks;
     struct yk_event *prev, *next;           /* in its queue */
@@ -71,6 +72,9 @@ struct yk_event {
 
 void yk_graph_lock(void);
 void yk_graph_unlock(void);
+
+/* For the end of the process, which a signal handler may bring about under the lock. */
+void yk_graph_at_exit(void (*function)(void));
 
 struct yk_queue *yk_queue_new(struct yk_context *context, cl_command_queue_properties flags);
 

@@ -14,6 +14,7 @@ static void free_launch(struct yk_command *command)
         yk_release(launch->arguments[i].sampler);
     }
     yk_release(launch->executable);
+    free(launch->stream);
     free(launch);
 }
 
@@ -56,6 +57,24 @@ static void bind_memory(struct yk_launch *launch, size_t index)
         launch->roots[launch->root_count++] = root;
     launch->bindings[index].storage = &argument->memory->storage;
     launch->values[index].size = argument->memory->storage.size;
+    const struct yk_image_layout *image = &argument->memory->storage.image;
+    if (image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY)
+        launch->values[index].pixels = (struct yk_pixel_layout){
+            {image->width, image->depth, 1},
+            {image->pixel_size, image->slice_pitch, image->slice_pitch * image->depth}};
+    else if (image->type)
+        launch->values[index].pixels =
+            (struct yk_pixel_layout){{image->width, image->height, image->depth},
+                                     {image->pixel_size, image->row_pitch, image->slice_pitch}};
+}
+
+static unsigned traits_of(const struct yk_sampling *sampling)
+{
+    bool repeats = sampling->addressing == CL_ADDRESS_REPEAT ||
+                   sampling->addressing == CL_ADDRESS_MIRRORED_REPEAT;
+    return (sampling->normalised ? YK_SAMPLER_NORMALISED : 0) |
+           (sampling->filter == CL_FILTER_LINEAR ? YK_SAMPLER_LINEAR : 0) |
+           (repeats ? YK_SAMPLER_REPEATS : 0);
 }
 
 static cl_int take_arguments(struct yk_launch *launch, const struct yk_kernel *kernel,
@@ -76,6 +95,7 @@ static cl_int take_arguments(struct yk_launch *launch, const struct yk_kernel *k
             if (!argument->sampler)
                 return CL_INVALID_KERNEL_ARGS;
             launch->bindings[i].sampling = &argument->sampler->sampling;
+            launch->values[i].sampler_traits = traits_of(&argument->sampler->sampling);
         } else if (actual->handle) {
             argument->memory = object_of(actual, YK_OBJECT_MEMORY);
             if (!argument->memory)
@@ -137,14 +157,37 @@ static uint32_t willing_members(const struct yk_launch *launch, const struct yk_
 
 /* The limit that a driver gives for a kernel is not asked: some run far larger groups than they
  * say, and applications rely on it. Such a launch is tried, and a refusal is remembered. */
+static bool has_refused(const struct yk_launch *launch, size_t member)
+{
+    uint64_t refused = launch->entry->refused_group[member];
+    return refused && yk_grid_group_size(&launch->grid) >= refused;
+}
+
 static bool takes_groups(const struct yk_launch *launch, const struct yk_member *member)
 {
     for (size_t d = 0; d < 3; d++)
         if (launch->grid.local[d] > member->limits.item_sizes[d])
             return false;
     uint64_t size = yk_grid_group_size(&launch->grid);
-    uint64_t refused = launch->entry->refused_group[member->index];
-    return size <= member->limits.group_size && (!refused || size < refused);
+    return size <= member->limits.group_size &&
+           (size <= launch->entry->natives[member->index].group_size ||
+            !has_refused(launch, member->index));
+}
+
+void yk_launch_review_members(struct yk_launch *launch)
+{
+    const struct yk_device *device = yk_device();
+    uint32_t unfit = 0, failing = 0;
+    for (size_t m = 0; m < device->member_count; m++) {
+        unfit |= (uint32_t)has_refused(launch, m) << m;
+        failing |= (uint32_t)device->members[m].failing << m;
+    }
+    for (size_t i = 0; i < launch->entry->formal_count; i++)
+        for (const struct yk_storage *view = launch->bindings[i].storage; view; view = view->parent)
+            unfit |= view->refused_by;
+    launch->able = launch->willing & ~failing ? launch->willing & ~failing : launch->willing;
+    if (launch->able & ~unfit)
+        launch->able &= ~unfit;
 }
 
 /* A size that all who may get a share can run. */
@@ -155,7 +198,7 @@ static void choose_local_size(struct yk_launch *launch, const uint64_t global[3]
     uint64_t group_limit = UINT64_MAX, item_limits[] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
     for (size_t m = 0; m < device->member_count; m++) {
         const struct yk_member *member = &device->members[m];
-        if (!(launch->able >> m & 1) ||
+        if (!(launch->willing >> m & 1) ||
             (member != device->lead && policy->has_ratios && policy->ratios[m] <= 0))
             continue;
         group_limit = YK_MIN(group_limit, launch->entry->natives[m].group_size);
@@ -181,63 +224,74 @@ static cl_int set_range(struct yk_launch *launch, cl_uint dimensions, const size
     if (!local)
         choose_local_size(launch, sizes);
     for (size_t m = 0; m < device->member_count; m++)
-        if (launch->able >> m & 1 && !takes_groups(launch, &device->members[m]))
-            launch->able &= ~(1U << m);
-    return launch->able ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE;
+        if (launch->willing >> m & 1 && !takes_groups(launch, &device->members[m]))
+            launch->willing &= ~(1U << m);
+    return launch->willing ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE;
 }
 
-static void mix(uint64_t key[2], const void *bytes, size_t size)
+void yk_launch_mix_key(struct yk_launch *launch, const void *bytes, size_t size)
 {
-    XXH128_hash_t hash = XXH3_128bits_withSeed(bytes, size, key[0]);
-    key[0] = hash.low64 ^ key[1];
-    key[1] = hash.high64;
+    XXH128_hash_t hash = XXH3_128bits_withSeed(bytes, size, launch->key[0]);
+    launch->key[0] = hash.low64 ^ launch->key[1];
+    launch->key[1] = hash.high64;
 }
 
-/* Buffers count by their shape and aliasing, not their identity, so swapping two keeps the key. */
+/* Buffers count by their shape and aliasing, not their identity, so swapping two keeps the key.
+ * Their alignment decides which members share them. */
 static void set_key(struct yk_launch *launch)
 {
     const struct yk_kernel_facts *facts = launch->entry->facts;
-    mix(launch->key, &launch->grid, sizeof launch->grid);
+    uintptr_t alignment = yk_device()->alignment;
+    yk_launch_mix_key(launch, &launch->grid, sizeof launch->grid);
     for (size_t i = 0; i < launch->entry->formal_count; i++) {
         const struct yk_storage *storage = launch->bindings[i].storage;
-        const uint64_t view[] = {i, launch->arguments[i].root, storage ? storage->offset : 0,
-                                 launch->values[i].size};
-        if (storage)
-            mix(launch->key, view, sizeof view);
-        else if (launch->values[i].value && facts && facts->parameters[i].shapes_footprint)
-            mix(launch->key, launch->values[i].value, launch->values[i].size);
+        const struct yk_argument *value = &launch->values[i];
+        if (storage) {
+            const uint64_t view[] = {i, launch->arguments[i].root, storage->offset, value->size,
+                                     (uintptr_t)storage->host & (alignment - 1)};
+            yk_launch_mix_key(launch, view, sizeof view);
+            if (storage->image.type)
+                yk_launch_mix_key(launch, &value->pixels, sizeof value->pixels);
+        } else if (launch->bindings[i].sampling) {
+            yk_launch_mix_key(launch, &value->sampler_traits, sizeof value->sampler_traits);
+        } else if (value->value && facts && facts->parameters[i].shapes_footprint) {
+            yk_launch_mix_key(launch, value->value, value->size);
+        }
     }
 }
 
-static bool all_shared(const struct yk_launch *launch)
+/* Not before the first launch: a library may hold hundreds of kernels that never run. */
+static bool open_history(const struct yk_kernel *kernel)
 {
-    const struct yk_device *device = yk_device();
-    for (size_t i = 0; i < launch->root_count; i++)
-        for (size_t m = 0; m < device->member_count; m++)
-            if (yk_memory_place(launch->roots[i], m) != YK_HOST)
-                return false;
-    return true;
+    struct yk_entry *entry = kernel->entry;
+    if (entry->history)
+        return true;
+    struct yk_history *none = NULL,
+                      *opened = yk_history_open(kernel->executable->analysis, entry->name);
+    if (opened && !atomic_compare_exchange_strong(&entry->history, &none, opened))
+        yk_release(opened);
+    return opened;
 }
 
 cl_int yk_launch_new(const struct yk_kernel *kernel, cl_uint dimensions, const size_t *offset,
                      const size_t *global, const size_t *local, struct yk_command **command)
 {
     unsigned char *value_bytes;
-    struct yk_launch *launch = allocate(kernel, &value_bytes);
+    struct yk_launch *launch = open_history(kernel) ? allocate(kernel, &value_bytes) : NULL;
     if (!launch)
         return CL_OUT_OF_HOST_MEMORY;
     cl_int status = take_arguments(launch, kernel, value_bytes);
     if (!status) {
-        launch->able = willing_members(launch, kernel);
-        status = launch->able ? set_range(launch, dimensions, offset, global, local)
-                              : CL_OUT_OF_RESOURCES;
+        launch->willing = willing_members(launch, kernel);
+        status = launch->willing ? set_range(launch, dimensions, offset, global, local)
+                                 : CL_OUT_OF_RESOURCES;
     }
     if (status) {
         free_launch(&launch->command);
         return status;
     }
     set_key(launch);
-    launch->all_shared = all_shared(launch);
+    yk_launch_review_members(launch);
     yk_launch_prepare(launch);
     *command = &launch->command;
     return CL_SUCCESS;

@@ -5,6 +5,7 @@
 #include "icd/core/program.h"
 
 #define YK_REASON_SIZE 160
+#define YK_SHORT_LAUNCH_SECONDS 200e-6
 
 struct yk_launch_argument {
     struct yk_memory *memory;
@@ -17,7 +18,8 @@ struct yk_launch {
     struct yk_executable *executable;
     struct yk_entry *entry;
     struct yk_grid grid;
-    uint32_t able; /* a bit for each member that can run it */
+    uint32_t willing; /* a bit for each member within whose limits it is */
+    uint32_t able;    /* those of them whose drivers have not refused its like */
 
     /* One each per parameter. */
     struct yk_launch_argument *arguments;
@@ -26,21 +28,26 @@ struct yk_launch {
 
     struct yk_memory **roots; /* each once, however many arguments view it */
     size_t root_count;
-    bool all_shared; /* every member works on the host's copy of every root */
     uint64_t key[2]; /* of all that footprints depend on */
 
     struct yk_profile *profile;
-    struct yk_decision decision; /* of the present round */
-    struct yk_timings timings;
-    struct yk_cut trial;   /* whose rest is still to be planned, if it has slices */
-    struct yk_cut refused; /* slices of the present round to run elsewhere */
+    struct yk_stream *stream; /* if it is dealt out piece by piece */
+    bool learnt;
     uint64_t groups_run[YK_MAX_MEMBERS];
-    char whole_because[YK_REASON_SIZE];
+    struct yk_timings timings;
+    struct yk_decision decision;
+    char reason[YK_REASON_SIZE];
 };
 
 /* `local` is NULL to have one chosen. Returns the specification's code if no member can run it. */
 cl_int yk_launch_new(const struct yk_kernel *kernel, cl_uint dimensions, const size_t *offset,
                      const size_t *global, const size_t *local, struct yk_command **command);
+
+/* Sets `able` by what is known now. */
+void yk_launch_review_members(struct yk_launch *launch);
+
+/* Adds to what footprints depend on. */
+void yk_launch_mix_key(struct yk_launch *launch, const void *bytes, size_t size);
 
 /* Sets the hooks that plan it. */
 void yk_launch_prepare(struct yk_launch *launch);

@@ -8,9 +8,16 @@
 static void free_contents(struct yk_contents *contents)
 {
     yk_holders_clear(&contents->holders);
-    for (size_t place = 0; contents->spoiled && place < YK_PLACES; place++)
+    for (size_t place = 0; contents->spoiled && place < YK_ALL_PLACES; place++)
         yk_region_clear(&contents->spoiled[place]);
     free(contents->spoiled);
+    for (size_t place = 0; place < YK_PLACES; place++)
+        free(contents->scratch[place]);
+    if (contents->habits)
+        yk_habits_clear(contents->habits);
+    free(contents->habits);
+    yk_release(contents->producer.history);
+    yk_release(contents->consumer.history);
     free(contents);
 }
 

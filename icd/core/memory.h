@@ -1,8 +1,20 @@
 /* Buffers, sub-buffers and images. All state lives on the root; the rest are views of it. */
 #pragma once
 
-#include "datamove/holders.h"
+#include "datamove/habits.h"
 #include "icd/core/context.h"
+#include "icd/core/history.h"
+
+/* Up to this, copying takes less time than waking a thread for it. */
+#define YK_SMALL_BYTES (256 << 10)
+
+/* Each place has scratch memory on the host, for merging. It holds nothing, but orders steps. */
+#define YK_ALL_PLACES ((size_t)2 * YK_PLACES)
+
+static inline size_t yk_scratch_place(size_t place)
+{
+    return YK_PLACES + place;
+}
 
 struct yk_mapping {
     void *pointer;
@@ -16,6 +28,9 @@ struct yk_contents {
     struct yk_access *accesses; /* by steps that are not over */
     struct yk_region *spoiled;  /* per place, what failed steps should have written; mostly NULL */
     bool ruined;                /* all of it is spoiled */
+    unsigned char *scratch[YK_PLACES];
+    struct yk_habits *habits; /* from the application's first large read or write on */
+    struct yk_profile_reference producer, consumer; /* the last launches to write and to read it */
 };
 
 struct yk_memory {

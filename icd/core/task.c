@@ -3,54 +3,77 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "icd/core/account.h"
 #include "icd/core/device.h"
 
 #include <utlist.h>
 
-#define SMALL_STEP_BYTES (256 << 10)
-
 struct yk_access {
+    struct yk_use use;
+    struct yk_band only_band; /* saves copying a region that is one range */
     struct yk_task *task;
     struct yk_contents *contents;
     size_t place;
-    struct yk_region region;
-    bool writes;
     struct yk_access *prev, *next; /* of the same contents */
-    struct yk_access *next_of_task;
 };
 
-static struct yk_task *small_tasks;
+static struct yk_task *direct_tasks;
+static size_t unfinished_runs[YK_MAX_MEMBERS];
 
 struct yk_task *yk_task_new(struct yk_event *event, size_t member, enum yk_step_kind kind)
 {
-    struct yk_task *task = calloc(1, sizeof *task);
-    if (task) {
-        task->step.kind = kind;
-        task->event = event;
-        task->member = member;
-        task->blockers = 1; /* until it is submitted */
-        event->unfinished_steps++;
-    }
+    const struct yk_device *device = yk_device();
+    struct yk_task *task = malloc(sizeof *task);
+    if (!task)
+        return NULL;
+    *task = (struct yk_task){
+        .step.kind = kind,
+        .event = event,
+        .member = member,
+        .worker = member == YK_NO_MEMBER ? device->host_worker : device->workers[member],
+        .blockers = 1, /* until it is submitted */
+    };
+    event->unfinished_steps++;
+    if (kind == YK_STEP_RUN)
+        unfinished_runs[member]++;
     return task;
 }
 
-/* A member's queue is in order, so its next step need not wait for the last one to end. */
+/* OpenCL does not let two queues change one object at once, so the lanes take turns at each. */
+void yk_task_choose_lane(struct yk_task *task, const struct yk_memory *root)
+{
+    const struct yk_region *region = &task->step.region;
+    struct yk_worker *link = yk_device()->link_workers[task->member];
+    if (!link || !unfinished_runs[task->member] || root->storage.image.type || region->span_count ||
+        yk_region_bytes(region) <= YK_SMALL_BYTES)
+        return;
+    const struct yk_access *access;
+    DL_FOREACH(root->contents->accesses, access)
+        if (access->task->worker == task->worker)
+            return;
+    task->worker = link;
+}
+
+/* A lane's queue is in order, so its next step need not wait for the last one to end. */
 static bool same_queue(const struct yk_task *a, const struct yk_task *b)
 {
-    return a->member == b->member && a->member != YK_NO_MEMBER;
+    return a->worker == b->worker && a->member != YK_NO_MEMBER;
 }
 
 static bool must_follow(const struct yk_access *access, const struct yk_access *earlier)
 {
     const struct yk_task *task = access->task, *before = earlier->task;
-    if (earlier->place != access->place || !(earlier->writes || access->writes) || before == task ||
-        (same_queue(task, before) && before->handed_over))
+    if (earlier->place != access->place || before == task ||
+        (same_queue(task, before) && before->handed_over) ||
+        (before->follower_count && before->followers[before->follower_count - 1] == task))
         return false;
-    if (before->follower_count && before->followers[before->follower_count - 1] == task)
+    if (task->member == before->member && task->worker != before->worker &&
+        access->place == yk_place_of(task->member))
+        return true;
+    if (before->event == task->event && before->side_by_side && task->side_by_side)
         return false;
-    bool same_launch = before->event == task->event && before->step.kind == YK_STEP_RUN &&
-                       task->step.kind == YK_STEP_RUN && !same_queue(task, before);
-    return !same_launch && yk_region_overlaps(&access->region, &earlier->region);
+    return (earlier->use.writes || access->use.writes) &&
+           yk_region_overlaps(&access->use.region, &earlier->use.region);
 }
 
 static bool touch(struct yk_task *task, struct yk_memory *root, size_t place,
@@ -62,10 +85,17 @@ static bool touch(struct yk_task *task, struct yk_memory *root, size_t place,
     if (!access)
         return false;
     *access = (struct yk_access){
-        .task = task, .contents = root->contents, .place = place, .writes = writes};
-    LL_PREPEND2(task->accesses, access, next_of_task);
+        .use = {.root = &root->storage, .writes = writes},
+        .task = task,
+        .contents = root->contents,
+        .place = place,
+    };
+    LL_PREPEND(task->step.uses, &access->use);
     DL_APPEND(root->contents->accesses, access);
-    if (!yk_region_copy(&access->region, region))
+    if (yk_region_weight(region) == 1)
+        access->use.region =
+            yk_region_view(&access->only_band, region->bands->begin, region->bands->end);
+    else if (!yk_region_copy(&access->use.region, region))
         return false;
 
     DL_FOREACH(root->contents->accesses, earlier) {
@@ -92,15 +122,24 @@ bool yk_task_writes(struct yk_task *task, struct yk_memory *root, size_t place,
     return touch(task, root, place, region, true);
 }
 
+bool yk_task_is_writing(const struct yk_memory *root, size_t place, const struct yk_region *region)
+{
+    const struct yk_access *access;
+    DL_FOREACH(root->contents->accesses, access)
+        if (access->place == place && access->use.writes &&
+            yk_region_overlaps(&access->use.region, region))
+            return true;
+    return false;
+}
+
 static void fail_if_input_is_spoiled(struct yk_task *task)
 {
-    for (const struct yk_access *access = task->accesses; access && !task->step.status;
-         access = access->next_of_task) {
+    for (const struct yk_use *use = task->step.uses; use && !task->step.status; use = use->next) {
+        const struct yk_access *access = (const struct yk_access *)use;
         const struct yk_contents *contents = access->contents;
-        if (!access->writes &&
-            (contents->ruined ||
-             (contents->spoiled &&
-              yk_region_overlaps(&contents->spoiled[access->place], &access->region))))
+        if (!use->writes && (contents->ruined ||
+                             (contents->spoiled &&
+                              yk_region_overlaps(&contents->spoiled[access->place], &use->region))))
             task->step.status = CL_OUT_OF_RESOURCES;
     }
 }
@@ -109,22 +148,21 @@ static bool is_small(const struct yk_step *step)
 {
     if (step->kind == YK_STEP_CALL)
         return !step->call.function;
-    if (step->kind == YK_STEP_FILL)
-        return yk_region_bytes(&step->region) <= SMALL_STEP_BYTES;
-    return step->copy.extent[0] * step->copy.extent[1] * step->copy.extent[2] <= SMALL_STEP_BYTES;
+    if (step->kind != YK_STEP_COPY)
+        return yk_region_bytes(&step->region) <= YK_SMALL_BYTES;
+    return step->copy.extent[0] * step->copy.extent[1] * step->copy.extent[2] <= YK_SMALL_BYTES;
 }
 
 static void hand_over(struct yk_task *task)
 {
-    const struct yk_device *device = yk_device();
     fail_if_input_is_spoiled(task);
     task->handed_over = true;
-    if (task->member != YK_NO_MEMBER)
-        yk_worker_submit(device->workers[task->member], &task->step);
-    else if (is_small(&task->step))
-        LL_PREPEND2(small_tasks, task, next_ready);
+    if (task->member == YK_NO_MEMBER
+            ? is_small(&task->step)
+            : task->haste && !task->step.status && yk_worker_claim(task->worker))
+        LL_PREPEND2(direct_tasks, task, next_ready);
     else
-        yk_worker_submit(device->host_worker, &task->step);
+        yk_worker_submit(task->worker, &task->step);
 }
 
 /* Takes one blocker away, and hands over all that this sets free. */
@@ -151,62 +189,29 @@ bool yk_task_submit(struct yk_task *task, bool planned)
         return false;
     if (!planned)
         task->step.status = CL_OUT_OF_HOST_MEMORY;
+    if (task->blockers > 1)
+        task->haste = YK_BY_WORKER;
     unblock(task);
     return planned;
 }
 
-struct moving {
-    struct yk_event *event;
-    struct yk_memory *root;
-};
-
-static bool take_move(const struct yk_move *move, void *context)
+struct yk_task *yk_task_take_direct(void)
 {
-    static const enum yk_step_kind kinds[] = {[YK_MOVE_UPLOAD] = YK_STEP_UPLOAD,
-                                              [YK_MOVE_DOWNLOAD] = YK_STEP_DOWNLOAD,
-                                              [YK_MOVE_FILL] = YK_STEP_FILL};
-    const struct moving *moving = context;
-    size_t member = move->place == YK_HOST ? YK_NO_MEMBER : yk_member_at(move->place);
-    struct yk_task *task = yk_task_new(moving->event, member, kinds[move->kind]);
-    if (!task)
-        return false;
-    task->step.target = &moving->root->storage;
-    task->step.pattern = *move->pattern;
-    bool down = move->kind == YK_MOVE_DOWNLOAD;
-    return yk_task_submit(
-        task, yk_region_copy(&task->step.region, move->region) &&
-                  (move->kind == YK_MOVE_FILL ||
-                   yk_task_reads(task, moving->root, down ? move->place : YK_HOST, move->region)) &&
-                  yk_task_writes(task, moving->root, down ? YK_HOST : move->place, move->region));
-}
-
-bool yk_task_fetch(struct yk_event *event, struct yk_memory *root, size_t place,
-                   const struct yk_region *need)
-{
-    return yk_holders_fetch(&root->contents->holders, place, need,
-                            &(struct yk_mover){take_move, &(struct moving){event, root}});
-}
-
-bool yk_task_fill(struct yk_event *event, struct yk_memory *root, const struct yk_region *region,
-                  const struct yk_fill_pattern *pattern)
-{
-    return yk_holders_fill(&root->contents->holders, region, pattern,
-                           &(struct yk_mover){take_move, &(struct moving){event, root}});
-}
-
-struct yk_task *yk_task_take_small(void)
-{
-    struct yk_task *task = small_tasks;
+    struct yk_task *task = direct_tasks;
     if (task)
-        small_tasks = task->next_ready;
+        direct_tasks = task->next_ready;
     return task;
 }
 
-void yk_task_run_small(struct yk_task *task)
+bool yk_task_run_direct(struct yk_task *task)
 {
+    if (task->member != YK_NO_MEMBER)
+        return yk_worker_start_claimed(task->worker, &task->step,
+                                       task->haste == YK_DIRECT_UNWATCHED);
     task->step.started = yk_nanoseconds();
     yk_step_run_on_host(&task->step);
     task->step.finished = yk_nanoseconds();
+    return true;
 }
 
 /* Whatever reads the bytes that a failed step should have written fails too, until they are
@@ -214,48 +219,34 @@ void yk_task_run_small(struct yk_task *task)
 static void record_write(const struct yk_access *access, bool failed)
 {
     struct yk_contents *contents = access->contents;
-    if (access->task->tentative)
-        contents->ruined |= !yk_holders_write(&contents->holders, access->place, &access->region);
     if (failed && !contents->spoiled)
-        contents->spoiled = calloc(YK_PLACES, sizeof *contents->spoiled);
+        contents->spoiled = calloc(YK_ALL_PLACES, sizeof *contents->spoiled);
     struct yk_region *spoiled = contents->spoiled ? &contents->spoiled[access->place] : NULL;
     if (failed)
-        contents->ruined |= !spoiled || !yk_region_add(spoiled, &access->region);
+        contents->ruined |= !spoiled || yk_region_is_empty(&access->use.region) ||
+                            !yk_region_add(spoiled, &access->use.region);
     else if (spoiled)
-        yk_region_remove(spoiled, &access->region);
+        yk_region_remove(spoiled, &access->use.region);
 }
 
-static void account(const struct yk_task *task)
-{
-    struct yk_device *device = yk_device();
-    const struct yk_step *step = &task->step;
-    bool up = step->kind == YK_STEP_UPLOAD, down = step->kind == YK_STEP_DOWNLOAD;
-    uint64_t bytes = (up || down) && !step->status ? yk_region_bytes(&step->region) : 0;
-    double seconds = yk_step_seconds(step);
-    yk_report_count_step(device->report, task->member, up ? bytes : 0, down ? bytes : 0, seconds);
-    if (bytes)
-        yk_link_record(&device->links[task->member], bytes, seconds);
-}
-
-void yk_task_retire(struct yk_task *task)
+static void retire(struct yk_task *task)
 {
     fail_if_input_is_spoiled(task);
-    if (task->member != YK_NO_MEMBER)
-        account(task);
-    bool withdrawn = task->tentative && task->step.refused;
+    yk_account_step(task);
+    if (task->step.kind == YK_STEP_RUN)
+        unfinished_runs[task->member]--;
     if (task->step.status != CL_SUCCESS)
-        yk_log(withdrawn ? YK_LOG_INFO : YK_LOG_ERROR, "a %s failed on %s with error %d",
-               task->step.kind == YK_STEP_RUN ? "launch" : "copy",
-               task->member == YK_NO_MEMBER ? "the host" : yk_device()->members[task->member].name,
-               task->step.status);
-    if (withdrawn)
-        task->step.status = CL_SUCCESS;
-    for (struct yk_access *access; (access = task->accesses);) {
-        task->accesses = access->next_of_task;
-        if (access->writes && !withdrawn)
+        yk_error(
+            "a %s failed on %s with error %d", task->step.kind == YK_STEP_RUN ? "launch" : "copy",
+            task->member == YK_NO_MEMBER ? "the host" : yk_device()->members[task->member].name,
+            task->step.status);
+    for (struct yk_access *access; (access = (struct yk_access *)task->step.uses);) {
+        task->step.uses = access->use.next;
+        if (access->use.writes)
             record_write(access, task->step.status != CL_SUCCESS);
         DL_DELETE(access->contents->accesses, access);
-        yk_region_clear(&access->region);
+        if (access->use.region.bands != &access->only_band)
+            yk_region_clear(&access->use.region);
         free(access);
     }
     for (size_t i = 0; i < task->follower_count; i++)
@@ -267,12 +258,20 @@ void yk_task_retire(struct yk_task *task)
     free(task);
 }
 
+void yk_task_retire_direct(struct yk_task *task)
+{
+    if (task->member != YK_NO_MEMBER)
+        yk_worker_end_claim(task->worker);
+    if (task->step.cold)
+        yk_device_guard_exit();
+    retire(task);
+}
+
 void yk_task_finished(struct yk_step *step)
 {
-    struct yk_task *task = (struct yk_task *)step;
     if (step->cold)
         yk_device_guard_exit();
     yk_graph_lock();
-    yk_task_retire(task);
+    retire((struct yk_task *)step);
     yk_graph_unlock();
 }

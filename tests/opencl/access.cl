@@ -60,20 +60,3 @@ kernel void sum_groups(global const uint *in, global uint *sums, local uint *par
     if (me == 0)
         sums[get_group_id(0)] = partial[0];
 }
-
-kernel void scatter(global const uint *places, global uint *out)
-{
-    size_t i = get_global_id(0);
-    out[places[i]] = i;
-}
-
-kernel void histogram(global const uint *in, global uint *bins)
-{
-    atomic_inc(&bins[in[get_global_id(0)] % 16]);
-}
-
-/* The tickets are 0 to n - 1 in any order, so their sum is known. */
-kernel void draw_tickets(global uint *counters)
-{
-    atomic_add(&counters[1], atomic_inc(&counters[0]));
-}

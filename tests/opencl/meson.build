@@ -21,13 +21,13 @@ needed += shared_module(
   c_args: client_arguments,
   dependencies: libdl,
 )
-foreach file : ['access.cl', 'common.cl', 'images.cl', 'work_items.cl']
+foreach file : ['access.cl', 'common.cl', 'images.cl', 'tiers.cl', 'work_items.cl']
   needed += import('fs').copyfile(file)
 endforeach
 
 # The slowest first, so that the others fill the cores beside them.
 names = [
-  'applications', 'splitting', 'sequences', 'memory', 'events', 'shares', 'programs', 'errors',
+  'applications', 'splitting', 'tiers', 'sequences', 'memory', 'events', 'shares', 'programs', 'errors',
   'images', 'members', 'threads', 'command', 'verify',
 ]
 if get_option('b_sanitize') == 'thread'

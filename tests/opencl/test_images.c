@@ -148,7 +148,7 @@ static const struct scenario scenarios[] = {
     {SCENARIO(kernels_see_current_pixels_of_2d_and_3d_images),
      .split = {"read_2d", "read_2d_array", "read_3d"}},
     {SCENARIO(a_written_image_maps_to_its_host_pointer_and_spares_the_padding),
-     .whole = {"shift_2d"}},
+     .split = {"shift_2d"}},
     {SCENARIO(a_native_kernel_sees_and_changes_a_split_buffer), .split = {"advance"}},
     {SCENARIO(kernels_print_in_order), .whole = {"say"}},
 };

@@ -106,7 +106,7 @@ static void lose_the_second_advance(void)
 
 static void what_a_failed_slice_should_have_written_cannot_be_read_until_rewritten(void)
 {
-    const struct team team = altered_pair("", "pthread*", "1");
+    const struct team team = altered_pair("", "*", "2");
     run_job(&team, lose_the_second_advance);
 }
 

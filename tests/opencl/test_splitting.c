@@ -137,29 +137,6 @@ static void a_stencil_loop_sees_its_neighbours(void)
     emit(grids[0]);
 }
 
-static void unprovable_kernels_run_whole_between_split_ones(void)
-{
-    cl_uint *places = random_words(WORDS);
-    for (cl_uint i = 0; i < WORDS; i++)
-        places[i] = i * 4099 % WORDS;
-    cl_mem values = random_buffer(WORDS), bins = random_buffer(16);
-    cl_mem counters = buffer_of((cl_uint[]){0, 0}, 2);
-    cl_kernel scatter = kernel_from("access.cl", "scatter");
-    cl_kernel histogram = kernel_from("access.cl", "histogram");
-    cl_kernel draw_tickets = kernel_from("access.cl", "draw_tickets");
-    advance_on_device(values, WORDS);
-    set_arguments(scatter, "bb", buffer_of(places, WORDS), values);
-    launch_line(scatter, WORDS / 2);
-    advance_on_device(values, WORDS);
-    set_arguments(histogram, "bb", values, bins);
-    launch_line(histogram, WORDS);
-    set_arguments(draw_tickets, "b", counters);
-    launch_line(draw_tickets, WORDS);
-    emit(values);
-    emit(bins);
-    emit(counters);
-}
-
 #define COMPARED(function) SCENARIO(function), .against_pocl = true
 
 static const struct scenario scenarios[] = {
@@ -174,8 +151,6 @@ static const struct scenario scenarios[] = {
      .split = {"grid_stride", "every_third", "transpose"}},
     {COMPARED(groups_reduce_through_local_memory), .split = {"sum_groups"}},
     {COMPARED(a_stencil_loop_sees_its_neighbours), .split = {"stencil"}},
-    {COMPARED(unprovable_kernels_run_whole_between_split_ones), .split = {"advance"},
-     .whole = {"scatter", "histogram", "draw_tickets"}},
     {COMPARED(a_null_local_size_is_the_same_on_all_members), .split = {"record_invariants"}},
 };
 

@@ -1,7 +1,14 @@
+simulator = static_library('simulator', 'simulator.c', dependencies: [datamove, scheduler, cmocka])
 foreach name : ['cut', 'holders', 'region', 'scheduler', 'tier']
   test(
     name,
-    executable('test_' + name, 'test_' + name + '.c', dependencies: [datamove, scheduler, cmocka]),
+    executable(
+      'test_' + name,
+      'test_' + name + '.c',
+      c_args: '-Wno-unused-parameter',
+      link_with: simulator,
+      dependencies: [datamove, scheduler, cmocka],
+    ),
     suite: 'planning',
     timeout: 300,
   )

@@ -45,18 +45,8 @@ static void every_group_runs_exactly_once(void **state)
         uint64_t seed = round;
         struct yk_grid grid = random_grid(&seed);
         struct yk_shares shares = random_shares(&seed);
-        struct yk_cut done = {.axis = below(&seed, 3)};
-        for (uint64_t at = below(&seed, 3), end; round % 2 && done.count < YK_MAX_MEMBERS;
-             at = end) {
-            end = at + 1 + below(&seed, 40);
-            if (end >= yk_grid_groups(&grid))
-                break;
-            done.slices[done.count++] = (struct yk_slice){0, at, end};
-            end += below(&seed, 100);
-        }
-        struct yk_cut cut = yk_cut_by_shares(&grid, done.axis, &shares, &done);
+        struct yk_cut cut = yk_cut_by_shares(&grid, below(&seed, 3), &shares);
         int runs[SIDE][SIDE][SIDE] = {0};
-        count_runs(&grid, &done, runs);
         count_runs(&grid, &cut, runs);
         for (uint64_t i = 0; i < (uint64_t)SIDE * SIDE * SIDE; i++) {
             uint64_t x = i % SIDE, y = i / SIDE % SIDE, z = i / SIDE / SIDE;
@@ -74,7 +64,7 @@ static void ratios_hold_to_a_point_from_fifty_groups_on(void **state)
     const struct yk_shares shares = {.weights = {70, 30}, .rounding = YK_ROUND_TO_RATIO};
     for (uint64_t seed = 0, round = 0; round < 5000; round++) {
         struct yk_grid grid = random_grid(&seed);
-        struct yk_cut cut = yk_cut_by_shares(&grid, below(&seed, 3), &shares, NULL);
+        struct yk_cut cut = yk_cut_by_shares(&grid, below(&seed, 3), &shares);
         double groups = (double)yk_grid_groups(&grid);
         assert_true(groups < 50 || fabs((double)cut.slices[0].end / groups - 0.7) <= 0.01);
     }
@@ -85,7 +75,7 @@ static void a_boundary_near_a_row_moves_to_it(void **state)
     (void)state;
     const struct yk_grid grid = {2, {0}, {16, 16, 1}, {64, 64, 1}};
     const struct yk_shares shares = {.weights = {70, 30}, .rounding = YK_ROUND_TO_RATIO};
-    assert_int_equal(yk_cut_by_shares(&grid, 1, &shares, NULL).slices[0].end, 45 * 64);
+    assert_int_equal(yk_cut_by_shares(&grid, 1, &shares).slices[0].end, 45 * 64);
 }
 
 static void each_member_gets_a_group_while_there_are_enough(void **state)
@@ -94,7 +84,7 @@ static void each_member_gets_a_group_while_there_are_enough(void **state)
     const struct yk_shares shares = {.weights = {1000, 1, 1, 0, 1}, .at_least_one = true};
     for (uint64_t groups = 1; groups < 10; groups++) {
         const struct yk_grid grid = {1, {0}, {1, 1, 1}, {groups, 1, 1}};
-        assert_int_equal(yk_cut_by_shares(&grid, 0, &shares, NULL).count, groups < 4 ? groups : 4);
+        assert_int_equal(yk_cut_by_shares(&grid, 0, &shares).count, groups < 4 ? groups : 4);
     }
 }
 

@@ -198,8 +198,8 @@ static void a_quote_charges_both_links_between_members(void **state)
     struct yk_region all = yk_region_view(&storage, 0, 9 * ROW);
     struct yk_traffic traffic = {0};
     assert_true(yk_holders_quote(&machine->holders, 2, &all, &traffic));
-    assert_int_equal(traffic.bytes[1], 2 * ROW);
-    assert_int_equal(traffic.bytes[2], 3 * ROW);
+    assert_int_equal(traffic.out[0].bytes, 2 * ROW);
+    assert_int_equal(traffic.in[1].bytes, 3 * ROW);
 }
 
 #define ON_A_MACHINE(test) cmocka_unit_test_setup_teardown(test, with_machine, without_machine)

@@ -1,217 +1,241 @@
-/* Drives the real scheduler against simulated members, in virtual time. */
-#include "model.h"
-#include "scheduler/scheduler.h"
+/* The scheduler's habits, one at a time, on simulated members. */
+#include "scheduler/store.h"
+#include "tests/planning/model.h"
+#include "tests/planning/simulator.h"
 
 #include <math.h>
 
-#define GROUPS 4096
+#define MIB (UINT64_C(1) << 20)
 
-struct world {
-    size_t count;
-    double alone[YK_MAX_MEMBERS]; /* seconds for the whole launch */
-    double least[YK_MAX_MEMBERS]; /* seconds for any slice: a GPU that is not filled */
-    double noise, move_seconds;   /* moving every group's data takes that long */
-    bool uneven;                  /* work grows along the range */
-    const char *unsafe;
+static struct sim_world world;
 
-    struct yk_prior priors[YK_MAX_MEMBERS];
-    struct yk_profile profile;
-    uint64_t seed, owner[GROUPS], groups_moved, groups_run[YK_MAX_MEMBERS];
-    const char *whole_because;
-};
-
-static uint64_t groups_to_move(const struct world *world, const struct yk_cut *cut)
+/* Members that share memory, and take these times alone for one kernel that updates a buffer. */
+static void make_world(size_t count, const double *seconds)
 {
-    uint64_t count = 0;
-    for (size_t s = 0; s < cut->count; s++)
-        for (uint64_t group = cut->slices[s].begin; group < cut->slices[s].end; group++)
-            count += world->owner[group] != cut->slices[s].member;
-    return count;
+    sim_reset(&world, true);
+    world = (struct sim_world){.count = count, .program.buffer_bytes = {64 * MIB, 64 * MIB}};
+    world.program.kernels[0] = (struct sim_kernel){.seconds = seconds[0], .reach = {SIM_UPDATED}};
+    for (size_t m = 0; m < count; m++)
+        world.members[m] = (struct sim_member){.speed = seconds[0] / seconds[m], .stated_speed = 1};
 }
 
-static double price(const struct yk_cut *cut, void *context)
+#define WORLD(...)                                                                                 \
+    make_world(sizeof((double[]){__VA_ARGS__}) / sizeof(double), (double[]){__VA_ARGS__})
+
+static void make_private(double bytes_per_second)
 {
-    const struct world *world = context;
-    return world->move_seconds * (double)groups_to_move(world, cut) / GROUPS;
+    for (size_t m = 0; m < world.count; m++)
+        world.members[m].bytes_per_second = bytes_per_second;
 }
 
-static const char *why_unsafe(const struct yk_cut *cut, void *context)
+static double growing(double position)
 {
-    return cut->count > 1 ? ((const struct world *)context)->unsafe : NULL;
+    return position * position;
 }
 
-static double run_round(struct world *world, const struct yk_decision *decision)
+static double peaked(double position)
 {
-    const struct yk_cut *cut = &decision->cut;
-    struct yk_timings timings = {0};
-    double busy[YK_MAX_MEMBERS] = {0}, longest = 0, moving = price(cut, world);
-    world->groups_moved += groups_to_move(world, cut);
-    for (size_t s = 0; s < cut->count; s++) {
-        const struct yk_slice *slice = &cut->slices[s];
-        double begin = (double)slice->begin / GROUPS, end = (double)slice->end / GROUPS;
-        double part = world->uneven ? end * end - begin * begin : end - begin;
-        double disturbed = 1 + world->noise * (double)below(&world->seed, 1000) / 1000;
-        timings.slice_seconds[s] =
-            fmax(part * world->alone[slice->member], world->least[slice->member]) * disturbed;
-        longest = fmax(longest, busy[slice->member] += timings.slice_seconds[s]);
-        world->groups_run[slice->member] += slice->end - slice->begin;
-        for (uint64_t group = slice->begin; group < slice->end; group++)
-            world->owner[group] = slice->member;
-    }
-    yk_profile_record(&world->profile, decision, &timings);
-    world->whole_because = decision->whole_because;
-    return moving + longest;
-}
-
-/* The mean time of `count` launches. */
-static double launch(struct world *world, int count)
-{
-    static const struct yk_grid grid = {1, {0}, {64, 1, 1}, {GROUPS, 1, 1}};
-    for (size_t m = 0; m < world->count; m++)
-        if (world->priors[m].groups_at_once == 0)
-            world->priors[m] = (struct yk_prior){1e10, 1};
-    const struct yk_request request = {
-        .grid = &grid,
-        .work =
-            fmax(world->alone[0] * world->priors[0].operations_per_second / 10 / GROUPS / 64, 1),
-        .priors = world->priors,
-        .able = (1U << world->count) - 1,
-        .why_unsafe = why_unsafe,
-        .price = price,
-        .context = world,
-    };
-    double seconds = 0;
-    memset(world->groups_run, 0, sizeof world->groups_run);
-    for (int i = 0; i < count; i++) {
-        struct yk_decision decision = yk_schedule(&world->profile, &request);
-        seconds += run_round(world, &decision);
-        if (decision.trial) {
-            decision = yk_schedule_rest(&world->profile, &request, &decision.cut);
-            seconds += run_round(world, &decision);
-        }
-    }
-    uint64_t groups = 0;
-    for (size_t m = 0; m < world->count; m++)
-        groups += world->groups_run[m];
-    assert_int_equal(groups, (uint64_t)count * GROUPS);
-    return seconds / count;
+    return 0.1 * position + 0.9 * fmin(fmax((position - 0.25) / 0.15, 0), 1);
 }
 
 static void shares_follow_measured_speed(void **state)
 {
-    (void)state;
-    struct world world = {.count = 3, .alone = {0.010, 0.020, 0.060}};
-    launch(&world, 5);
-    assert_true(launch(&world, 10) < 0.006 * 1.02);
+    WORLD(0.010, 0.020, 0.060);
+    sim_rounds(&world, 10);
+    assert_true(sim_rounds(&world, 10) < 0.006 * 1.02);
 }
 
-static void a_long_first_launch_is_balanced_by_a_trial(void **state)
+static void a_long_first_launch_is_balanced(void **state)
 {
-    (void)state;
-    struct world world = {.count = 2, .alone = {1, 3}};
-    assert_true(launch(&world, 1) < 0.75 / 0.9);
+    WORLD(1, 3);
+    assert_true(sim_rounds(&world, 1) < 0.75 / 0.97);
+    WORLD(1, 1);
+    world.program.kernels[0].work_before = peaked;
+    assert_true(sim_rounds(&world, 1) < 0.5 / 0.9);
+    WORLD(1, 100);
+    assert_true(sim_rounds(&world, 1) < 1.02);
 }
 
 static void eight_members_share_a_launch(void **state)
 {
-    (void)state;
-    struct world world = {.count = 8, .alone = {1, 1, 1, 1, 1, 1, 1, 1}};
-    assert_true(launch(&world, 3) < 1 / 7.9);
+    WORLD(1, 1, 1, 1, 1, 1, 1, 1);
+    assert_true(sim_rounds(&world, 3) < 1 / 7.9);
 }
 
 static void a_tiny_launch_stays_whole(void **state)
 {
-    (void)state;
-    struct world world = {.count = 2, .alone = {50e-6, 50e-6}};
-    launch(&world, 1000);
+    WORLD(50e-6, 50e-6);
+    sim_rounds(&world, 1000);
     assert_int_equal(world.groups_run[1], 0);
     assert_string_equal(world.whole_because, "too small to gain");
 }
 
 static void an_unsafe_launch_stays_whole_and_says_why(void **state)
 {
-    (void)state;
-    struct world world = {.count = 2, .alone = {1, 1}, .unsafe = "they collide"};
-    launch(&world, 10);
+    WORLD(1, 1);
+    world.program.kernels[0].unsafe = "they collide";
+    sim_rounds(&world, 10);
     assert_int_equal(world.groups_run[1], 0);
     assert_string_equal(world.whole_because, "they collide");
 }
 
+static void an_unsafe_launch_finds_the_quicker_member(void **state)
+{
+    WORLD(0.1, 0.02);
+    world.program.kernels[0].unsafe = "they collide";
+    sim_rounds(&world, 100);
+    assert_true(sim_rounds(&world, 10) < 0.02 * 1.01);
+    WORLD(0.1, 0.3);
+    world.program.kernels[0].unsafe = "they collide";
+    assert_true(sim_rounds(&world, 200) < 0.1 * 1.03);
+}
+
 static void the_cut_follows_uneven_work(void **state)
 {
-    (void)state;
-    struct world world = {.count = 2, .alone = {0.1, 0.1}, .uneven = true};
-    launch(&world, 15);
-    assert_true(launch(&world, 10) < 0.05 * 1.04);
+    double (*const shapes[])(double) = {growing, peaked};
+    for (size_t i = 0; i < 2; i++) {
+        WORLD(0.008, 0.008);
+        world.program.kernels[0].work_before = shapes[i];
+        sim_rounds(&world, 40);
+        assert_true(sim_rounds(&world, 20) < 0.004 * 1.04);
+    }
 }
 
 static void the_cut_follows_a_member_that_slows_down(void **state)
 {
-    (void)state;
-    struct world world = {.count = 2, .alone = {0.1, 0.1}};
-    launch(&world, 20);
-    world.alone[1] = 0.3;
-    launch(&world, 12);
-    assert_true(launch(&world, 10) < 0.075 * 1.03);
+    WORLD(0.1, 0.1);
+    sim_rounds(&world, 20);
+    world.members[1].speed /= 3;
+    sim_rounds(&world, 12);
+    assert_true(sim_rounds(&world, 10) < 0.075 * 1.03);
 }
 
 static void noise_alone_hardly_moves_data(void **state)
 {
-    (void)state;
-    struct world world = {.count = 2, .alone = {0.01, 0.01}, .noise = 0.3, .move_seconds = 0.01};
-    launch(&world, 30);
-    world.groups_moved = 0;
-    launch(&world, 300);
-    assert_true(world.groups_moved < GROUPS / 4);
+    WORLD(0.01, 0.01);
+    make_private(10e9);
+    world.noise = 0.3;
+    sim_rounds(&world, 30);
+    sim_rounds(&world, 300);
+    assert_true(world.bytes_moved < 16 * MIB);
 }
 
 static void data_moves_only_once_a_loop_repays_it(void **state)
 {
-    (void)state;
-    struct world world = {.count = 2, .alone = {0.1, 0.1}, .move_seconds = 2};
-    assert_true(launch(&world, 5) < 0.1 * 1.3);
-    launch(&world, 40);
-    assert_true(launch(&world, 5) < 0.05 * 1.02);
+    WORLD(0.1, 0.1);
+    world.members[1].bytes_per_second = 32 * MIB;
+    world.links[1] = (struct yk_link){1.0 / (32 * MIB), 10e-6, true};
+    assert_true(sim_rounds(&world, 5) < 0.1 * 1.01);
+    sim_rounds(&world, 40);
+    assert_true(sim_rounds(&world, 5) < 0.05 * 1.02);
+}
+
+static void kernels_that_share_data_agree_on_a_cut(void **state)
+{
+    WORLD(0.01, 0.01);
+    make_private(2e9);
+    world.program.kernels[1] =
+        (struct sim_kernel){.seconds = 0.01, .reach = {SIM_UPDATED}, .handicap = {0, 0.1}};
+    world.program.kernels[2] = (struct sim_kernel){.seconds = 100e-6, .reach = {SIM_UPDATED}};
+    sim_rounds(&world, 500);
+    assert_true(sim_rounds(&world, 500) < 0.0104 * 1.03);
+    assert_true(world.bytes_moved < 500 * MIB / 16);
 }
 
 static void a_member_that_only_hurts_is_left_out(void **state)
 {
-    (void)state;
-    struct world world = {.count = 2, .alone = {0.002, 0.004}, .least = {0.002, 0.003}};
-    launch(&world, 30);
-    assert_true(launch(&world, 1000) < 0.002 * 1.01);
+    WORLD(0.002, 0.003);
+    world.members[0].fill = world.members[1].fill = SIM_GROUPS;
+    sim_rounds(&world, 30);
+    assert_true(sim_rounds(&world, 1000) < 0.002 * 1.01);
+}
+
+static void make_gpu_and_cpu(void)
+{
+    world.members[1].stated_speed = 0.04;
+    world.members[0].fill = 132;
+    world.members[1].fill = 16;
 }
 
 static void a_far_weaker_member_costs_a_gpu_next_to_nothing(void **state)
 {
-    (void)state;
-    struct world world = {.count = 2, .alone = {0.005, 5}, .priors = {{8e12, 132}, {3e11, 16}}};
-    assert_true(launch(&world, 2000) < 0.005 * 1.01);
+    WORLD(0.005, 5);
+    make_gpu_and_cpu();
+    assert_true(sim_rounds(&world, 2000) < 0.005 * 1.03);
+    assert_true(sim_rounds(&world, 2000) < 0.005 * 1.01);
 }
 
 static void a_member_that_priors_underrate_is_found_out(void **state)
 {
-    (void)state;
-    struct world world = {.count = 2, .alone = {0.5, 0.25}, .priors = {{8e12, 132}, {3e11, 16}}};
-    launch(&world, 15);
-    assert_true(launch(&world, 5) < 1.03 / 6);
+    WORLD(0.5, 0.25);
+    make_gpu_and_cpu();
+    sim_rounds(&world, 15);
+    assert_true(sim_rounds(&world, 5) < 1.03 / 6);
+}
+
+static struct yk_profile *first_profile(uint64_t key, void *context)
+{
+    return key == 77 ? &world.profiles[0] : NULL;
+}
+
+static void a_stored_profile_splits_the_first_launch(void **state)
+{
+    WORLD(0.004, 0.012);
+    sim_rounds(&world, 20);
+    char text[1024] = YK_STORE_HEADING;
+    FILE *stream = fmemopen(text, sizeof text, "a");
+    yk_store_profile(stream, 77, &world.profiles[0]);
+    fclose(stream);
+    sim_reset(&world, true);
+    yk_restore_profiles(text, first_profile, NULL);
+    assert_true(sim_rounds(&world, 1) < 0.003 * 1.02);
+}
+
+/* Every later release must read this text. */
+static void version_1_of_the_stored_text_is_read(void **state)
+{
+    static const char text[] = "yokecl-profile 1\n"
+                               "size 77 20 8000 1 5000000\n"
+                               "whole 0 1000000000 0\n"
+                               "sliced 1 3000000000 250000000\n"
+                               "sliced 16 1 1\nsliced 2 99999999999999999999 1\nsliced 3 5\n"
+                               "link 1 125000000 20000000000000\n";
+    WORLD(1, 1);
+    yk_restore_profiles(text, first_profile, NULL);
+    yk_restore_links(text, world.links);
+    const struct yk_profile *profile = &world.profiles[0];
+    assert_int_equal(profile->launches_before, 20);
+    assert_int_equal(profile->retries, 1);
+    assert_float_equal(profile->seconds_whole * 1e3, 8, 1e-4);
+    assert_float_equal(profile->joining.mean * 1e12, 5, 1e-4);
+    assert_float_equal(profile->whole[0].computing.median * 1e9, 1, 1e-4);
+    assert_int_equal(profile->whole[0].copying.count, 0);
+    assert_float_equal(profile->sliced[1].computing.median * 1e9, 3, 1e-4);
+    assert_float_equal(profile->sliced[1].copying.mean * 1e9, 0.25, 1e-4);
+    assert_int_equal(profile->sliced[2].computing.count + profile->sliced[3].computing.count, 0);
+    assert_float_equal(world.links[1].seconds_per_byte * 8e9, 1, 1e-4);
+    assert_float_equal(world.links[1].seconds_per_copy * 1e6, 20, 1e-4);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shares_follow_measured_speed),
-        cmocka_unit_test(a_long_first_launch_is_balanced_by_a_trial),
+        cmocka_unit_test(a_long_first_launch_is_balanced),
         cmocka_unit_test(eight_members_share_a_launch),
         cmocka_unit_test(a_tiny_launch_stays_whole),
         cmocka_unit_test(an_unsafe_launch_stays_whole_and_says_why),
+        cmocka_unit_test(an_unsafe_launch_finds_the_quicker_member),
         cmocka_unit_test(the_cut_follows_uneven_work),
         cmocka_unit_test(the_cut_follows_a_member_that_slows_down),
         cmocka_unit_test(noise_alone_hardly_moves_data),
         cmocka_unit_test(data_moves_only_once_a_loop_repays_it),
+        cmocka_unit_test(kernels_that_share_data_agree_on_a_cut),
         cmocka_unit_test(a_member_that_only_hurts_is_left_out),
         cmocka_unit_test(a_far_weaker_member_costs_a_gpu_next_to_nothing),
         cmocka_unit_test(a_member_that_priors_underrate_is_found_out),
+        cmocka_unit_test(a_stored_profile_splits_the_first_launch),
+        cmocka_unit_test(version_1_of_the_stored_text_is_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

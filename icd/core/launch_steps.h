@@ -1,0 +1,14 @@
+/* Turns a cut into steps. Under the graph's lock. All return false if memory ran out. */
+#pragma once
+
+#include "icd/core/layout.h"
+
+/* All of the launch, as its decision says. */
+bool yk_plan_cut(struct yk_launch *launch);
+
+/* One piece of a streamed launch. It is ordered like a launch of its own. */
+bool yk_plan_piece(struct yk_launch *launch, const struct yk_slice *piece);
+
+/* Access directives may look into buffers. Sets `*ready` if the host's copies of those are current,
+ * and otherwise makes the steps after which they will be. */
+bool yk_plan_tables(struct yk_launch *launch, bool *ready);
