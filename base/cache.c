@@ -43,8 +43,14 @@ static bool root_path(char path[PATH_MAX])
         {"YOKECL_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/yokecl"}, {"HOME", "/.cache/yokecl"}};
     for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
         const char *value = secure_getenv(places[i][0]);
-        if (value && *value)
-            return snprintf(path, PATH_MAX, "%s%s", value, places[i][1]) < PATH_MAX;
+        if (!value || !*value)
+            continue;
+        /* Under `sudo -E`, root would leave folders in a home whose owner cannot use them. */
+        struct stat status;
+        if (*places[i][1] && stat(value, &status) == 0 && status.st_uid != geteuid() &&
+            status.st_uid != 0)
+            return false;
+        return snprintf(path, PATH_MAX, "%s%s", value, places[i][1]) < PATH_MAX;
     }
     return false;
 }

@@ -133,6 +133,27 @@ static void run_passes_on_signals_both_ways(void)
                 "run -- sh -c 'trap \"exit 9\" TERM; kill $PPID; while sleep 0.1; do :; done'");
 }
 
+/* The kernel treats a setgid program as it does a setuid one, and this keeps our files readable. */
+static void a_setuid_program_ignores_our_variables(void)
+{
+    if (run_command(&private_pair, "install -g 65534 -m 2755 \"$(command -v id)\" id && "
+                                   "test \"$(./id -g)\" != \"$(id -g)\"")
+            .status) {
+        print_message("skipped: no setgid program can be made here\n");
+        skip();
+    }
+    write_text("wrong.yaml", "splt: never\n");
+    struct result result = expect_exit(
+        &private_pair, 0,
+        "mkdir raised && install -g 65534 -m 2755 \"$BUILD/bench/nbody\" raised && "
+        "YOKECL_CONFIG=wrong.yaml YOKECL_CACHE_DIR=raised/cache YOKECL_TRACE=raised/trace "
+        "YOKECL_FRONTEND=/bin/false YOKECL_LOG=debug YOKECL_VERIFY=1 RUSTICL_ENABLE= "
+        "raised/nbody --platform YokeCL --size 512 && ls raised");
+    assert_string_equal(strstr(result.output, "right"), "right\nnbody\n");
+    assert_null(strstr(result.errors, "yokecl"));
+    assert_null(result.report);
+}
+
 static void the_built_vendors_folder_holds_only_yokecl(void)
 {
     assert_string_equal(expect_exit(&private_pair, 0, "ls -A \"$BUILD/vendors\"").output,
@@ -153,6 +174,7 @@ int main(int count, char **arguments)
     ADD_TEST(run_passes_on_the_exit_status_and_leaves_nothing_behind);
     ADD_TEST(run_names_the_trace_by_its_full_path);
     ADD_TEST(run_passes_on_signals_both_ways);
+    ADD_TEST(a_setuid_program_ignores_our_variables);
     ADD_TEST(the_built_vendors_folder_holds_only_yokecl);
     return run_added_tests(count, arguments);
 }
