@@ -16,3 +16,8 @@ example_host = declare_dependency(
   include_directories: root,
   dependencies: [opencl_loader, libm],
 )
+
+example_programs = []
+subdir('divergence')
+subdir('primitives')
+subdir('spmv')

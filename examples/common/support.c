@@ -5,7 +5,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 #include <time.h>
+#include <unistd.h>
 
 void give_up(const char *format, ...)
 {
@@ -24,6 +27,37 @@ void *allocate(size_t count, size_t size)
     if (!memory)
         give_up("out of memory for %zu values of %zu bytes", count, size);
     return memory;
+}
+
+bool fits_in_memory(size_t bytes)
+{
+    return bytes / (size_t)sysconf(_SC_PAGESIZE) < (size_t)sysconf(_SC_PHYS_PAGES);
+}
+
+void exit_with_usage(const char *usage, bool asked_for)
+{
+    fputs(usage, asked_for ? stdout : stderr);
+    exit(asked_for ? EXIT_SUCCESS : 2);
+}
+
+size_t parse_choice(const char *option, const char *text, const char *const *names, size_t count)
+{
+    char known[512] = "";
+    for (size_t i = 0; i < count; i++) {
+        if (strcasecmp(text, names[i]) == 0)
+            return i;
+        size_t used = strlen(known);
+        snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "", names[i]);
+    }
+    give_up("%s is one of %s; not \"%s\"", option, known, text);
+}
+
+size_t parse_power_of_2(const char *option, const char *text, size_t most)
+{
+    size_t count = parse_count(option, text, 1, most);
+    if (count & (count - 1))
+        give_up("%s takes a power of 2, not %zu", option, count);
+    return count;
 }
 
 size_t parse_count(const char *option, const char *text, size_t least, size_t most)

@@ -1,6 +1,7 @@
 /* Small helpers for command-line programs. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -10,7 +11,15 @@ _Noreturn __attribute__((format(printf, 1, 2))) void give_up(const char *format,
 /* Zeroed and never NULL, even for a count of 0. */
 void *allocate(size_t count, size_t size);
 
-/* The value of an option. It gives up on anything but a whole number in the range. */
+/* Whether the machine has so much memory. A system that overcommits grants more, and then kills. */
+bool fits_in_memory(size_t bytes);
+
+/* With 0 and on standard output if it was asked for, else with 2. */
+_Noreturn void exit_with_usage(const char *usage, bool asked_for);
+
+/* These read the value of an option, and give up on one that is not allowed. */
+size_t parse_choice(const char *option, const char *text, const char *const *names, size_t count);
+size_t parse_power_of_2(const char *option, const char *text, size_t most);
 size_t parse_count(const char *option, const char *text, size_t least, size_t most);
 
 double seconds_now(void);
