@@ -121,8 +121,8 @@ static const struct job_kind kinds[] = {
     PRODUCT("spmv-dia", DIA),
     PRODUCT("spmv-blocks", BLOCKS),
     PRODUCT("spmv-dynamic", DYNAMIC),
-    EXPERIMENT("bitonic", 65536, BITONIC_SORT, 0),
-    EXPERIMENT("bitonic-remapped", 65536, BITONIC_SORT, DIVERGENCE_GROUP),
+    EXPERIMENT("bitonic", 32768, BITONIC_SORT, 0),
+    EXPERIMENT("bitonic-remapped", 32768, BITONIC_SORT, DIVERGENCE_GROUP),
     EXPERIMENT("tree", 1000000, TREE_REDUCTION, 0),
     EXPERIMENT("tree-remapped", 1000000, TREE_REDUCTION, DIVERGENCE_GROUP),
 };

@@ -11,8 +11,12 @@ from typing import Any, Callable
 import numpy
 import pyopencl  # type: ignore[import]
 import pyopencl.array  # type: ignore[import]
+from pyopencl.algorithm import RadixSort  # type: ignore[import]
+from pyopencl.reduction import ReductionKernel  # type: ignore[import]
+from pyopencl.scan import InclusiveScanKernel  # type: ignore[import]
 
 LAUNCHES = 3000
+RANDOM = numpy.random.default_rng(1)
 
 Job = tuple[Callable[[], object], Callable[[], bool]]  # a round, and the check
 
@@ -36,7 +40,52 @@ def launches(queue: Any, size: int) -> Job:
     return enqueue_round, check
 
 
-JOBS = {"pyopencl-launches": launches}
+def quarters(size: int) -> Any:
+    """As in examples/primitives: floats whose sums are exact in any order."""
+    return RANDOM.integers(-32, 33, size, numpy.int8).astype(numpy.float32) / 4
+
+
+def reduce(queue: Any, size: int) -> Job:
+    add_up = ReductionKernel(queue.context, numpy.float32, "0", "a + b",
+                             arguments="global const float *in")
+    values = pyopencl.array.to_device(queue, quarters(size))
+
+    def check() -> bool:
+        values.set(fresh := quarters(size))
+        return bool(add_up(values).get() == fresh.sum(dtype=numpy.float64))
+
+    return lambda: add_up(values), check
+
+
+def scan(queue: Any, size: int) -> Job:
+    accumulate = InclusiveScanKernel(queue.context, numpy.float32, "a + b", "0")
+    values = pyopencl.array.to_device(queue, quarters(size))
+    sums = pyopencl.array.empty_like(values)
+
+    def check() -> bool:
+        values.set(fresh := quarters(size))
+        return bool((accumulate(values, sums).get() == fresh.cumsum()).all())
+
+    return lambda: accumulate(values, sums), check
+
+
+def sort(queue: Any, size: int) -> Job:
+    def random_keys() -> Any:
+        return RANDOM.integers(0, 2 ** 32, size, numpy.uint32)
+
+    by_key = RadixSort(queue.context, "uint *keys, int *values", "keys[i]", ["keys", "values"])
+    keys = pyopencl.array.to_device(queue, random_keys())
+    places = pyopencl.array.to_device(queue, numpy.arange(size, dtype=numpy.int32))
+
+    def check() -> bool:
+        keys.set(fresh := random_keys())
+        (_, sorted_places), _ = by_key(keys, places)
+        return bool((sorted_places.get() == fresh.argsort(kind="stable")).all())
+
+    return lambda: by_key(keys, places), check
+
+
+JOBS = {f"pyopencl-{job.__name__}": job for job in (launches, reduce, scan, sort)}
 
 
 def follow_pace(run_round: Callable[[], None]) -> None:

@@ -11,7 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Callable, TypeVar
 
-from runner import memory, overheads, speed, traffic
+from runner import examples, memory, overheads, speed, traffic
 from runner.catalogue import BY_NAME
 from runner.chart import chart
 from runner.figures import Table
@@ -28,6 +28,7 @@ MEASURES: dict[str, Callable[[Session], Table]] = {
     "vendors": speed.vendors, "first": speed.first, "sizes": speed.sizes,
     "launches": overheads.launches, "startup": overheads.startup,
     "bytes": traffic.traffic, "endurance": memory.endurance, "memory": memory.memory,
+    "examples": examples.examples, "divergence": examples.divergence, "library": examples.library,
 }
 
 Value = TypeVar("Value")

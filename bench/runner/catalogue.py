@@ -1,7 +1,7 @@
 """The benchmarks and their sizes."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Callable, Optional
 
@@ -56,12 +56,32 @@ SUITE = [
     Benchmark("blackscholes", "blackscholes", 50_000),
     Benchmark("sgemm", "sgemm", 288, 3, 32),
 ]
+EXAMPLES = [
+    Benchmark("reduce", "examples", 24_000_000),
+    Benchmark("segmented-reduce", "examples", 8_000_000),
+    Benchmark("scan", "examples", 6_000_000),
+    Benchmark("select", "examples", 2_000_000),
+    Benchmark("histogram", "examples", 2_000_000),
+    Benchmark("sort", "examples", 1_000_000),
+    Benchmark("softmax", "examples", 4000),
+    Benchmark("layer-norm", "examples", 8000),
+    Benchmark("argmax", "examples", 8000),
+    Benchmark("cumulative-sum", "examples", 6000),
+    *(Benchmark(f"spmv-{name}", "examples", 1_000_000)
+      for name in ("csr", "dia", "blocks", "dynamic")),
+    Benchmark("bitonic", "examples", 32_768),
+    Benchmark("bitonic-remapped", "examples", 32_768),
+    Benchmark("tree", "examples", 1_000_000),
+    Benchmark("tree-remapped", "examples", 1_000_000),
+]
+LIBRARY = [replace(ours, name=f"pyopencl-{ours.name}", program="pyopencl")
+           for ours in EXAMPLES if ours.name in ("reduce", "scan", "sort")]
 STENCIL = Benchmark("stencil", "stencil", 1024, 2, 16, halo_rows(40, 2))
 LAUNCHES = Benchmark("launches", "launches", 1024)
 PYOPENCL_LAUNCHES = Benchmark("pyopencl-launches", "pyopencl", 1024)
 
 BY_NAME = {benchmark.name: benchmark
-           for benchmark in [*SUITE, STENCIL, LAUNCHES, PYOPENCL_LAUNCHES]}
+           for benchmark in [*SUITE, *EXAMPLES, *LIBRARY, STENCIL, LAUNCHES, PYOPENCL_LAUNCHES]}
 
 
 def named(*names: str) -> list[Benchmark]:

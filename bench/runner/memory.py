@@ -17,7 +17,7 @@ RETURN_FREED_ARRAYS = {"MALLOC_MMAP_THRESHOLD_": str(128 * 1024)}
 def endurance(session: Session) -> Table:
     rows: list[Row] = []
     rounds = round(1000 * min(session.scale, 1))
-    for benchmark in session.each([LAUNCHES], any_will_do=False):
+    for benchmark in session.each([LAUNCHES], among=[LAUNCHES]):
         venue = session.team.yoked(session.rules.memory)
         with session.start(benchmark, session.size or benchmark.size, venue) as job:
             job.answer()

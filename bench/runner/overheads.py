@@ -26,7 +26,8 @@ def launches(session: Session) -> Table:
         return Table(title, skipped=reason)
     rules = replace(session.rules, sweep=None, summed=False)
     rows = []
-    for benchmark in session.each([PYOPENCL_LAUNCHES, LAUNCHES], any_will_do=False):
+    usual = [PYOPENCL_LAUNCHES, LAUNCHES]
+    for benchmark in session.each(usual, among=usual):
         size = session.size or benchmark.size
         rows.append(timings(benchmark, size, session.race(benchmark, size, rules), session.team))
     from_python = [row for row in rows if row["benchmark"] == PYOPENCL_LAUNCHES.name]

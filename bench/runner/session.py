@@ -24,10 +24,11 @@ class Session:
     started: float = field(default_factory=time.monotonic)
     races: dict[tuple[Benchmark, int], Race] = field(default_factory=dict)
 
-    def each(self, usual: list[Benchmark], any_will_do: bool = True) -> Iterator[Benchmark]:
-        """The benchmarks for a measure, with a line of progress for each."""
+    def each(self, usual: list[Benchmark],
+             among: Optional[list[Benchmark]] = None) -> Iterator[Benchmark]:
+        """A measure's usual benchmarks, or the user's if it can take them. It shows progress."""
         chosen = [benchmark for benchmark in named(*self.only)
-                  if any_will_do or benchmark in usual] if self.only else usual
+                  if among is None or benchmark in among] if self.only else usual
         for place, benchmark in enumerate(chosen, 1):
             minutes, seconds = divmod(int(time.monotonic() - self.started), 60)
             print(f"{minutes}:{seconds:02}  {self.measure} {place}/{len(chosen)}: {benchmark.name}",

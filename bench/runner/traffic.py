@@ -35,7 +35,7 @@ def traffic(session: Session) -> Table:
     count = len(session.team.members)
     known = [benchmark for benchmark in BY_NAME.values() if benchmark.least_bytes]
     rows: list[Row] = []
-    for benchmark in session.each(known, any_will_do=False):
+    for benchmark in session.each(known, among=known):
         assert benchmark.least_bytes
         size = session.size_of(benchmark)
         least = max(1, benchmark.least_bytes(size, count))

@@ -1,5 +1,12 @@
-/* y = A x. See sparse.h and diagonals.h for the formats. */
+/* y = A x. See sparse.h and diagonals.h for the formats.
+ *
+ * The pragmas tell YokeCL which part of the matrix a work-group reads. Other drivers skip them. */
 
+#define FIRST_ENTRY(group) row_starts[min((group) * local_size(0), rows)]
+#define OWN_ENTRIES FIRST_ENTRY(group_id(0)) : FIRST_ENTRY(group_id(0) + 1)
+#define OWN(table) table[group_id(0)] : table[group_id(0) + 1]
+
+#pragma yokecl access read entry_columns[OWN_ENTRIES], values[OWN_ENTRIES]
 kernel void spmv_csr(global const int *row_starts, global const int *entry_columns,
                      global const float *values, global const float *x, global float *y, int rows)
 {
@@ -34,6 +41,8 @@ kernel void spmv_dia(global const int *offsets, global const float *values, glob
 }
 
 /* A work-group takes a block. */
+#pragma yokecl access read offsets[OWN(first_diagonals)], values[OWN(first_values)]
+#pragma yokecl access write y[OWN(first_rows)]
 kernel void spmv_blocks(global const int *first_rows, global const int *first_diagonals,
                         global const int *first_values, global const int *offsets,
                         global const float *values, global const float *x, global float *y,
