@@ -113,7 +113,9 @@ static void read_banner(struct reader *reader)
         refuse(reader, "the file does not start with the %%%%MatrixMarket banner");
     if (reader->word_count != 5)
         refuse(reader,
-               "the banner should read like \"%%%%MatrixMarket matrix coordinate real general\"");
+               "the banner has %zu words, not 5 as in \"%%%%MatrixMarket matrix coordinate real "
+               "general\"",
+               reader->word_count);
     if (!is(words[1], "matrix"))
         refuse(reader, "the object is \"%.40s\", not matrix", words[1]);
     if (!is(words[2], "coordinate"))

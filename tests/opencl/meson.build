@@ -25,6 +25,14 @@ foreach file : ['access.cl', 'common.cl', 'images.cl', 'tiers.cl', 'work_items.c
   needed += import('fs').copyfile(file)
 endforeach
 
+driver_test_environment = {
+  # GCC 12's leak checker misjudges the thread-local storage of loaded drivers, and crashes.
+  'ASAN_OPTIONS': 'intercept_tls_get_addr=0',
+  'LSAN_OPTIONS': 'print_suppressions=0:suppressions="@0@"'.format(
+    meson.current_source_dir() / 'driver_leaks.txt',
+  ),
+}
+
 # The slowest first, so that the others fill the cores beside them.
 names = [
   'applications', 'splitting', 'tiers', 'sequences', 'memory', 'events', 'shares', 'programs', 'errors',
@@ -39,13 +47,7 @@ foreach name : names
     name,
     executable('test_' + name, 'test_' + name + '.c', dependencies: harness),
     depends: needed,
-    env: {
-      # GCC 12's leak checker misjudges the thread-local storage of loaded drivers, and crashes.
-      'ASAN_OPTIONS': 'intercept_tls_get_addr=0',
-      'LSAN_OPTIONS': 'print_suppressions=0:suppressions="@0@"'.format(
-        meson.current_source_dir() / 'driver_leaks.txt',
-      ),
-    },
+    env: driver_test_environment,
     priority: name == names[0] ? 2 : 1,
     suite: 'opencl',
     timeout: 900,
