@@ -1,6 +1,8 @@
 #include "member/build.h"
 
 #include "base/array.h"
+#include "base/log.h"
+#include "member/deferral.h"
 #include "member/thread.h"
 
 #include <stdio.h>
@@ -109,11 +111,12 @@ struct job {
     bool threaded;
 };
 
-static void *run_job(void *context)
+static void carry_out(struct yk_build *build, const struct yk_build_order *order)
 {
-    const struct job *job = context;
-    const struct yk_build_order *order = job->order;
-    struct yk_build *build = job->build;
+    if (build->member->hung) {
+        build->status = CL_OUT_OF_RESOURCES;
+        return;
+    }
     bool in_one_go = !order->link_options && order->sources[0].header_count == 0;
     if (order->goal == YK_BUILD_OBJECT || in_one_go)
         build->program = translate(build, order->sources, order->goal == YK_BUILD_EXECUTABLE);
@@ -123,17 +126,30 @@ static void *run_job(void *context)
         build->member->calls->clReleaseProgram(build->program);
         build->program = NULL;
     }
+}
+
+static void *run_job(void *context)
+{
+    const struct job *job = context;
+    carry_out(job->build, job->order);
+    if (job->build->program && job->build->may_defer)
+        yk_deferral_store(job->build, job->order);
     return NULL;
 }
 
 void yk_build_all(const struct yk_build_order *order, struct yk_build *builds, size_t count)
 {
     struct job jobs[YK_MAX_MEMBERS];
+    size_t job_count = 0;
     for (size_t i = 0; i < count; i++) {
-        jobs[i] = (struct job){.order = order, .build = &builds[i]};
-        jobs[i].threaded = i > 0 && yk_thread_start(&jobs[i].thread, "build", run_job, &jobs[i]);
+        if (builds[i].may_defer)
+            builds[i].deferral = yk_deferral_load(builds[i].member, order);
+        if (!builds[i].deferral)
+            jobs[job_count++] = (struct job){.order = order, .build = &builds[i]};
     }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 1; i < job_count; i++)
+        jobs[i].threaded = yk_thread_start(&jobs[i].thread, "build", run_job, &jobs[i]);
+    for (size_t i = 0; i < job_count; i++) {
         if (jobs[i].threaded)
             pthread_join(jobs[i].thread, NULL);
         else
@@ -141,10 +157,21 @@ void yk_build_all(const struct yk_build_order *order, struct yk_build *builds, s
     }
 }
 
+bool yk_build_catch_up(struct yk_build *build)
+{
+    if (!build->program && build->deferral) {
+        yk_debug("%s now builds a program that it had put off", build->member->name);
+        build->status = CL_SUCCESS;
+        carry_out(build, &build->deferral->order);
+    }
+    return build->program != NULL;
+}
+
 void yk_build_clear(struct yk_build *build)
 {
-    if (build->program)
+    if (build->program && !build->member->hung)
         build->member->calls->clReleaseProgram(build->program);
+    yk_deferral_free(build->deferral);
     free(build->log);
     *build = (struct yk_build){.member = build->member};
 }
@@ -167,20 +194,37 @@ char *yk_build_kernel_names(const struct yk_build *build)
     return NULL;
 }
 
-cl_int yk_native_kernel_open(struct yk_native_kernel *kernel, const struct yk_build *build,
-                             const char *name)
+cl_int yk_native_kernel_catch_up(struct yk_native_kernel *kernel)
 {
-    cl_int status;
-    *kernel = (struct yk_native_kernel){.member = build->member};
-    kernel->kernel = build->member->calls->clCreateKernel(build->program, name, &status);
-    if (!kernel->kernel)
-        return status;
-    status = yk_native_kernel_query_group(kernel, CL_KERNEL_WORK_GROUP_SIZE,
-                                          sizeof kernel->group_size, &kernel->group_size, NULL);
+    if (kernel->kernel)
+        return CL_SUCCESS;
+    cl_int status = CL_OUT_OF_RESOURCES;
+    if (yk_build_catch_up(kernel->build))
+        kernel->kernel =
+            kernel->member->calls->clCreateKernel(kernel->build->program, kernel->name, &status);
+    return status;
+}
+
+static cl_int ask_for_limits(struct yk_native_kernel *kernel)
+{
+    cl_int status = yk_native_kernel_catch_up(kernel);
+    if (status == CL_SUCCESS)
+        status = yk_native_kernel_query_group(kernel, CL_KERNEL_WORK_GROUP_SIZE,
+                                              sizeof kernel->group_size, &kernel->group_size, NULL);
     if (status == CL_SUCCESS)
         status =
             yk_native_kernel_query_group(kernel, CL_KERNEL_LOCAL_MEM_SIZE,
                                          sizeof kernel->local_bytes, &kernel->local_bytes, NULL);
+    return status;
+}
+
+cl_int yk_native_kernel_open(struct yk_native_kernel *kernel, struct yk_build *build,
+                             const char *name)
+{
+    *kernel = (struct yk_native_kernel){.member = build->member, .build = build, .name = name};
+    if (build->deferral && yk_deferral_describe(build->deferral, name, kernel))
+        return CL_SUCCESS;
+    cl_int status = ask_for_limits(kernel);
     if (status != CL_SUCCESS)
         yk_native_kernel_close(kernel);
     return status;
@@ -188,9 +232,10 @@ cl_int yk_native_kernel_open(struct yk_native_kernel *kernel, const struct yk_bu
 
 void yk_native_kernel_close(struct yk_native_kernel *kernel)
 {
-    if (kernel->kernel)
+    if (kernel->kernel && !kernel->member->hung)
         kernel->member->calls->clReleaseKernel(kernel->kernel);
     kernel->kernel = NULL;
+    kernel->build = NULL;
 }
 
 cl_int yk_native_kernel_query(const struct yk_native_kernel *kernel, cl_kernel_info name,

@@ -24,7 +24,9 @@ struct yk_build_order {
 
 struct yk_build {
     const struct yk_member *member;
-    cl_program program; /* NULL unless status is CL_SUCCESS */
+    bool may_defer; /* set by the caller, for an executable without headers; see deferral.h */
+    struct yk_deferral *deferral;
+    cl_program program; /* NULL if status is an error, and while the build is put off */
     cl_int status;
     char *log; /* may be NULL */
 };
@@ -33,6 +35,10 @@ struct yk_build {
 void yk_build_all(const struct yk_build_order *order, struct yk_build *builds, size_t count);
 void yk_build_clear(struct yk_build *build);
 
+/* Carries out a build that was put off. Returns whether there is a program. One thread at a time.
+ */
+bool yk_build_catch_up(struct yk_build *build);
+
 /* Separated by semicolons, from malloc; NULL on failure. */
 char *yk_build_kernel_names(const struct yk_build *build);
 
@@ -40,15 +46,21 @@ char *yk_build_kernel_names(const struct yk_build *build);
 
 struct yk_native_kernel {
     const struct yk_member *member;
-    cl_kernel kernel; /* NULL where the member has none. Only its worker sets arguments. */
+    struct yk_build *build; /* NULL where the member has no such kernel */
+    const char *name;
+    cl_kernel
+        kernel; /* NULL while the build is put off. Under the lane's lock, like its arguments. */
     size_t group_size;
     cl_ulong local_bytes; /* without arguments */
     uint64_t warm_shapes[YK_WARM_SHAPES];
     size_t warm_count;
 };
 
-cl_int yk_native_kernel_open(struct yk_native_kernel *kernel, const struct yk_build *build,
+/* The build and the name must outlive the kernel. */
+cl_int yk_native_kernel_open(struct yk_native_kernel *kernel, struct yk_build *build,
                              const char *name);
+/* Makes the driver's kernel, if its build was put off. */
+cl_int yk_native_kernel_catch_up(struct yk_native_kernel *kernel);
 void yk_native_kernel_close(struct yk_native_kernel *kernel);
 
 /* The driver's own answers, with the arguments of clGetKernelInfo and its like. */

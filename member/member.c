@@ -3,6 +3,9 @@
 #include "base/array.h"
 #include "base/log.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 cl_int yk_member_query(const struct yk_member *member, cl_device_info name, size_t size,
                        void *value, size_t *size_out)
 {
@@ -55,6 +58,18 @@ static void read_limits(struct yk_member *member)
     limits->alignment = YK_MAX(limits->alignment / 8, sizeof(cl_long16));
 }
 
+static void identify(struct yk_member *member)
+{
+    const struct yk_device_facts *facts = &member->facts;
+    char version[256] = "";
+    yk_member_query(member, CL_DRIVER_VERSION, sizeof version - 1, version, NULL);
+    const char *const texts[] = {facts->driver, facts->platform, facts->name, version};
+    const uint64_t numbers[] = {member->limits.group_size, member->limits.local_bytes};
+    member->identity = XXH64(numbers, sizeof numbers, 0);
+    for (size_t i = 0; i < YK_COUNT(texts); i++)
+        member->identity = XXH64(texts[i], strlen(texts[i]), member->identity);
+}
+
 static void read_formats(struct yk_member *member)
 {
     cl_uint count = 0;
@@ -100,6 +115,7 @@ bool yk_member_open(struct yk_member *member, const struct yk_vendor_device *ven
     const cl_icd_dispatch *calls = member->calls = vendor->calls;
     member->device = vendor->device;
     read_limits(member);
+    identify(member);
     leave_cores(member, spare_cores);
 
     const cl_context_properties platform[] = {CL_CONTEXT_PLATFORM,

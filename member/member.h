@@ -18,10 +18,10 @@ struct yk_member_limits {
     size_t image_sizes_2d[2], image_sizes_3d[3], image_layers, image_buffer_pixels;
 };
 
-enum yk_rect_support {
-    YK_RECTS_UNTRIED,
-    YK_RECTS_WORK,
-    YK_RECTS_BROKEN,
+enum yk_support {
+    YK_UNTRIED,
+    YK_WORKS,
+    YK_BROKEN,
 };
 
 /* One of a member's in-order queues. */
@@ -36,6 +36,7 @@ struct yk_member {
     char name[64];
     struct yk_device_facts facts;
     struct yk_member_limits limits;
+    uint64_t identity; /* of the device, its driver's version and its limits, for the disk cache */
     bool shared;
     cl_image_format *formats; /* that kernels can read */
     cl_uint format_count;
@@ -43,12 +44,13 @@ struct yk_member {
     const cl_icd_dispatch *calls;
     cl_device_id device;
     cl_context context;
-    struct yk_lane lane;        /* its lock also covers the kernels' arguments */
-    enum yk_rect_support rects; /* under that lock */
-    struct yk_lane link;        /* for large copies beside launches; may have no queue */
+    struct yk_lane lane;   /* its lock also covers the kernels' arguments */
+    enum yk_support rects; /* under that lock */
+    struct yk_lane link;   /* for large copies beside launches; may have no queue */
 
-    atomic_bool failing; /* it gets no more work */
-    atomic_bool hung;    /* calls into its driver may never return */
+    _Atomic enum yk_support views; /* sub-buffers */
+    atomic_bool failing;           /* it gets no more work */
+    atomic_bool hung;              /* calls into its driver may never return */
 };
 
 /* Fills in a member whose index, name and facts are set. A CPU leaves `spare_cores` to feed other

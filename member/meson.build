@@ -3,6 +3,7 @@ member = declare_dependency(
     'member',
     'build.c',
     'combine.c',
+    'deferral.c',
     'discovery.c',
     'host_step.c',
     'member.c',

@@ -1,7 +1,9 @@
 #include "member/probe.h"
 
 #include "base/array.h"
+#include "base/cache.h"
 #include "base/log.h"
+#include "member/build.h"
 
 #define PAGE 4096
 
@@ -79,7 +81,7 @@ static bool rects_are_right(const struct yk_member *member, cl_mem first, cl_mem
 
 bool yk_probe_rects(struct yk_member *member)
 {
-    if (member->rects == YK_RECTS_UNTRIED) {
+    if (member->rects == YK_UNTRIED) {
         cl_mem buffers[2];
         for (size_t i = 0; i < YK_COUNT(buffers); i++)
             buffers[i] =
@@ -88,11 +90,81 @@ bool yk_probe_rects(struct yk_member *member)
         for (size_t i = 0; i < YK_COUNT(buffers); i++)
             if (buffers[i])
                 member->calls->clReleaseMemObject(buffers[i]);
-        member->rects = right ? YK_RECTS_WORK : YK_RECTS_BROKEN;
+        member->rects = right ? YK_WORKS : YK_BROKEN;
         if (!right)
             yk_info("%s gets rect transfers wrong, so it gets them row by row", member->name);
     }
-    return member->rects == YK_RECTS_WORK;
+    return member->rects == YK_WORKS;
+}
+
+/* Only a kernel shows the fault: drivers turn a copy of a sub-buffer into one of its parent. */
+static enum yk_support try_view(const struct yk_member *member, cl_command_queue queue,
+                                cl_kernel kernel)
+{
+    const cl_icd_dispatch *calls = member->calls;
+    const cl_buffer_region part = {member->limits.alignment, 1};
+    size_t size = 2 * part.origin;
+    unsigned char *bytes = calloc(size, 1);
+    if (!bytes)
+        return YK_UNTRIED;
+    bytes[part.origin] = 1;
+    cl_mem whole = calls->clCreateBuffer(member->context, CL_MEM_READ_WRITE, size, NULL, NULL);
+    cl_mem view = whole ? calls->clCreateSubBuffer(whole, CL_MEM_READ_WRITE,
+                                                   CL_BUFFER_CREATE_TYPE_REGION, &part, NULL)
+                        : NULL;
+    const size_t one = 1;
+    bool ran = view &&
+               !calls->clEnqueueWriteBuffer(queue, whole, CL_TRUE, 0, size, bytes, 0, NULL, NULL) &&
+               !calls->clSetKernelArg(kernel, 0, sizeof(cl_mem), &view);
+    cl_event done;
+    ran = ran && !calls->clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, 0, NULL, &done);
+    if (ran) {
+        ran = !calls->clWaitForEvents(1, &done) &&
+              !calls->clEnqueueReadBuffer(queue, whole, CL_TRUE, 0, size, bytes, 0, NULL, NULL);
+        calls->clReleaseEvent(done);
+    }
+    bool right = bytes[0] == 0 && bytes[part.origin] == 3;
+    if (view)
+        calls->clReleaseMemObject(view);
+    if (whole)
+        calls->clReleaseMemObject(whole);
+    free(bytes);
+    return !ran ? YK_UNTRIED : right ? YK_WORKS : YK_BROKEN;
+}
+
+static enum yk_support try_views(const struct yk_member *member)
+{
+    const cl_icd_dispatch *calls = member->calls;
+    const struct yk_source source = {.text = "kernel void probe(global uchar *a) { *a += 2; }",
+                                     .options = ""};
+    struct yk_build build = {.member = member};
+    yk_build_all(&(struct yk_build_order){YK_BUILD_EXECUTABLE, &source, 1, NULL}, &build, 1);
+    cl_kernel kernel = build.program ? calls->clCreateKernel(build.program, "probe", NULL) : NULL;
+    cl_command_queue queue =
+        kernel ? calls->clCreateCommandQueue(member->context, member->device, 0, NULL) : NULL;
+    enum yk_support found = queue ? try_view(member, queue, kernel) : YK_UNTRIED;
+    if (queue)
+        calls->clReleaseCommandQueue(queue);
+    if (kernel)
+        calls->clReleaseKernel(kernel);
+    yk_build_clear(&build);
+    return found;
+}
+
+bool yk_probe_views(struct yk_member *member)
+{
+    if (member->views != YK_UNTRIED)
+        return member->views == YK_WORKS;
+    const struct yk_cache_key key = {"views", &member->identity, sizeof member->identity};
+    size_t size;
+    char *known = yk_cache_load(key, &size);
+    member->views = !known ? try_views(member) : *known == 'y' ? YK_WORKS : YK_BROKEN;
+    if (!known && member->views != YK_UNTRIED)
+        yk_cache_store(key, member->views == YK_WORKS ? "y" : "n", 1);
+    free(known);
+    if (member->views == YK_BROKEN)
+        yk_info("%s gets sub-buffers wrong, so it sits out launches on them", member->name);
+    return member->views == YK_WORKS;
 }
 
 bool yk_probe_withholds_argument_info(const struct yk_member *member)

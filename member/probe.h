@@ -9,3 +9,7 @@ bool yk_probe_withholds_argument_info(const struct yk_member *member);
 /* Whether rect reads, writes and copies move the right bytes. Under the lock of the member's lane.
  */
 bool yk_probe_rects(struct yk_member *member);
+
+/* Whether kernels see the right bytes through a sub-buffer. Takes a build, unless the disk cache
+ * knows. Under the lock of the member's lane. */
+bool yk_probe_views(struct yk_member *member);

@@ -28,6 +28,12 @@ struct yk_storage {
 /* Whether the member's copy of this root is the host's. */
 bool yk_storage_is_shared(const struct yk_storage *root, const struct yk_member *member);
 
+/* Whether it is a sub-buffer, or an image on one. */
+static inline bool yk_storage_is_on_view(const struct yk_storage *storage)
+{
+    return storage->parent && (!storage->image.type || storage->parent->parent);
+}
+
 /* Whether it is within the member's limits. */
 bool yk_storage_fits(const struct yk_storage *storage, const struct yk_member *member);
 

@@ -173,11 +173,13 @@ static void fill(struct enqueuing *work)
                        range.begin, range.end - range.begin, 0, NULL, &work->event));
 }
 
-static cl_int bind(const struct yk_member *member, cl_kernel kernel, cl_uint index,
+static cl_int bind(struct yk_member *member, cl_kernel kernel, cl_uint index,
                    const struct yk_binding *binding)
 {
     const cl_icd_dispatch *calls = member->calls;
     if (binding->storage) {
+        if (yk_storage_is_on_view(binding->storage) && !yk_probe_views(member))
+            return CL_MEM_OBJECT_ALLOCATION_FAILURE;
         cl_mem memory;
         cl_int status = yk_storage_native(binding->storage, member, &memory);
         return status ? status : calls->clSetKernelArg(kernel, index, sizeof(cl_mem), &memory);
@@ -241,9 +243,10 @@ static void run(struct enqueuing *work)
 {
     struct yk_step *step = work->step;
     struct yk_run *run = &step->run;
-    cl_kernel kernel = run->kernels[work->member->index].kernel;
+    struct yk_native_kernel *native = &run->kernels[work->member->index];
+    step->status = yk_native_kernel_catch_up(native);
     for (cl_uint i = 0; i < run->binding_count && !step->status; i++)
-        step->status = bind(work->member, kernel, i, &run->bindings[i]);
+        step->status = bind(work->member, native->kernel, i, &run->bindings[i]);
     while (!step->status && run->boxes_taken < run->box_count)
         run->boxes_taken += run_box(work, &run->boxes[run->boxes_taken]);
 }

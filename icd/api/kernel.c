@@ -69,11 +69,6 @@ cl_kernel yk_api_clone_kernel(cl_kernel kernel, cl_int *status)
     CREATE(kernel, status, clone_kernel, kernel);
 }
 
-static const struct yk_native_kernel *on_lead(const struct yk_kernel *kernel)
-{
-    return &kernel->entry->natives[yk_device()->lead->index];
-}
-
 static cl_int check_value(const struct yk_kernel *kernel, cl_uint index, size_t size,
                           const void *value)
 {
@@ -82,8 +77,8 @@ static cl_int check_value(const struct yk_kernel *kernel, cl_uint index, size_t 
     if (size == formal->size && size > 0)
         return CL_SUCCESS;
     REQUIRE(!kernel->entry->facts && size > 0, CL_INVALID_ARG_SIZE, "not the size of its type");
-    TRY(yk_build_try_value(&kernel->executable->builds[yk_device()->lead->index],
-                           kernel->entry->name, index, size, value));
+    TRY(yk_build_try_value(kernel->entry->described->build, kernel->entry->name, index, size,
+                           value));
     formal->size = size;
     return CL_SUCCESS;
 }
@@ -153,7 +148,7 @@ cl_int yk_api_get_kernel_info(cl_kernel handle, cl_kernel_info name, size_t size
     case CL_KERNEL_PROGRAM:
         return ANSWER(cl_program, (cl_program)kernel->program);
     case CL_KERNEL_ATTRIBUTES:
-        return yk_native_kernel_query(on_lead(kernel), name, size, value, size_out);
+        return yk_native_kernel_query(kernel->entry->described, name, size, value, size_out);
     default:
         return UNKNOWN_QUERY;
     }
@@ -168,7 +163,8 @@ cl_int yk_api_get_kernel_arg_info(cl_kernel handle, cl_uint index, cl_kernel_arg
             "not a known query");
     REQUIRE(yk_program_describes_arguments(kernel->program), CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
             "the program was built without -cl-kernel-arg-info");
-    return yk_native_kernel_query_argument(on_lead(kernel), index, name, size, value, size_out);
+    return yk_native_kernel_query_argument(kernel->entry->described, index, name, size, value,
+                                           size_out);
 }
 
 cl_int yk_api_get_kernel_work_group_info(cl_kernel handle, cl_device_id device,
@@ -181,12 +177,13 @@ cl_int yk_api_get_kernel_work_group_info(cl_kernel handle, cl_device_id device,
     const struct yk_question question = {size, value, size_out};
     switch (name) {
     case CL_KERNEL_LOCAL_MEM_SIZE:
-        return ANSWER(cl_ulong, yk_kernel_local_bytes(kernel, yk_device()->lead->index));
+        return ANSWER(cl_ulong,
+                      yk_kernel_local_bytes(kernel, kernel->entry->described->member->index));
     case CL_KERNEL_WORK_GROUP_SIZE:
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
     case CL_KERNEL_PRIVATE_MEM_SIZE:
-        return yk_native_kernel_query_group(on_lead(kernel), name, size, value, size_out);
+        return yk_native_kernel_query_group(kernel->entry->described, name, size, value, size_out);
     default:
         return UNKNOWN_QUERY;
     }

@@ -129,19 +129,18 @@ static const char *build_analysed(struct yk_executable *executable, const struct
     const struct yk_build_order order = {YK_BUILD_EXECUTABLE, sources, recipe->unit_count,
                                          recipe->link_options};
     for (size_t m = 0; m < device->member_count; m++)
-        executable->builds[m] = (struct yk_build){.member = &device->members[m]};
+        executable->builds[m] =
+            (struct yk_build){.member = &device->members[m], .may_defer = m != device->lead->index};
     yk_build_all(&order, executable->builds, device->member_count);
     free(sources);
 
     for (size_t m = 0; m < device->member_count; m++) {
         const struct yk_build *build = &executable->builds[m];
-        if (!build->program)
+        if (build->status)
             yk_info("%s cannot build a program (error %d): %s", build->member->name, build->status,
                     build->log ? build->log : "");
     }
-    return executable->builds[device->lead->index].program
-               ? NULL
-               : "the lead could not build the rewritten source";
+    return NULL;
 }
 
 /* The lead's word on an argument: all there is to go by where the frontend failed. */
@@ -207,14 +206,18 @@ static cl_int open_entry(struct yk_executable *executable, struct yk_entry *entr
     entry->policy = yk_settings_policy(device->settings, &device->roster, name);
     if (!entry->name)
         return CL_OUT_OF_HOST_MEMORY;
-    for (size_t m = 0; m < device->member_count; m++) {
-        if (!executable->builds[m].program)
+    cl_int status = CL_OUT_OF_RESOURCES;
+    for (size_t turn = 0; turn < device->member_count; turn++) {
+        size_t m = (device->lead->index + turn) % device->member_count;
+        struct yk_build *build = &executable->builds[m];
+        struct yk_native_kernel *native = &entry->natives[m];
+        if (!build->program && !build->deferral)
             continue;
-        cl_int status = yk_native_kernel_open(&entry->natives[m], &executable->builds[m], name);
-        if (status && m == device->lead->index)
-            return status;
+        status = yk_native_kernel_open(native, build, entry->name);
+        if (!status && !entry->described && !(status = yk_native_kernel_catch_up(native)))
+            entry->described = native;
     }
-    return describe_entry(entry, &entry->natives[device->lead->index]);
+    return entry->described ? describe_entry(entry, entry->described) : status;
 }
 
 static const struct yk_kernel_facts *facts_of(const struct yk_analysis *analysis, const char *name)
@@ -225,9 +228,9 @@ static const struct yk_kernel_facts *facts_of(const struct yk_analysis *analysis
     return NULL;
 }
 
-static cl_int open_entries(struct yk_executable *executable)
+static cl_int open_entries(struct yk_executable *executable, const struct yk_build *chosen)
 {
-    executable->kernel_names = yk_build_kernel_names(&executable->builds[yk_device()->lead->index]);
+    executable->kernel_names = yk_build_kernel_names(chosen);
     char *names = executable->kernel_names ? strdup(executable->kernel_names) : NULL, *rest = names;
     size_t count = 1;
     for (const char *c = names; c && *c; c++)
@@ -246,6 +249,42 @@ static cl_int open_entries(struct yk_executable *executable)
     return status;
 }
 
+/* Another member's build of the analysed text, or NULL. */
+static struct yk_build *stand_in_for_lead(struct yk_executable *executable, cl_int lead_status)
+{
+    const struct yk_device *device = yk_device();
+    if (lead_status == CL_INVALID_BUILD_OPTIONS || lead_status == CL_INVALID_COMPILER_OPTIONS ||
+        lead_status == CL_INVALID_LINKER_OPTIONS)
+        return NULL;
+    for (size_t m = 0; m < device->member_count; m++) {
+        if (yk_build_catch_up(&executable->builds[m])) {
+            yk_warn("%s cannot build a program (error %d), which therefore runs without it",
+                    device->lead->name, lead_status);
+            return &executable->builds[m];
+        }
+    }
+    return NULL;
+}
+
+/* The lead has no build of the analysed text. Returns the build whose verdict counts. */
+static struct yk_build *fall_back(struct yk_executable *executable, const struct yk_recipe *recipe,
+                                  bool on_disk)
+{
+    struct yk_build original, *lead = &executable->builds[yk_device()->lead->index];
+    build_original(recipe, on_disk, &original);
+    struct yk_build *other =
+        original.status ? stand_in_for_lead(executable, original.status) : NULL;
+    if (other) {
+        yk_build_clear(&original);
+        return other;
+    }
+    if (!executable->unanalysed_because)
+        executable->unanalysed_because = "the lead could not build the rewritten source";
+    clear_builds(executable);
+    *lead = original;
+    return lead;
+}
+
 cl_int yk_executable_build(const struct yk_recipe *recipe, bool on_disk,
                            struct yk_executable **executable, char **log)
 {
@@ -253,16 +292,14 @@ cl_int yk_executable_build(const struct yk_recipe *recipe, bool on_disk,
     *log = NULL;
     if (!made)
         return CL_OUT_OF_HOST_MEMORY;
-    struct yk_build *lead = &made->builds[yk_device()->lead->index];
+    struct yk_build *lead = &made->builds[yk_device()->lead->index], *chosen = lead;
     made->unanalysed_because = build_analysed(made, recipe);
-    if (made->unanalysed_because) {
-        clear_builds(made);
-        build_original(recipe, on_disk, lead);
-    }
+    if (made->unanalysed_because || lead->status)
+        chosen = fall_back(made, recipe, on_disk);
     yk_device_guard_exit();
-    *log = lead->log;
-    lead->log = NULL;
-    cl_int status = lead->status ? lead->status : open_entries(made);
+    *log = chosen->log;
+    chosen->log = NULL;
+    cl_int status = chosen->status ? chosen->status : open_entries(made, chosen);
     if (status)
         yk_release(made);
     else
@@ -279,7 +316,7 @@ struct yk_executable *yk_executable_build_reference(const struct yk_recipe *reci
     made->unanalysed_because = "it is the reference for verifying";
     struct yk_build *lead = &made->builds[yk_device()->lead->index];
     build_original(recipe, on_disk, lead);
-    if (!lead->status && !open_entries(made))
+    if (!lead->status && !open_entries(made, lead))
         return made;
     yk_release(made);
     return NULL;

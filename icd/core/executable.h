@@ -22,6 +22,7 @@ struct yk_entry {
     struct yk_formal *formals;
     size_t required_local[3];
     struct yk_native_kernel natives[YK_MAX_MEMBERS];
+    const struct yk_native_kernel *described; /* answers queries: the lead's, unless it has none */
     struct yk_kernel_policy policy;
     struct yk_kernel_tally *tally;
     _Atomic uint64_t refused_group[YK_MAX_MEMBERS]; /* the least size that was refused, or 0 */

@@ -146,7 +146,7 @@ static uint32_t willing_members(const struct yk_launch *launch, const struct yk_
     uint32_t members = 0;
     for (size_t m = 0; m < device->member_count; m++) {
         const struct yk_member *member = &device->members[m];
-        if (entry->natives[m].kernel &&
+        if (entry->natives[m].build &&
             yk_kernel_local_bytes(kernel, m) <= member->limits.local_bytes &&
             (member == device->lead ||
              (computes_alike(entry->facts, member) && takes_arguments(launch, member))))
@@ -177,14 +177,15 @@ static bool takes_groups(const struct yk_launch *launch, const struct yk_member 
 void yk_launch_review_members(struct yk_launch *launch)
 {
     const struct yk_device *device = yk_device();
-    uint32_t unfit = 0, failing = 0;
+    uint32_t unfit = 0, failing = 0, without_views = 0;
     for (size_t m = 0; m < device->member_count; m++) {
+        without_views |= (uint32_t)(device->members[m].views == YK_BROKEN) << m;
         unfit |= (uint32_t)has_refused(launch, m) << m;
         failing |= (uint32_t)device->members[m].failing << m;
     }
     for (size_t i = 0; i < launch->entry->formal_count; i++)
         for (const struct yk_storage *view = launch->bindings[i].storage; view; view = view->parent)
-            unfit |= view->refused_by;
+            unfit |= view->refused_by | (yk_storage_is_on_view(view) ? without_views : 0);
     launch->able = launch->willing & ~failing ? launch->willing & ~failing : launch->willing;
     if (launch->able & ~unfit)
         launch->able &= ~unfit;
