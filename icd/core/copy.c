@@ -157,6 +157,13 @@ static bool plan_copy(struct yk_command *command)
     return copy_at(self, place);
 }
 
+static void forfeit_target(struct yk_command *command)
+{
+    struct copy_command *self = (struct copy_command *)command;
+    if (self->to)
+        yk_spoil(command->event, self->to->root, &self->target);
+}
+
 static void free_copy(struct yk_command *command)
 {
     struct copy_command *self = (struct copy_command *)command;
@@ -187,7 +194,10 @@ struct yk_command *yk_copy_command(struct yk_memory *from, struct yk_memory *to,
     if (!self)
         return NULL;
     *self = (struct copy_command){
-        .command = {.plan = plan_copy, .free = free_copy, .needs_completion = !from || !to},
+        .command = {.plan = plan_copy,
+                    .forfeit = forfeit_target,
+                    .free = free_copy,
+                    .needs_completion = !from || !to},
         .from = yk_retain(from),
         .to = yk_retain(to),
         .copy = *copy,
@@ -215,7 +225,7 @@ struct yk_command *yk_fill_command(struct yk_memory *memory, const struct yk_rec
     if (!self)
         return NULL;
     *self = (struct copy_command){
-        .command = {.plan = plan_fill, .free = free_copy},
+        .command = {.plan = plan_fill, .forfeit = forfeit_target, .free = free_copy},
         .to = yk_retain(memory),
         .pattern = *pattern,
     };

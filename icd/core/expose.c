@@ -41,6 +41,13 @@ static bool plan_exposure(struct yk_command *command)
     return yk_task_submit(task, good);
 }
 
+static void forfeit_exposure(struct yk_command *command)
+{
+    struct expose_command *self = (struct expose_command *)command;
+    for (size_t i = 0; i < self->count; i++)
+        yk_spoil(command->event, self->exposures[i].memory->root, &self->exposures[i].written);
+}
+
 static void free_exposure(struct yk_command *command)
 {
     struct expose_command *self = (struct expose_command *)command;
@@ -58,8 +65,10 @@ static struct expose_command *new_exposure(struct yk_memory *const *objects, siz
     struct expose_command *self = calloc(1, sizeof *self + count * sizeof *self->exposures);
     if (!self)
         return NULL;
-    self->command =
-        (struct yk_command){.plan = plan_exposure, .free = free_exposure, .needs_completion = true};
+    self->command = (struct yk_command){.plan = plan_exposure,
+                                        .forfeit = forfeit_exposure,
+                                        .free = free_exposure,
+                                        .needs_completion = true};
     self->count = count;
     for (size_t i = 0; i < count; i++)
         self->exposures[i].memory = yk_retain(objects[i]);
@@ -72,6 +81,7 @@ struct yk_command *yk_map_command(struct yk_memory *memory, const struct yk_rect
     struct expose_command *self = new_exposure(&memory, 1);
     if (!self)
         return NULL;
+    self->command.forfeit = NULL; /* a map that fails has changed nothing */
     struct exposure *item = self->exposures;
     struct yk_mapping *mapping = calloc(1, sizeof *mapping);
     bool good = mapping && (flags & CL_MAP_WRITE_INVALIDATE_REGION ||

@@ -36,8 +36,10 @@ static void set_status(struct yk_event *event, cl_int status)
 
 static void pass_failure(const struct yk_event *event, const struct yk_edge *edge)
 {
-    if (event->error && edge->passes_failure && !edge->follower->error)
+    if (event->error && edge->passes_failure && !edge->follower->error) {
         edge->follower->error = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+        edge->follower->cancelled = event->cancelled;
+    }
 }
 
 static void mark_planned(struct yk_event *event)
@@ -98,13 +100,16 @@ static void plan(struct yk_event *event)
 {
     struct yk_command *command = event->command;
     command->plan_again = false;
-    if (event->error)
-        return;
-    event->queue->weight -= command->weight;
-    event->in_round = true;
-    if (!command->plan(command))
-        event->error = CL_OUT_OF_HOST_MEMORY;
-    event->queue->weight += command->weight;
+    if (!event->error) {
+        event->queue->weight -= command->weight;
+        event->in_round = true;
+        if (!command->plan(command))
+            event->error = CL_OUT_OF_HOST_MEMORY;
+        event->queue->weight += command->weight;
+    }
+    /* Few programs look at a command's event, and the others must not read stale bytes. */
+    if (event->error && !event->cancelled && command->forfeit)
+        command->forfeit(command);
 }
 
 static bool begin(struct yk_event *event)
@@ -325,6 +330,7 @@ bool yk_user_event_set(struct yk_event *event, cl_int status)
     if (unset) {
         event->begun = true;
         event->error = status;
+        event->cancelled = status != CL_COMPLETE;
         revisit(yk_retain(event));
     }
     yk_graph_unlock();

@@ -16,6 +16,8 @@ struct yk_command {
     /* Optional: told of each step that ends, and then that all have. */
     void (*step_over)(struct yk_command *command, const struct yk_task *task);
     void (*round_over)(struct yk_command *command);
+    /* Optional: a fault keeps it from being planned, so what it should have written is spoiled. */
+    void (*forfeit)(struct yk_command *command);
     void (*free)(struct yk_command *command);
 
     /* It touches what the holders know nothing of, such as the application's memory, so all that it
@@ -63,6 +65,7 @@ struct yk_event {
     struct yk_edge *waits, *followers;
     size_t unplanned_waits, unfinished_waits, unfinished_steps;
     cl_int error;
+    bool cancelled; /* its error stems from a user event, not from a fault */
     bool enqueuing; /* the call that enqueues it has not returned */
     bool begun, in_round, planned, awaited, listed;
     struct yk_callback *callbacks;

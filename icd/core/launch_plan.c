@@ -226,6 +226,7 @@ void yk_launch_prepare(struct yk_launch *launch)
 {
     struct yk_command *command = &launch->command;
     command->plan = plan_launch;
+    command->forfeit = yk_forfeit_launch;
     command->step_over = note_step;
     command->round_over = learn;
     command->weight = LONG_LAUNCH_WEIGHT;

@@ -186,6 +186,18 @@ bool yk_plan_piece(struct yk_launch *launch, const struct yk_slice *piece)
     return good;
 }
 
+void yk_forfeit_launch(struct yk_command *command)
+{
+    const struct yk_launch *launch = (struct yk_launch *)command;
+    for (size_t i = 0; i < launch->entry->formal_count; i++) {
+        if (!launch->arguments[i].memory || !launch->entry->formals[i].written)
+            continue;
+        struct yk_band storage;
+        const struct yk_region all = bytes_of(launch, i, &storage);
+        yk_spoil(command->event, launch->arguments[i].memory->root, &all);
+    }
+}
+
 static bool is_changed(const struct yk_launch *launch, size_t root)
 {
     for (size_t i = 0; i < launch->entry->formal_count; i++)

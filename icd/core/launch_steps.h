@@ -12,3 +12,6 @@ bool yk_plan_piece(struct yk_launch *launch, const struct yk_slice *piece);
 /* Access directives may look into buffers. Sets `*ready` if the host's copies of those are current,
  * and otherwise makes the steps after which they will be. */
 bool yk_plan_tables(struct yk_launch *launch, bool *ready);
+
+/* Spoils every argument that it may write. */
+void yk_forfeit_launch(struct yk_command *command);

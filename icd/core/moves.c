@@ -87,3 +87,14 @@ void yk_charge_producer(struct yk_memory *root, size_t place, const struct yk_re
     yk_holders_quote(&contents->holders, place, need, &traffic);
     yk_profile_charge(contents->producer.profile, yk_device()->links, &traffic);
 }
+
+void yk_spoil(struct yk_event *event, struct yk_memory *root, const struct yk_region *region)
+{
+    if (yk_region_is_empty(region))
+        return;
+    struct yk_task *task = yk_task_new(event, YK_NO_MEMBER, YK_STEP_CALL);
+    if (!task || !yk_task_writes(task, root, YK_HOST, region) ||
+        !yk_holders_write(&root->contents->holders, YK_HOST, region))
+        root->contents->ruined = true;
+    yk_task_submit(task, false);
+}

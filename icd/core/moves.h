@@ -29,3 +29,6 @@ bool yk_transfer(struct yk_event *event, struct yk_memory *root, const struct yk
 /* Tells the kernel that wrote the bytes what it costs to gather them in one place, since that is
  * a cost of where it ran. */
 void yk_charge_producer(struct yk_memory *root, size_t place, const struct yk_region *need);
+
+/* Whatever reads the bytes fails from now on, until they are written anew. */
+void yk_spoil(struct yk_event *event, struct yk_memory *root, const struct yk_region *region);

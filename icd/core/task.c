@@ -236,10 +236,13 @@ static void retire(struct yk_task *task)
     if (task->step.kind == YK_STEP_RUN)
         unfinished_runs[task->member]--;
     if (task->step.status != CL_SUCCESS)
-        yk_error(
-            "a %s failed on %s with error %d", task->step.kind == YK_STEP_RUN ? "launch" : "copy",
-            task->member == YK_NO_MEMBER ? "the host" : yk_device()->members[task->member].name,
-            task->step.status);
+        yk_error("a %s failed on %s with error %d",
+                 task->step.kind == YK_STEP_RUN    ? "launch"
+                 : task->step.kind == YK_STEP_CALL ? "command"
+                                                   : "copy",
+                 task->member == YK_NO_MEMBER ? "the host"
+                                              : yk_device()->members[task->member].name,
+                 task->step.status);
     for (struct yk_access *access; (access = (struct yk_access *)task->step.uses);) {
         task->step.uses = access->use.next;
         if (access->use.writes)
