@@ -1,3 +1,4 @@
+icd_dependencies = [analysis, datamove, member, report, scheduler, settings]
 icd = shared_module(
   'yokecl',
   'api/absent.c',
@@ -42,7 +43,7 @@ icd = shared_module(
   'core/task.c',
   'core/verdict.c',
   'core/verify.c',
-  dependencies: [analysis, datamove, member, report, scheduler, settings],
+  dependencies: icd_dependencies,
   # Our threads outlive a dlclose.
   link_args: ['-Wl,-z,nodelete'],
   install: true,

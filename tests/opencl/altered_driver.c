@@ -2,8 +2,12 @@
  *   GPU_DEVICES       a glob for the names of devices that call themselves GPUs
  *   REFUSING_DEVICES  a glob for those that refuse launches
  *   REFUSING_AFTER    how many launches they take first (default: none)
+ *   BROKEN_RECTS      a glob for those whose rect reads move one row only
+ *   BROKEN_VIEWS      a glob for those whose sub-buffers all start at 0
+ * driver_faults.h has more.
  */
-#include <CL/cl_icd.h>
+#include "tests/opencl/driver_faults.h"
+
 #include <dlfcn.h>
 #include <fnmatch.h>
 #include <stdatomic.h>
@@ -53,15 +57,47 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t s
     return status;
 }
 
+static cl_device_id device_of(cl_command_queue queue)
+{
+    cl_device_id device = NULL;
+    real->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+    return device;
+}
+
+static cl_int read_rect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                        const size_t *origin, const size_t *host_origin, const size_t *extent,
+                        size_t row_pitch, size_t slice_pitch, size_t host_row_pitch,
+                        size_t host_slice_pitch, void *host, cl_uint count, const cl_event *events,
+                        cl_event *event)
+{
+    const size_t one_row[] = {extent[0], 1, 1};
+    return real->clEnqueueReadBufferRect(
+        queue, buffer, blocking, origin, host_origin,
+        is_named_by("BROKEN_RECTS", device_of(queue)) ? one_row : extent, row_pitch, slice_pitch,
+        host_row_pitch, host_slice_pitch, host, count, events, event);
+}
+
+static cl_mem create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
+                                const void *description, cl_int *status)
+{
+    cl_context context = NULL;
+    cl_device_id device = NULL;
+    real->clGetMemObjectInfo(parent, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
+    real->clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof(cl_device_id), &device, NULL);
+    cl_buffer_region part = *(const cl_buffer_region *)description;
+    if (is_named_by("BROKEN_VIEWS", device))
+        part.origin = 0;
+    return real->clCreateSubBuffer(parent, flags, type, &part, status);
+}
+
 static cl_int enqueue_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                              const size_t *offset, const size_t *global, const size_t *local,
                              cl_uint count, const cl_event *events, cl_event *event)
 {
     static atomic_long taken;
     const char *after = getenv("REFUSING_AFTER");
-    cl_device_id device = NULL;
-    real->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
-    if (is_named_by("REFUSING_DEVICES", device) && taken++ >= (after ? strtol(after, NULL, 10) : 0))
+    if (is_named_by("REFUSING_DEVICES", device_of(queue)) &&
+        taken++ >= (after ? strtol(after, NULL, 10) : 0))
         return CL_OUT_OF_RESOURCES;
     return real->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count,
                                         events, event);
@@ -81,6 +117,9 @@ static cl_int get_platform_ids(cl_uint room, cl_platform_id *platforms, cl_uint 
     calls.clGetDeviceInfo = get_device_info;
     calls.clCreateContext = create_context;
     calls.clEnqueueNDRangeKernel = enqueue_launch;
+    calls.clEnqueueReadBufferRect = read_rect;
+    calls.clCreateSubBuffer = create_sub_buffer;
+    add_faults(&calls);
     platforms[0] = (cl_platform_id)&platform;
     return CL_SUCCESS;
 }

@@ -98,8 +98,9 @@ static const char *config_of(const struct team *team)
                                  team->kernels ? team->kernels : "");
     if (team->from_user)
         return formatted("%s\n%s", read_text(getenv("YOKECL_TEST_CONFIG")), text);
-    text = formatted("%sdrivers: [%s" POCL_ICD "%s]\ndevices:\n", text,
-                     team->drivers ? team->drivers : "", team->rusticl ? ", " RUSTICL_ICD : "");
+    text = formatted("%sdrivers: [%s'%s'%s]\ndevices:\n", text, team->drivers ? team->drivers : "",
+                     team->altered ? build_path("tests/opencl/libaltered_driver.so") : POCL_ICD,
+                     team->rusticl ? ", " RUSTICL_ICD : "");
     for (size_t i = 0; i < team->members; i++)
         text = formatted("%s- name: m%zu\n  match: {index: %zu}\n  memory: %s\n  ratio: %s\n", text,
                          i, i, team->shared >> i & 1 ? "shared" : "private",
@@ -155,7 +156,7 @@ static pid_t start_child(const struct team *team)
     return child;
 }
 
-static const cJSON *read_report(void)
+const cJSON *last_report(void)
 {
     static cJSON *report;
     cJSON_Delete(report);
@@ -179,10 +180,26 @@ const cJSON *run_job(const struct team *team, job_function *job)
         fail_msg("on %s the job %s", team->name,
                  WTERMSIG(status) == SIGALRM ? "hung" : strsignal(WTERMSIG(status)));
     assert_int_equal(WEXITSTATUS(status), EXIT_SUCCESS);
-    const cJSON *report = read_report();
+    const cJSON *report = last_report();
     size_t members = (size_t)cJSON_GetArraySize(cJSON_GetObjectItem(report, "members"));
     assert_in_range(members, team->members, team->from_user ? SIZE_MAX : team->members);
     return report;
+}
+
+int run_process(const struct team *team, job_function *function)
+{
+    pid_t child = start_child(team);
+    if (!child) {
+        alarm(JOB_SECONDS);
+        if (!freopen("errors", "w", stderr))
+            _exit(EXIT_FAILURE);
+        setbuf(stderr, NULL);
+        function();
+        exit(EXIT_SUCCESS);
+    }
+    int status = 0;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    return status;
 }
 
 const cJSON *run_against_pocl(const struct team *team, job_function *job)
@@ -229,7 +246,7 @@ struct result run_command(const struct team *team, const char *command)
     }
     int status = 0;
     assert_int_equal(waitpid(child, &status, 0), child);
-    return (struct result){status, read_text("output"), read_text("errors"), read_report()};
+    return (struct result){status, read_text("output"), read_text("errors"), last_report()};
 }
 
 struct result expect_exit(const struct team *team, int status, const char *command)

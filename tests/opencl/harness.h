@@ -32,6 +32,7 @@ struct team {
     const char *frontend;
     const char *cores; /* of each of PoCL's threaded devices; one unless it says otherwise */
     bool rusticl;      /* is the second member */
+    bool altered;      /* PoCL is reached only through altered_driver.c */
     bool from_user;
 };
 
@@ -42,6 +43,13 @@ typedef void job_function(void);
 
 /* Returns the report, which lasts until the next run. */
 const cJSON *run_job(const struct team *team, job_function *job);
+
+/* Runs a function that opens OpenCL itself, and returns its process's status as from waitpid. Its
+ * standard error goes to the file "errors". */
+int run_process(const struct team *team, job_function *function);
+
+/* Of the last run, or NULL. It lasts until the next call or run. */
+const cJSON *last_report(void);
 
 /* Also asserts that the job emits the same bytes as on PoCL alone. */
 const cJSON *run_against_pocl(const struct team *team, job_function *job);

@@ -4,6 +4,7 @@ harness = declare_dependency(
     'harness',
     'client.c',
     'harness.c',
+    'mixed_job.c',
     'report_checks.c',
     c_args: client_arguments,
     include_directories: root,
@@ -18,8 +19,21 @@ needed = [icd, frontend, yokecl, bench_jobs]
 needed += shared_module(
   'altered_driver',
   'altered_driver.c',
+  'driver_faults.c',
   c_args: client_arguments,
-  dependencies: libdl,
+  include_directories: root,
+  dependencies: [libdl, threads],
+)
+wrapped = [
+  'malloc', 'calloc', 'realloc', 'reallocarray', 'aligned_alloc', 'posix_memalign', 'strdup',
+  'strndup', 'asprintf', 'pthread_create',
+]
+needed += shared_module(
+  'yokecl_short_of_memory',
+  'allocation_faults.c',
+  objects: icd.extract_all_objects(recursive: false),
+  dependencies: icd_dependencies,
+  link_args: '-Wl,-z,nodelete,--wrap=' + ',--wrap='.join(wrapped),
 )
 foreach file : ['access.cl', 'common.cl', 'images.cl', 'tiers.cl', 'work_items.cl']
   needed += import('fs').copyfile(file)
@@ -35,8 +49,8 @@ driver_test_environment = {
 
 # The slowest first, so that the others fill the cores beside them.
 names = [
-  'applications', 'splitting', 'tiers', 'sequences', 'memory', 'events', 'shares', 'programs', 'errors',
-  'images', 'members', 'threads', 'command', 'verify',
+  'applications', 'faults', 'splitting', 'tiers', 'sequences', 'memory', 'events', 'shares', 'programs',
+  'errors', 'images', 'members', 'threads', 'command', 'verify',
 ]
 if get_option('b_sanitize') == 'thread'
   # The other tests use Rusticl, whose locks ThreadSanitizer cannot see.

@@ -1,5 +1,5 @@
 /* Seeded random commands over several queues, sub-buffers and maps, against plain arrays.
- * YOKECL_TEST_SEQUENCES sets how many sequences each team gets. */
+ * YOKECL_TEST_SEQUENCES sets how many sequences each team gets, and YOKECL_TEST_SEED the first. */
 #include "tests/opencl/client.h"
 
 #include <stdlib.h>
@@ -254,8 +254,10 @@ static void random_commands_equal_the_host_model(void)
 {
     const char *asked = getenv("YOKECL_TEST_SEQUENCES");
     unsigned long sequences = asked ? strtoul(asked, NULL, 10) : 100;
-    for (unsigned seed = 0; seed < sequences; seed++) {
-        if (seed % 50 == 0) { /* a fresh context, so that a long run does not fill memory */
+    unsigned first = getenv("YOKECL_TEST_SEED") ? strtoul(getenv("YOKECL_TEST_SEED"), NULL, 10) : 0;
+    for (unsigned seed = first; seed - first < sequences; seed++) {
+        if ((seed - first) % 50 ==
+            0) { /* a fresh context, so that a long run does not fill memory */
             close_client();
             open_client();
             for (size_t i = 0; i < QUEUES; i++)
@@ -271,7 +273,13 @@ static void random_commands_equal_the_host_model(void)
 int main(int count, char **arguments)
 {
     static const struct team three = {"three members", .members = 3, .ratios = {"1", "2"}};
-    static const struct team *const teams[] = {&private_pair, &shared_pair, &mixed_pair, &three,
+    static const struct team slow_pair = {"two private members with random delays", .members = 2,
+                                          .altered = true};
+    static const struct team slow_three = {"a shared and two private members with random delays",
+                                           .members = 3, .shared = 1, .altered = true};
+    setenv("DELAY_SEED", "1", false);
+    static const struct team *const teams[] = {&private_pair, &shared_pair, &mixed_pair,
+                                               &three,        &slow_pair,   &slow_three,
                                                &two_vendors,  &users_team,  NULL};
     static const struct scenario scenario = {SCENARIO(random_commands_equal_the_host_model),
                                              .split = {"advance", "add_reversed", "halve_if_even"}};

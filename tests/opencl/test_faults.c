@@ -1,0 +1,198 @@
+/* Fails the driver's calls, and YokeCL's allocations, in turn: a process for each.
+ *
+ * A sweep takes an even sample. YOKECL_TEST_FAULTS=all takes every case, and FIRST-LAST those. */
+#include "tests/opencl/client.h"
+#include "tests/opencl/mixed_job.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    SAMPLE = 12
+};
+
+static void set_number(const char *variable, long number)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%ld", number);
+    setenv(variable, text, true);
+}
+
+/* Also forgets the faults of earlier tests. */
+static struct team faulty_pair(const char *mode, const char *names, const char *devices)
+{
+    setenv("FAILING_MODE", mode, true);
+    setenv("FAILING_NAMES", names, true);
+    setenv("FAILING_DEVICES", devices, true);
+    unsetenv("FAILING_CALL");
+    unsetenv("FAILING_ALLOCATION");
+    setenv("DRIVER_TALLY", "calls", true);
+    setenv("ALLOCATION_TALLY", "allocations", true);
+    return (struct team){"a faulty pair", .members = 2, .altered = true};
+}
+
+static void mixed_job_with_faulty_allocations(void)
+{
+    setenv("OCL_ICD_VENDORS", build_path("tests/opencl/libyokecl_short_of_memory.so"), true);
+    mixed_job();
+}
+
+/* Returns the outcome, or says what went wrong and returns -1. */
+static int run_mixed_job(const struct team *team, const char *what, long number)
+{
+    write_text("calls", "0 0");
+    int status = run_process(team, mixed_job_with_faulty_allocations);
+    int outcome = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    long leaked = strtol(strchr(read_text("calls"), ' '), NULL, 10);
+    if ((outcome == MIXED_RIGHT || outcome == MIXED_RETRIED || outcome == MIXED_ERROR) && !leaked)
+        return outcome;
+    print_error("%s=%ld: status %#x, %ld of the driver's objects leaked:\n", what, number, status,
+                leaked);
+    fputs(read_text("errors"), stderr);
+    return -1;
+}
+
+static void sweep(const struct team *team, const char *variable, const char *tally)
+{
+    /* The first run fills the caches. */
+    assert_int_equal(run_mixed_job(team, variable, 0), MIXED_RIGHT);
+    assert_int_equal(run_mixed_job(team, variable, 0), MIXED_RIGHT);
+    assert_split(last_report(), "blur");
+    long cases = strtol(read_text(tally), NULL, 10);
+    assert_true(cases > SAMPLE);
+    long step = cases / SAMPLE, first = step / 2 + 1, last = cases;
+    char *asked = getenv("YOKECL_TEST_FAULTS");
+    if (asked) {
+        first = step = 1;
+        if (strcmp(asked, "all") != 0) {
+            first = strtol(asked, &asked, 10);
+            last = *asked ? strtol(asked + 1, NULL, 10) : first;
+        }
+    }
+
+    long right = 0, retried = 0, errors = 0, wrong = 0;
+    for (long number = first; number <= last && number <= cases; number += step) {
+        set_number(variable, number);
+        int outcome = run_mixed_job(team, variable, number);
+        ++*(outcome == MIXED_RIGHT     ? &right
+            : outcome == MIXED_RETRIED ? &retried
+            : outcome == MIXED_ERROR   ? &errors
+                                       : &wrong);
+    }
+    print_message("of %ld cases: %ld right, %ld right after a call was repeated, %ld errors\n",
+                  cases, right, retried, errors);
+    assert_int_equal(wrong, 0);
+}
+
+static void each_driver_call_fails_once(void)
+{
+    const struct team team = faulty_pair("once", "*", "*");
+    sweep(&team, "FAILING_CALL", "calls");
+}
+
+static void a_device_dies_at_each_call(void)
+{
+    struct team team = faulty_pair("onward", "*", "*");
+    team.shared = 1;
+    sweep(&team, "FAILING_CALL", "calls");
+}
+
+static void a_device_loses_its_commands_from_each_one_on(void)
+{
+    const struct team team = faulty_pair("late", "*", "*");
+    sweep(&team, "FAILING_CALL", "calls");
+}
+
+static void each_allocation_fails_once(void)
+{
+    const struct team team = faulty_pair("once", "*", "*");
+    sweep(&team, "FAILING_ALLOCATION", "allocations");
+}
+
+static void memory_runs_out_for_good_at_each_allocation(void)
+{
+    struct team team = faulty_pair("onward", "*", "*");
+    team.shared = 1;
+    sweep(&team, "FAILING_ALLOCATION", "allocations");
+}
+
+static void the_other_member_stands_in_for_one_that_refuses(void)
+{
+    static const char *const refused[] = {"clBuildProgram", "clCreateKernel",
+                                          "clCreate@(Buffer|Image)", "clEnqueueNDRangeKernel"};
+    static const char *const devices[] = {"basic*", "pthread*"};
+    for (size_t i = 0; i < COUNT(refused); i++) {
+        for (size_t m = 0; m < COUNT(devices); m++) {
+            const struct team team = faulty_pair("onward", refused[i], devices[m]);
+            set_number("FAILING_CALL", 1);
+            if (run_mixed_job(&team, refused[i], 1) != MIXED_RIGHT)
+                fail_msg("%s refuses %s:\n%s", devices[m], refused[i], read_text("errors"));
+        }
+    }
+}
+
+enum {
+    SIDE = 64,
+    STEPS = 40
+};
+
+static void stencil_loop(void)
+{
+    cl_mem grids[] = {random_buffer(SIDE * SIDE), random_buffer(SIDE * SIDE)};
+    cl_kernel stencil = kernel_from("common.cl", "stencil");
+    for (int step = 0; step < STEPS; step++) {
+        set_arguments(stencil, "bbuu", grids[step % 2], grids[1 - step % 2], SIDE, SIDE);
+        launch(stencil, 2, NULL, SIZES(SIDE, SIDE), SIZES(8, 4));
+    }
+    emit(grids[STEPS % 2]);
+}
+
+static void a_stencil_stays_exact_when_a_member_starts_to_refuse(void)
+{
+    static const char *const devices[] = {"basic*", "pthread*"};
+    static const unsigned shared[] = {0, 1, 3};
+    for (size_t m = 0; m < COUNT(devices); m++) {
+        for (size_t i = 0; i < COUNT(shared); i++) {
+            struct team team = faulty_pair("onward", "clEnqueueNDRangeKernel", devices[m]);
+            team.shared = shared[i];
+            set_number("FAILING_CALL", STEPS / 2);
+            const cJSON *stencil = kernel_in(run_against_pocl(&team, stencil_loop), "stencil");
+            assert_true(strtol(read_text("calls"), NULL, 10) >= STEPS / 2);
+            assert_true(share_of(stencil, "work_groups", m) > 0);
+            assert_true(share_of(stencil, "work_groups", m) <
+                        share_of(stencil, "work_groups", 1 - m));
+        }
+    }
+}
+
+static void a_driver_that_will_not_load_is_skipped_with_one_warning(void)
+{
+    write_text("broken.icd", "/no/such/driver.so\n");
+    struct team team = faulty_pair("once", "*", "*");
+    team.drivers = "broken.icd, ";
+    assert_int_equal(run_process(&team, mixed_job), 0);
+    assert_split(last_report(), "blur");
+    const char *errors = read_text("errors");
+    assert_has(errors, "warn: skipping a driver that will not load: /no/such/driver.so");
+    assert_ptr_equal(strchr(errors, '\n') + 1, errors + strlen(errors));
+}
+
+int main(int count, char **arguments)
+{
+    /* Loading it once, here, saves every process that time. It starts no thread until it is used.
+     */
+    dlopen("libpocl.so.2", RTLD_LAZY | RTLD_LOCAL);
+    ADD_TEST(a_driver_that_will_not_load_is_skipped_with_one_warning);
+    ADD_TEST(the_other_member_stands_in_for_one_that_refuses);
+    ADD_TEST(a_stencil_stays_exact_when_a_member_starts_to_refuse);
+    ADD_TEST(each_driver_call_fails_once);
+    ADD_TEST(a_device_dies_at_each_call);
+    ADD_TEST(a_device_loses_its_commands_from_each_one_on);
+    ADD_TEST(each_allocation_fails_once);
+    ADD_TEST(memory_runs_out_for_good_at_each_allocation);
+    return run_added_tests(count, arguments);
+}
