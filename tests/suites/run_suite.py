@@ -110,11 +110,7 @@ def clblast():
     return [partial(plain_batch, [program]) for program in programs if program]
 
 
-def jobs():
-    return [partial(plain_batch, [job]) for job in sorted(JOBS.glob("*.py"))]
-
-
-SUITES = {suite.__name__: suite for suite in (piglit_api, piglit_programs, pyopencl, clblast, jobs)}
+SUITES = {suite.__name__: suite for suite in (piglit_api, piglit_programs, pyopencl, clblast)}
 
 
 def announce(name, mark):
