@@ -64,6 +64,12 @@ char *read_test_file(const char *name)
     return text;
 }
 
+uint64_t number_from(const char *variable, uint64_t otherwise)
+{
+    const char *text = getenv(variable);
+    return text ? strtoull(text, NULL, 10) : otherwise;
+}
+
 void write_file(const char *path, const char *text)
 {
     char *folder = text_of("%s", path);

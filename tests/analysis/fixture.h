@@ -21,7 +21,8 @@ char *text_of(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 char *read_test_file(const char *name); /* from the folder of the tests' sources */
 struct yk_unit new_unit(const char *source, const char *options);
 
-void write_file(const char *path, const char *text); /* makes its folders too */
+uint64_t number_from(const char *variable, uint64_t otherwise); /* of the environment */
+void write_file(const char *path, const char *text);            /* makes its folders too */
 void add_header(struct yk_unit *unit, const char *name, const char *text);
 
 /* Seals and analyses one source. The first returns NULL on failure. */

@@ -10,7 +10,8 @@ enum {
 
 struct generator {
     FILE *out;
-    uint64_t state;
+    const struct grammar *grammar;
+    uint64_t seed, state;
     int variable_count, name_count, loop_depth;
     struct {
         int name;
@@ -110,6 +111,11 @@ static const char two_entries[] =
 
 static void expand(struct generator *generator, const char *rule);
 
+static const char *pick(uint64_t *state, struct rules rules)
+{
+    return rules.items[random_below(state, rules.count)];
+}
+
 static void write_variable(struct generator *generator)
 {
     if (generator->variable_count == 0) {
@@ -146,18 +152,20 @@ static void expand_afresh(struct generator *generator, const char *rule)
 
 static void write_statements(struct generator *generator)
 {
+    const struct grammar *grammar = generator->grammar;
     int in_scope = generator->variable_count;
     generator->nesting--;
     for (uint64_t left = 1 + random_below(&generator->state, 3); left > 0; left--) {
         uint64_t kind = random_below(&generator->state, 100);
         fputs("\n", generator->out);
         expand_afresh(generator, generator->nesting < 0 || kind >= 45
-                                     ? PICK(generator, simple_statements)
-                                 : kind == 0 ? two_entries
-                                             : PICK(generator, compound_statements));
+                                     ? pick(&generator->state, grammar->simple)
+                                 : kind == 0 && grammar->rarity
+                                     ? grammar->rarity
+                                     : pick(&generator->state, grammar->compound));
     }
     if (random_below(&generator->state, 2))
-        expand_afresh(generator, simple_statements[random_below(&generator->state, 7)]);
+        expand_afresh(generator, grammar->simple.items[random_below(&generator->state, 7)]);
     generator->nesting++;
     generator->variable_count = in_scope;
 }
@@ -221,22 +229,52 @@ static void expand_symbol(struct generator *generator, char symbol)
     }
 }
 
+static bool expand_grammars_symbol(struct generator *generator, char letter)
+{
+    for (size_t i = 0; i < generator->grammar->symbol_count; i++) {
+        const struct symbol *symbol = &generator->grammar->symbols[i];
+        uint64_t kept = generator->seed << 8 | i;
+        if (symbol->letter == letter) {
+            int in_scope = generator->variable_count;
+            expand_afresh(generator,
+                          pick(symbol->is_kept ? &kept : &generator->state, symbol->rules));
+            generator->variable_count = in_scope;
+            return true;
+        }
+    }
+    return false;
+}
+
 static void expand(struct generator *generator, const char *rule)
 {
     for (; *rule; rule++) {
-        if (*rule == '$')
-            expand_symbol(generator, *++rule);
-        else
+        if (*rule != '$')
             fputc(*rule, generator->out);
+        else if (!expand_grammars_symbol(generator, *++rule))
+            expand_symbol(generator, *rule);
     }
+}
+
+void generate_from(FILE *out, uint64_t seed, const struct grammar *grammar)
+{
+    struct generator generator = {
+        .out = out, .grammar = grammar, .seed = seed, .state = seed, .type = "int"};
+    generator.depth = 1 + (int)random_below(&generator.state, 3);
+    generator.nesting = grammar->least_nesting + (int)random_below(&generator.state, 2);
+    fprintf(out, "KERNEL(k%" PRIu64 ")\n{\nPOINTER from = a; POINTER to = c; POINTER spare = d;\n",
+            seed);
+    expand_afresh(&generator, grammar->body);
+    fputs("\n}\n", out);
 }
 
 void generate_kernel(FILE *out, uint64_t seed)
 {
-    struct generator generator = {.out = out, .state = seed, .type = "int"};
-    generator.depth = 1 + (int)random_below(&generator.state, 3);
-    generator.nesting = 2 + (int)random_below(&generator.state, 2);
-    fprintf(out, "KERNEL(k%" PRIu64 ")\n{\nPOINTER from = a; POINTER to = c; POINTER spare = d;\n",
-            seed);
-    expand_afresh(&generator, "$T $N = $e;$+ $s STORE(short, AT(int, to, $i));\n}\n");
+    static const struct grammar grammar = {
+        .body = "$T $N = $e;$+ $s STORE(short, AT(int, to, $i));",
+        .simple = {simple_statements, YK_COUNT(simple_statements)},
+        .compound = {compound_statements, YK_COUNT(compound_statements)},
+        .rarity = two_entries,
+        .least_nesting = 2,
+    };
+    generate_from(out, seed, &grammar);
 }

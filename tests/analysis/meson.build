@@ -23,7 +23,7 @@ programs = {
   'footprints': [],
   'changes': [],
   'pixels': [],
-  'directives': [],
+  'declarations': [],
   'allocation': [],
   'cache': [],
   'explain': [yokecl],

@@ -202,16 +202,11 @@ static void check_program(uint64_t first_seed, cl_uint count, tamperer *tamper, 
     free(source);
 }
 
-static uint64_t setting(const char *name, uint64_t otherwise)
-{
-    const char *text = getenv(name);
-    return text ? strtoull(text, NULL, 10) : otherwise;
-}
-
 static void footprints_hold_all_that_random_kernels_touch(void **state)
 {
     (void)state;
-    uint64_t count = setting("YOKECL_TEST_KERNELS", 200), seed = setting("YOKECL_TEST_SEED", 1);
+    uint64_t count = number_from("YOKECL_TEST_KERNELS", 200),
+             seed = number_from("YOKECL_TEST_SEED", 1);
     struct tally tally = {0};
     for (uint64_t done = 0; done < count; done += KERNELS_PER_PROGRAM)
         check_program(seed + done, YK_MIN(count - done, KERNELS_PER_PROGRAM), NULL, &tally);

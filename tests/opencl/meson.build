@@ -50,16 +50,21 @@ driver_test_environment = {
 # The slowest first, so that the others fill the cores beside them.
 names = [
   'applications', 'faults', 'splitting', 'tiers', 'sequences', 'memory', 'events', 'shares', 'programs',
-  'errors', 'images', 'members', 'threads', 'command', 'verify',
+  'errors', 'images', 'members', 'threads', 'command', 'verify', 'random_splits', 'directives',
 ]
 if get_option('b_sanitize') == 'thread'
   # The other tests use Rusticl, whose locks ThreadSanitizer cannot see.
   names = ['threads']
 endif
 foreach name : names
+  generates = name == 'random_splits'
   test(
     name,
-    executable('test_' + name, 'test_' + name + '.c', dependencies: harness),
+    executable(
+      'test_' + name,
+      ['test_' + name + '.c', generates ? 'race_free.c' : []],
+      dependencies: [harness, generates ? analysis_fixture : []],
+    ),
     depends: needed,
     env: driver_test_environment,
     priority: name == names[0] ? 2 : 1,
