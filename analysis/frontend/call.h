@@ -37,8 +37,7 @@ static inline LLVMValueRef argument(const struct call *call, unsigned index)
 
 static inline bool is_pointer_argument(const struct call *call, unsigned index)
 {
-    return index < call->argument_count &&
-           LLVMGetTypeKind(LLVMTypeOf(argument(call, index))) == LLVMPointerTypeKind;
+    return index < call->argument_count && is_pointer(argument(call, index));
 }
 
 static inline uint64_t lanes_of(LLVMTypeRef type)

@@ -417,7 +417,7 @@ void translate_call(struct translation *translation, LLVMValueRef instruction, s
             has_pointer = true;
         }
     }
-    if (has_pointer || LLVMGetTypeKind(LLVMTypeOf(instruction)) == LLVMPointerTypeKind)
+    if (has_pointer || is_pointer(instruction))
         return;
     if (starts_with(call.name, "llvm.expect.") && result->lane_count == 1)
         result->lanes[0] = integer_argument(&call, 0);

@@ -86,7 +86,7 @@ static void bind_parameter(struct translation *translation, unsigned index)
 {
     LLVMValueRef parameter = LLVMGetParam(translation->kernel, index);
     struct value *value = new_value(translation, parameter);
-    if (LLVMGetTypeKind(LLVMTypeOf(parameter)) == LLVMPointerTypeKind) {
+    if (is_pointer(parameter)) {
         value->lanes[ORIGIN] = constant(32, index);
         value->lanes[OFFSET] = translation->facts.parameters[index].kind == YK_PARAMETER_SAMPLER
                                    ? make(YK_SAMPLER_TRAITS, 64, index, NULL, NULL)

@@ -16,7 +16,9 @@ struct origins {
 
 static unsigned space_of(LLVMValueRef pointer)
 {
-    return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
+    LLVMTypeRef type = LLVMTypeOf(pointer);
+    return LLVMGetTypeKind(type) == LLVMPointerTypeKind ? LLVMGetPointerAddressSpace(type)
+                                                        : SPACE_GLOBAL;
 }
 
 static LLVMOpcode opcode_of(LLVMValueRef value)
@@ -295,7 +297,7 @@ void translate_load(struct translation *translation, LLVMValueRef load, struct v
 
     struct origins origins = origins_of(pointer);
     if (origins.unknown || origins.objects.count != 1 || result->lane_count == 0 ||
-        LLVMGetTypeKind(type) == LLVMPointerTypeKind || result->lanes[0]->width % 8)
+        is_pointer(load) || result->lanes[0]->width % 8)
         return;
     LLVMValueRef object = origins.objects.items[0];
     if (LLVMIsAArgument(object))

@@ -9,11 +9,6 @@ static unsigned integer_width(LLVMTypeRef type)
     return width <= 64 ? width : 0;
 }
 
-static bool is_pointer(LLVMValueRef value)
-{
-    return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
-}
-
 static struct value *unknown_value(struct translation *translation, LLVMValueRef key)
 {
     struct value *value = allocate(1, sizeof *value);

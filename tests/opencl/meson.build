@@ -56,6 +56,7 @@ if get_option('b_sanitize') == 'thread'
   # The other tests use Rusticl, whose locks ThreadSanitizer cannot see.
   names = ['threads']
 endif
+random_kernels = {'YOKECL_TEST_KERNELS': get_option('b_sanitize') == 'none' ? '200' : '100'}
 foreach name : names
   generates = name == 'random_splits'
   test(
@@ -66,7 +67,7 @@ foreach name : names
       dependencies: [harness, generates ? analysis_fixture : []],
     ),
     depends: needed,
-    env: driver_test_environment,
+    env: driver_test_environment + (generates ? random_kernels : {}),
     priority: name == names[0] ? 2 : 1,
     suite: 'opencl',
     timeout: 900,

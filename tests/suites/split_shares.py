@@ -43,7 +43,9 @@ def split_share(kernels):
 
 
 def check(program, runner, case):
-    environment = dict(runner.yokecl, OPENCV_OPENCL_DEVICE=":CPU:",
+    # Compiling is most of the time. Two devices of one kind share PoCL's cache.
+    environment = dict(runner.yokecl, POCL_DEVICES="pthread pthread",
+                       POCL_EXTRA_BUILD_FLAGS="-cl-opt-disable", OPENCV_OPENCL_DEVICE=":CPU:",
                        OPENCV_OPENCL_CACHE_DIR=str(runner.scratch / "opencv"),
                        CLFFT_CACHE_PATH=str(runner.scratch / "clfft"))
     status, output = runner.run(["/usr/bin/python3", program], environment)
