@@ -15,7 +15,7 @@ bool yk_verdicts_ask_for(const char *path, const char *tolerance)
         setenv("YOKECL_VERDICTS", path, true) == 0 &&
         (!tolerance || setenv("YOKECL_TOLERANCE", tolerance, true) == 0))
         return true;
-    yk_error("cannot prepare %s for verifying: %s", path, strerror(errno));
+    yk_error("cannot make a temporary file for verifying: %s", strerror(errno));
     unlink(path);
     return false;
 }
