@@ -5,6 +5,9 @@
 #include "member/build.h"
 #include "member/resource.h"
 
+/* Up to this, copying takes less time than waking a thread for it. */
+#define YK_SMALL_BYTES (256 << 10)
+
 enum yk_step_kind {
     YK_STEP_UPLOAD,   /* `region` of `target`, from `window` */
     YK_STEP_DOWNLOAD, /* `region` of `target`, to `window` */
@@ -52,6 +55,7 @@ struct yk_run {
     const struct yk_binding *bindings;
     size_t binding_count;
     bool rewritten; /* the kernel takes the hidden argument */
+    bool is_slice;  /* other members run the rest */
     const struct yk_grid *grid;
     struct yk_box boxes[YK_MAX_BOXES];
     size_t box_count, boxes_taken;

@@ -9,6 +9,7 @@
 #include <utlist.h>
 
 #define NAP_NANOSECONDS 150000
+#define LINGER_NANOSECONDS UINT64_C(300000)
 #define LONG_WAIT_NANOSECONDS UINT64_C(1000000000)
 /* Checks in a row at which a driver refused even a marker. */
 #define STRIKES 2
@@ -23,6 +24,8 @@ struct yk_worker {
     struct yk_step *waiting, *in_driver;
     struct yk_step *starting; /* by the thread */
     bool claimed, paused;
+    bool computes; /* the last run was a slice, and its driver ran it on this thread */
+    atomic_bool lingering;
     bool asleep; /* until it is signalled */
     bool lazy;   /* a claimed step has entered the driver since the last nap */
     int waiters;
@@ -41,12 +44,23 @@ static bool is_over(const struct yk_worker *worker, cl_event event)
 
 /* Times come from the host's clock, since some drivers' timestamps are made up. The queue is in
  * order, so a step cannot have started before the one ahead of it ended. */
-static void stamp(struct yk_worker *worker, struct yk_step *step, bool succeeded)
+static void stamp(struct yk_worker *worker, struct yk_step *step, bool succeeded, uint64_t end)
 {
     if (!succeeded && step->status == CL_SUCCESS)
         step->status = CL_OUT_OF_RESOURCES;
     step->started = YK_MAX(step->started, worker->free_since);
-    step->finished = worker->free_since = yk_nanoseconds();
+    step->finished = worker->free_since = YK_MAX(end, step->started);
+}
+
+/* A small upload is not waited for apart from the run behind it. The thread might wake late, with
+ * every core busy by then, and would take the run's time for the upload's. */
+static const struct yk_step *awaited_with(const struct yk_step *step)
+{
+    const struct yk_step *next = step;
+    while (next && (next->kind == YK_STEP_UPLOAD || next->kind == YK_STEP_FILL) &&
+           yk_region_bytes(&next->region) <= YK_SMALL_BYTES)
+        next = next->next;
+    return next && next->kind == YK_STEP_RUN && next->last_event ? next : step;
 }
 
 /* Under the lock, which it leaves for a while. Returns false if the step is not over. */
@@ -54,8 +68,12 @@ static bool retire_oldest(struct yk_worker *worker, bool wait)
 {
     struct yk_step *step = worker->in_driver;
     cl_event event = step->last_event;
+    const struct yk_step *last = awaited_with(step);
+    cl_event later = wait && last != step ? last->last_event : NULL;
     worker->in_wait_since = yk_nanoseconds();
     pthread_mutex_unlock(&worker->lock);
+    if (later)
+        worker->lane->member->calls->clWaitForEvents(1, &later);
     bool over = wait || is_over(worker, event);
     bool succeeded = !over || !event || yk_step_await(event, worker->lane->member);
     pthread_mutex_lock(&worker->lock);
@@ -66,7 +84,7 @@ static bool retire_oldest(struct yk_worker *worker, bool wait)
     worker->in_wait_since = 0;
     if (!over)
         return false;
-    stamp(worker, step, succeeded);
+    stamp(worker, step, succeeded, later ? step->started : yk_nanoseconds());
     /* It stays listed until the handler has it, so that no claimed step is seen to end first. */
     struct yk_step placeholder = {.untimed = true};
     DL_REPLACE_ELEM(worker->in_driver, step, &placeholder);
@@ -107,6 +125,9 @@ static void start_next(struct yk_worker *worker)
     else if (step->status == CL_SUCCESS)
         started = enqueue(worker, step);
     pthread_mutex_lock(&worker->lock);
+    if (step->kind == YK_STEP_RUN)
+        worker->computes =
+            step->run.is_slice && yk_nanoseconds() - step->started > LINGER_NANOSECONDS / 2;
     if (!started) {
         while (worker->in_driver)
             retire_oldest(worker, true);
@@ -117,7 +138,20 @@ static void start_next(struct yk_worker *worker)
     DL_APPEND(worker->in_driver, step);
     worker->starting = NULL;
     worker->lazy = false;
+    worker->lingering = worker->computes;
     retire_finished(worker);
+}
+
+/* Such a thread is its member's core. If it slept between slices, the system would often wake it on
+ * the core that another member has just taken, and leave it there until the next tick. */
+static void linger(struct yk_worker *worker)
+{
+    pthread_mutex_unlock(&worker->lock);
+    for (uint64_t end = yk_nanoseconds() + LINGER_NANOSECONDS;
+         worker->lingering && yk_nanoseconds() < end;)
+        ;
+    pthread_mutex_lock(&worker->lock);
+    worker->lingering = false;
 }
 
 static void *work(void *context)
@@ -133,6 +167,8 @@ static void *work(void *context)
             retire_finished(worker);
         } else if (worker->in_driver) {
             retire_oldest(worker, true);
+        } else if (worker->lingering) {
+            linger(worker);
         } else {
             worker->lazy = false;
             worker->asleep = true;
@@ -187,6 +223,7 @@ void yk_worker_submit(struct yk_worker *worker, struct yk_step *step)
     pthread_mutex_lock(&worker->lock);
     DL_APPEND(worker->waiting, step);
     unlock_and_wake(worker, true);
+    worker->lingering = false;
 }
 
 bool yk_worker_claim(struct yk_worker *worker)
@@ -206,7 +243,7 @@ bool yk_worker_start_claimed(struct yk_worker *worker, struct yk_step *step, boo
     bool over = started && is_over(worker, step->last_event);
     pthread_mutex_lock(&worker->lock);
     if (over && !worker->in_driver) {
-        stamp(worker, step, true);
+        stamp(worker, step, true, yk_nanoseconds());
         pthread_mutex_unlock(&worker->lock);
         if (!yk_step_await(step->last_event, worker->lane->member))
             step->status = CL_OUT_OF_RESOURCES;

@@ -60,22 +60,25 @@ static double rate(const struct yk_profile *profile, const struct yk_request *re
                    size_t member, bool whole)
 {
     return computing_rate(profile, request, member, whole) +
-           (whole ? profile->whole : profile->sliced)[member].copying.mean;
+           (whole ? profile->whole : profile->sliced)[member].fetching.mean;
 }
 
 static double predict(const struct yk_profile *profile, const struct yk_request *request,
                       const double *weights, bool copies)
 {
     bool whole = __builtin_popcount(yk_weighted_members(weights)) == 1;
-    double longest = 0;
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
-        if (weights[m] > 0)
-            longest = fmax(
-                longest, weights[m] * (copies ? rate : computing_rate)(profile, request, m, whole));
-    if (whole)
-        return longest * yk_operations(request);
-    return (longest + (copies ? profile->joining.mean : 0)) * yk_operations(request) +
-           YK_SPLIT_SECONDS;
+    double working = 0, delivering = 0;
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
+        if (weights[m] <= 0)
+            continue;
+        working = fmax(working,
+                       weights[m] * (copies ? rate : computing_rate)(profile, request, m, whole));
+        delivering = fmax(
+            delivering, weights[m] * (whole ? profile->whole : profile->sliced)[m].delivering.mean);
+    }
+    if (copies)
+        working += delivering + (whole ? 0 : profile->merging.mean);
+    return working * yk_operations(request) + (whole ? 0 : YK_SPLIT_SECONDS);
 }
 
 double yk_predict(const struct yk_profile *profile, const struct yk_request *request,
@@ -98,7 +101,8 @@ size_t yk_quickest(const struct yk_profile *profile, const struct yk_request *re
     for (size_t m = 0; members >> m; m++) {
         if (!yk_has_member(members, m))
             continue;
-        double own = rate(profile, request, m, true) * yk_operations(request);
+        double own = (rate(profile, request, m, true) + profile->whole[m].delivering.mean) *
+                     yk_operations(request);
         if (own < *seconds || (own == *seconds && m == request->lead)) {
             quickest = m;
             *seconds = own;
@@ -107,19 +111,50 @@ size_t yk_quickest(const struct yk_profile *profile, const struct yk_request *re
     return quickest;
 }
 
+/* The time is the longest work plus the longest delivery. Those that deliver slowly may be better
+ * off finishing early: `patience` is the longest delivery over the longest work. */
+static double weigh_with(const double *working, const double *delivering, double patience,
+                         double *weights)
+{
+    double sum = 0;
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
+        weights[m] = working[m] > 0 ? 1 / working[m] : 0;
+        if (weights[m] * delivering[m] > patience)
+            weights[m] = patience / delivering[m];
+        sum += weights[m];
+    }
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        weights[m] /= sum;
+    return (1 + patience) / sum;
+}
+
 /* Returns the member with the least weight. */
 static size_t weigh(const struct yk_profile *profile, const struct yk_request *request,
                     uint32_t members, double *weights)
 {
-    double sum = 0;
-    size_t least = (size_t)__builtin_ctz(members);
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
-        weights[m] = yk_has_member(members, m) ? 1 / rate(profile, request, m, false) : 0;
-        sum += weights[m];
-        least = weights[m] > 0 && weights[m] < weights[least] ? m : least;
+    double working[YK_MAX_MEMBERS] = {0}, delivering[YK_MAX_MEMBERS] = {0};
+    for (size_t m = 0; members >> m; m++) {
+        if (yk_has_member(members, m)) {
+            working[m] = rate(profile, request, m, false);
+            delivering[m] = request->always ? 0 : profile->sliced[m].delivering.mean;
+        }
     }
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
-        weights[m] /= sum;
+    /* The best patience is some member's own. */
+    double least_seconds = INFINITY, best = 0;
+    for (size_t m = 0; members >> m; m++) {
+        if (!yk_has_member(members, m))
+            continue;
+        double patience = delivering[m] / working[m];
+        double seconds = weigh_with(working, delivering, patience, weights);
+        if (seconds < least_seconds) {
+            least_seconds = seconds;
+            best = patience;
+        }
+    }
+    weigh_with(working, delivering, best, weights);
+    size_t least = (size_t)__builtin_ctz(members);
+    for (size_t m = 0; members >> m; m++)
+        least = yk_has_member(members, m) && weights[m] < weights[least] ? m : least;
     return least;
 }
 

@@ -10,15 +10,22 @@ struct yk_link yk_link_nominal(void)
     return (struct yk_link){.seconds_per_byte = 1 / 8e9, .seconds_per_copy = 10e-6};
 }
 
+/* A busy machine makes a copy look far slower than it was, but never quicker. */
+static double approach(double known, double seen)
+{
+    return known + (YK_MIN(seen, 1.5 * known) - known) / 4;
+}
+
 void yk_link_record(struct yk_link *link, uint64_t bytes, double seconds)
 {
+    double carrying = (double)bytes * link->seconds_per_byte;
     if (bytes >= 256 << 10) {
-        link->seconds_per_byte +=
-            (seconds / (double)bytes - link->seconds_per_byte) / (link->measured ? 4 : 1);
+        double seen = seconds / (double)bytes;
+        link->seconds_per_byte = link->measured ? approach(link->seconds_per_byte, seen) : seen;
         link->measured = true;
     } else if (bytes <= 16 << 10) {
-        link->seconds_per_copy +=
-            (YK_MIN(seconds, 4 * link->seconds_per_copy) - link->seconds_per_copy) / 8;
+        link->seconds_per_copy =
+            approach(link->seconds_per_copy, YK_MAX(seconds - carrying, seconds / 2));
     }
 }
 

@@ -12,44 +12,59 @@ uint32_t yk_weighted_members(const double *weights)
     return members;
 }
 
-/* A member pays for the bytes that it sends as well as for those that it gets, so that one behind a
- * slow link gets less. What it waits for beyond that is the split's own cost. */
-static void record_split(struct yk_profile *profile, const struct yk_decision *decision,
-                         const struct yk_timings *timings, double download)
+/* Most launches copy nothing, and need no samples to say so. */
+static void add_copies(struct yk_samples *samples, double value)
 {
-    double longest = 0, with_waits = 0, speed = 0, all = 0, running = 0;
-    for (size_t i = 0; i < decision->cut.count; i++) {
-        const struct yk_slice *slice = &decision->cut.slices[i];
-        size_t m = slice->member;
-        double operations = (double)(slice->end - slice->begin) * decision->operations_per_group;
-        double computing = YK_MAX(timings->running[m], 1e-9);
-        double copying = timings->uploading[m] + timings->downloading[m];
-        yk_samples_add(&profile->sliced[m].computing, computing / operations);
-        if (decision->steady)
-            yk_samples_add(&profile->sliced[m].copying, (copying + profile->owed[m]) / operations);
-        longest = fmax(longest, computing + copying);
-        with_waits = fmax(with_waits, computing + timings->uploading[m] + download);
-        running = fmax(running, computing);
-        speed += operations / computing;
+    if (value > 0 || samples->count == 0 || samples->mean > 0 || samples->values[0] > 0)
+        yk_samples_add(samples, value);
+}
+
+static void record_split(struct yk_profile *profile, const struct yk_decision *decision,
+                         const struct yk_timings *timings)
+{
+    double longest = 0, slowest = 0, speed = 0, usual_speed = 0, all = 0;
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
+        if (timings->groups[m] == 0)
+            continue;
+        struct yk_pace *pace = &profile->sliced[m];
+        double operations = (double)timings->groups[m] * decision->operations_per_group;
+        double computing = YK_MAX(timings->running[m], 1e-9) / operations;
+        yk_samples_add(&pace->computing, computing);
+        if (decision->steady) {
+            yk_samples_add(&pace->fetching, timings->uploading[m] / operations);
+            yk_samples_add(&pace->delivering,
+                           (timings->downloading[m] + profile->owed[m]) / operations);
+        }
+        longest = fmax(longest, computing * operations);
+        slowest = fmax(slowest, computing / pace->computing.median);
+        speed += 1 / computing;
+        usual_speed += 1 / pace->computing.median;
         all += operations;
     }
-    profile->seconds += with_waits;
-    yk_samples_add(&profile->imbalance, 1 - all / speed / running);
-    if (decision->steady)
-        yk_samples_add(&profile->joining, (with_waits - longest + timings->merging) / all);
+    profile->seconds += longest;
+    if (!decision->steady)
+        return;
+    yk_samples_add(&profile->merging, timings->merging / all);
+    yk_samples_add(&profile->jitter, fmax(1 - usual_speed / slowest / speed, 0));
+    if (decision->streamed)
+        yk_samples_add(&profile->stream_waits, fmax(1 - all / speed / longest, 0));
 }
 
 static void record_whole(struct yk_profile *profile, const struct yk_decision *decision,
-                         const struct yk_timings *timings, double download)
+                         const struct yk_timings *timings)
 {
     const struct yk_slice *slice = decision->cut.slices;
     size_t m = slice->member;
-    double operations = (double)(slice->end - slice->begin) * decision->operations_per_group;
-    double copying = timings->uploading[m] + download + profile->owed[m];
     struct yk_pace *pace = &profile->whole[m];
+    double operations = (double)(slice->end - slice->begin) * decision->operations_per_group;
+    double download = 0;
+    for (size_t other = 0; other < YK_MAX_MEMBERS; other++)
+        download = YK_MAX(download, timings->downloading[other]);
     yk_samples_add(&pace->computing, YK_MAX(timings->running[m], 1e-9) / operations);
-    if (decision->steady && (copying > 0 || pace->copying.mean > 0))
-        yk_samples_add(&pace->copying, copying / operations);
+    if (decision->steady) {
+        add_copies(&pace->fetching, (download + timings->uploading[m]) / operations);
+        add_copies(&pace->delivering, profile->owed[m] / operations);
+    }
     profile->seconds += timings->running[m];
     profile->seconds_whole += timings->running[m];
 }
@@ -58,13 +73,7 @@ void yk_profile_record(struct yk_profile *profile, const struct yk_decision *dec
                        const struct yk_timings *timings)
 {
     if (!timings->unusable && decision->generation == profile->generation) {
-        double download = 0;
-        for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
-            download = YK_MAX(download, timings->downloading[m]);
-        if (decision->cut.count > 1)
-            record_split(profile, decision, timings, download);
-        else
-            record_whole(profile, decision, timings, download);
+        (decision->cut.count > 1 ? record_split : record_whole)(profile, decision, timings);
         profile->measured++;
     }
     memset(profile->owed, 0, sizeof profile->owed);
@@ -87,15 +96,17 @@ void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_ME
     bool same_members = yk_weighted_members(weights) == yk_weighted_members(profile->weights);
     bool split = __builtin_popcount(yk_weighted_members(weights)) > 1;
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
+        struct yk_pace *pace = &profile->sliced[m];
         /* Work may be uneven, so a slice that changes much must be timed anew. */
         if (split && profile->has_weights && weights[m] > 0 &&
             fabs(weights[m] - profile->weights[m]) > 0.04 * weights[m])
-            profile->sliced[m].computing.outdated = profile->sliced[m].copying.outdated = true;
+            pace->computing.outdated = pace->fetching.outdated = pace->delivering.outdated = true;
         profile->last_shift[m] = same_members ? weights[m] - profile->weights[m] : 0;
     }
     if (!same_members)
         profile->shifts = profile->overshoots = 0;
-    profile->joining.outdated |= split && profile->has_weights && !same_members;
+    profile->merging.outdated |= split && profile->has_weights && !same_members;
+    profile->stream_waits.outdated = true;
     memmove(profile->weights, weights, sizeof profile->weights);
     profile->has_weights = true;
     profile->generation++;

@@ -5,21 +5,21 @@
 #include "scheduler/link.h"
 #include "scheduler/samples.h"
 
-/* Seconds per operation. */
+/* Seconds per operation. Copies count only if they recur. */
 struct yk_pace {
     struct yk_samples computing;
-    struct yk_samples copying; /* what recurs with every launch */
+    struct yk_samples fetching;   /* while the other members compute */
+    struct yk_samples delivering; /* between launches, so all wait for the slowest */
 };
 
 /* All zeroes: nothing is known. */
 struct yk_profile {
     /* Kept apart, because a part of a launch may not fill a GPU, and members slow each other. */
     struct yk_pace whole[YK_MAX_MEMBERS], sliced[YK_MAX_MEMBERS];
-    /* Seconds per operation of a whole launch that a split spends in merging, and in waiting for
-     * other members' bytes. */
-    struct yk_samples joining;
-    /* The part of a split launch's time that a perfect balance would have saved. */
-    struct yk_samples imbalance;
+    struct yk_samples merging; /* seconds per operation of the whole launch */
+    /* The parts of a launch's time that speeds which vary cost a fixed cut, and that members spent
+     * waiting for each other when it was streamed. */
+    struct yk_samples jitter, stream_waits;
     double owed[YK_MAX_MEMBERS]; /* seconds of copying that other commands did on its account */
 
     bool has_weights, has_axis, rows_only, merges;
@@ -46,16 +46,18 @@ struct yk_decision {
     struct yk_cut cut;
     const char *whole_because; /* NULL when several members have slices */
     bool streamed;             /* the cut is only a first guess: see stream.h */
+    bool exploring;            /* and some member has not been timed */
     bool steady;               /* cut like the launches before, so its copies will recur */
     unsigned generation;
     double operations_per_group;
     double seconds; /* that it is expected to take; 0 if it has never been timed */
 };
 
-/* Seconds, per member. */
+/* In seconds. */
 struct yk_timings {
     double running[YK_MAX_MEMBERS], uploading[YK_MAX_MEMBERS], downloading[YK_MAX_MEMBERS];
     double merging;
+    uint64_t groups[YK_MAX_MEMBERS]; /* that ran in that time */
     bool unusable; /* a driver may have compiled meanwhile, or a step was not timed */
 };
 

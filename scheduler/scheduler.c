@@ -22,15 +22,16 @@
 #define COMPARABLE_SPEED 0.1
 #define SECONDS_BEFORE_LONG_SHOT 3.0
 /* A try that goes wrong costs a few launches. This many must have run to make up for it. */
-#define LAUNCHES_PER_TRY 100
+#define LAUNCHES_PER_TRY 300
 
 /* Below this, a bad guess at the weights costs less than streaming does. */
 #define STREAM_SECONDS 10e-3
 /* A launch this long is streamed once in each process, since its data may be unlike the last. */
 #define LONG_SECONDS 0.2
-/* Streaming moves data and ends the look-ahead, so a fixed cut must be losing this much. */
-#define LASTING_IMBALANCE 0.12
-#define STREAMED_LAUNCHES 32
+/* Otherwise a fixed cut must be losing more than this, which the pieces cost. */
+#define STREAMING_SECONDS 250e-6
+/* Pieces are dealt by computing time alone, so copies must be a small part of the launch. */
+#define FEW_COPIES 0.05
 
 /* Shifting a boundary moves data for the kernels around this one too, and a busy machine keeps
  * suggesting it. So a shift that moves anything must first have lost this much as well, and twice
@@ -112,7 +113,7 @@ static void aim(const struct yk_profile *profile, const struct yk_request *reque
     size_t quickest = yk_quickest(profile, request, members, &alone);
     /* Once a split has been timed, its merge is part of the prediction. */
     double together =
-        yk_predict(profile, request, weights) + (profile->joining.count ? 0 : merge_seconds);
+        yk_predict(profile, request, weights) + (profile->merging.count ? 0 : merge_seconds);
     if (!request->always && alone <= together * (1 + LEAST_GAIN))
         only(quickest, weights);
 }
@@ -125,6 +126,10 @@ static bool damp(const struct yk_profile *profile, double *target)
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
         agreement += (target[m] - profile->weights[m]) * profile->last_shift[m];
     double stride = 1.0 / (1 << YK_MIN(profile->overshoots + (agreement < 0), 2));
+    /* Nor does any share more than halve at once. */
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        if (target[m] < profile->weights[m] / 2)
+            stride = fmin(stride, profile->weights[m] / 2 / (profile->weights[m] - target[m]));
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
         target[m] = profile->weights[m] + stride * (target[m] - profile->weights[m]);
     return agreement < 0;
@@ -238,12 +243,12 @@ static void forget_stale_samples(struct yk_profile *profile, const struct yk_req
         return;
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
         weights[m] = yk_has_member(timed, m) / (double)__builtin_popcount(timed);
-    double at_stake = fmax(yk_predict(profile, request, weights) - alone, alone / 2);
+    double at_stake = fmax(yk_predict(profile, request, weights) - alone, alone / 16);
     if (profile->seconds_whole <
         ldexp(LAUNCHES_PER_TRY * at_stake, 2 * (int)YK_MIN(profile->retries, 10)))
         return;
     memset(profile->sliced, 0, sizeof profile->sliced);
-    profile->joining = (struct yk_samples){0};
+    profile->merging = (struct yk_samples){0};
     profile->seconds_whole = 0;
     profile->retries++;
 }
@@ -260,10 +265,11 @@ static void choose_one(struct yk_profile *profile, const struct yk_request *requ
         struct yk_cut cut;
         size_t next = yk_quickest(profile, request, untried, &seconds);
         yk_cut_whole(request->grid, next, &cut);
-        if (request->curious ||
-            (profile->seconds_whole >= SECONDS_BEFORE_LONG_SHOT &&
-             profile->seconds_whole >=
-                 LAUNCHES_PER_TRY / 2.0 * (seconds + request->price(&cut, request->context)))) {
+        double now = yk_predict(profile, request, profile->weights);
+        if (request->curious || (profile->seconds_whole >= SECONDS_BEFORE_LONG_SHOT &&
+                                 profile->seconds_whole >=
+                                     LAUNCHES_PER_TRY * (fmax(seconds - now, now / 6) +
+                                                         request->price(&cut, request->context)))) {
             only(next, target);
             lead_to(profile, target);
             profile->seconds_whole = 0;
@@ -275,22 +281,25 @@ static void choose_one(struct yk_profile *profile, const struct yk_request *requ
         reconsider(profile, request, target);
 }
 
-static bool wants_streaming(struct yk_profile *profile, const struct yk_request *request,
-                            uint32_t untried)
+static bool wants_streaming(const struct yk_profile *profile, const struct yk_request *request,
+                            const struct yk_fitness *fitness, uint32_t untried)
 {
     size_t quickest;
-    double seconds = whole_seconds(profile, request, &quickest);
-    if (request->always || seconds < STREAM_SECONDS)
+    double alone = whole_seconds(profile, request, &quickest);
+    if (request->always || !fitness->independent || !is_split(profile->weights))
         return false;
-    if (untried || (profile->launches == 0 && seconds >= LONG_SECONDS))
-        return true;
-    /* Work that shifts from launch to launch defeats any fixed cut. */
-    if (profile->imbalance.count < YK_SAMPLE_WINDOW ||
-        profile->imbalance.median < LASTING_IMBALANCE || seconds < 2 * STREAM_SECONDS)
-        return false;
-    if (profile->launches % STREAMED_LAUNCHES == 0)
-        profile->imbalance = (struct yk_samples){0};
-    return true;
+    if (untried || (profile->launches == 0 && alone >= LONG_SECONDS))
+        return alone >= STREAM_SECONDS;
+    /* The last piece of a wide member leaves most of it idle. */
+    double seconds = yk_predict_computing(profile, request, profile->weights), idle = 0;
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        if (profile->weights[m] > 0)
+            idle += (double)(request->priors[m].groups_at_once - 1) /
+                    (double)yk_grid_groups(request->grid);
+    double waits = profile->stream_waits.outdated ? 0 : profile->stream_waits.mean;
+    return profile->jitter.count >= SETTLED_LAUNCHES &&
+           yk_predict(profile, request, profile->weights) - seconds <= FEW_COPIES * alone &&
+           fitness->loose && (profile->jitter.mean - waits - idle) * seconds > STREAMING_SECONDS;
 }
 
 /* Changes the weights where that pays. Returns why no split is safe, if one was wanted. */
@@ -323,8 +332,8 @@ static const char *review(struct yk_profile *profile, const struct yk_request *r
              (profile->measured > 1 || !is_split(profile->weights) ||
               (profile->measured && decision->seconds >= STREAM_SECONDS)))
         reconsider(profile, request, target);
-    decision->streamed = fitness.independent && is_split(profile->weights) &&
-                         wants_streaming(profile, request, untried);
+    decision->streamed = wants_streaming(profile, request, &fitness, untried);
+    decision->exploring = decision->streamed && (untried || profile->launches == 0);
     return NULL;
 }
 
@@ -397,7 +406,7 @@ void yk_schedule(struct yk_profile *profile, const struct yk_request *given,
     struct yk_request request = *given;
     const char *why = request.whole_because = why_one_slice(given);
     struct yk_cut *cut = &decision->cut;
-    decision->streamed = false;
+    decision->streamed = decision->exploring = false;
     decision->seconds = expected_seconds(profile, &request);
     if (why && (request.pinned || request.ratios || request.always ||
                 (request.able & (request.able - 1)) == 0)) {
@@ -409,6 +418,7 @@ void yk_schedule(struct yk_profile *profile, const struct yk_request *given,
     }
     decision->whole_because = cut->count > 1 ? NULL : why;
     decision->streamed &= cut->count > 1;
+    decision->exploring &= decision->streamed;
     decision->generation = profile->generation;
     decision->operations_per_group = (double)yk_grid_group_size(request.grid) * request.work;
     /* Buffers that take turns each move once after a change. */

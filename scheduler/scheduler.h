@@ -17,6 +17,7 @@ struct yk_fitness {
     const char *why_unsafe; /* or NULL if they can run side by side */
     double merge_seconds;   /* to bring their writes together, after every launch */
     bool independent;       /* none touches what another changes */
+    bool loose; /* a boundary can shift in every launch, and no more bytes move for it */
 };
 
 struct yk_request {

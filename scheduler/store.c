@@ -25,9 +25,10 @@ static uint64_t figure(const struct yk_samples *samples, double value)
 static void store_pace(FILE *stream, const char *word, size_t member, const struct yk_pace *pace)
 {
     if (pace->computing.count)
-        fprintf(stream, "%s %zu %" PRIu64 " %" PRIu64 "\n", word, member,
+        fprintf(stream, "%s %zu %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", word, member,
                 figure(&pace->computing, pace->computing.median),
-                figure(&pace->copying, pace->copying.mean));
+                figure(&pace->fetching, pace->fetching.mean),
+                figure(&pace->delivering, pace->delivering.mean));
 }
 
 void yk_store_profile(FILE *stream, uint64_t key, const struct yk_profile *profile)
@@ -35,7 +36,7 @@ void yk_store_profile(FILE *stream, uint64_t key, const struct yk_profile *profi
     fprintf(stream, "size %" PRIu64 " %" PRIu64 " %" PRIu64 " %u %" PRIu64 "\n", key,
             profile->launches ? profile->launches : profile->launches_before,
             whole_number(profile->seconds_whole * MICROSECONDS), profile->retries,
-            figure(&profile->joining, profile->joining.mean));
+            figure(&profile->merging, profile->merging.mean));
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
         store_pace(stream, "whole", m, &profile->whole[m]);
         store_pace(stream, "sliced", m, &profile->sliced[m]);
@@ -95,14 +96,15 @@ void yk_restore_profiles(const char *text, yk_profile_source *profile_for, void 
             profile->launches_before = numbers[1];
             profile->seconds_whole = (double)numbers[2] / MICROSECONDS;
             profile->retries = (unsigned)YK_MIN(numbers[3], UINT16_MAX);
-            restore_samples(&profile->joining, numbers[4]);
+            restore_samples(&profile->merging, numbers[4]);
         }
-        bool whole = read_line(line, "whole", numbers, 3);
-        if (profile && (whole || read_line(line, "sliced", numbers, 3)) &&
+        bool whole = read_line(line, "whole", numbers, 4);
+        if (profile && (whole || read_line(line, "sliced", numbers, 4)) &&
             numbers[0] < YK_MAX_MEMBERS) {
             struct yk_pace *pace = &(whole ? profile->whole : profile->sliced)[numbers[0]];
             restore_samples(&pace->computing, numbers[1]);
-            restore_samples(&pace->copying, numbers[2]);
+            restore_samples(&pace->fetching, numbers[2]);
+            restore_samples(&pace->delivering, numbers[3]);
         }
     }
 }

@@ -2,20 +2,25 @@
 
 #include "base/array.h"
 
-/* Pieces are counted in parts of a member's fair share. They start small, in case it is far slower
- * than thought; stay moderate, in case work is uneven; and shrink towards the end. */
+/* Pieces are counted in parts of a member's fair share. While exploring they start small, in case
+ * it is far slower than thought, and stay moderate, in case work is uneven. */
 #define FIRST_PARTS 128
 #define GROWTH 4
 #define LEAST_PARTS 8
-#define CLOSING_PARTS 3
-/* Dealing a piece out takes about a tenth of this. */
-#define LEAST_PIECE_SECONDS 500e-6
+#define EXPLORING_BITE 0.35
+/* Otherwise each is this much of what the member should still get. */
+#define BITE 0.7
+/* Dealing a piece out takes about a fifth of this. */
+#define LEAST_PIECE_SECONDS 250e-6
 
 void yk_stream_open(struct yk_stream *stream, const struct yk_request *request,
-                    const struct yk_cut *guess)
+                    const struct yk_decision *decision)
 {
+    const struct yk_cut *guess = &decision->cut;
     uint64_t total = yk_grid_groups(request->grid);
-    *stream = (struct yk_stream){.total = total, .row = total / request->grid->groups[guess->axis]};
+    *stream = (struct yk_stream){.total = total,
+                                 .row = total / request->grid->groups[guess->axis],
+                                 .exploring = decision->exploring};
     for (size_t i = 0; i < guess->count; i++) {
         const struct yk_slice *slice = &guess->slices[i];
         if (i % 2 == 0)
@@ -28,6 +33,7 @@ void yk_stream_open(struct yk_stream *stream, const struct yk_request *request,
             .pool = i / 2,
             .guess = (double)groups / (double)total,
             .least = YK_MIN(request->priors[slice->member].groups_at_once, groups),
+            .pace = decision->exploring ? 0 : decision->seconds / (double)groups,
         };
     }
 }
@@ -52,6 +58,33 @@ static double share_of(const struct yk_stream *stream, const struct yk_taker *ow
     return (own->pace > 0 ? timed / own->pace / speed : own->guess) / all;
 }
 
+/* The groups that the other members are thought to have left of their present pieces. */
+static double under_way(const struct yk_stream *stream, const struct yk_taker *own)
+{
+    double groups = 0;
+    for (const struct yk_taker *taker = stream->takers; taker < stream->takers + YK_MAX_MEMBERS;
+         taker++) {
+        if (taker == own || !taker->active || taker->pace == 0)
+            continue;
+        double done = YK_MAX(own->clock - taker->clock, 0) / taker->pace;
+        groups += YK_MAX((double)taker->last - done, 0);
+    }
+    return groups;
+}
+
+static double wanted_groups(const struct yk_stream *stream, const struct yk_taker *taker,
+                            double share, uint64_t left)
+{
+    double fair = share * (double)stream->total;
+    double due = share * ((double)left + under_way(stream, taker));
+    double brief = taker->pace > 0 ? LEAST_PIECE_SECONDS / taker->pace : 0;
+    if (!stream->exploring)
+        return due < 2 * brief ? YK_MAX(due, brief / 2) : BITE * due;
+    double wanted = taker->last ? (double)(GROWTH * taker->last) : fair / FIRST_PARTS;
+    wanted = YK_MIN(wanted, EXPLORING_BITE * share * (double)left);
+    return YK_MIN(YK_MAX(wanted, 2 * brief), fair / LEAST_PARTS);
+}
+
 bool yk_stream_next(struct yk_stream *stream, size_t member, struct yk_slice *piece)
 {
     struct yk_taker *taker = &stream->takers[member];
@@ -62,16 +95,14 @@ bool yk_stream_next(struct yk_stream *stream, size_t member, struct yk_slice *pi
         fullest = size_of(&stream->pools[i]) > size_of(&stream->pools[fullest]) ? i : fullest;
         active += stream->takers[i].active;
     }
-    double share = share_of(stream, taker), fair = share * (double)stream->total;
+    double share = share_of(stream, taker);
     /* Its smallest piece would end long after the others had done the rest. */
     if (left == 0 || (active > 1 && taker->pace > 0 &&
-                      (double)YK_MIN(taker->least, left) * (1 - share) > 2 * share * (double)left))
+                      (double)YK_MIN(taker->least, left) * (1 - share) >
+                          2 * share * ((double)left + under_way(stream, taker))))
         return taker->active = false;
 
-    double wanted = taker->last ? (double)(GROWTH * taker->last) : fair / FIRST_PARTS;
-    wanted = YK_MIN(wanted, YK_MIN(fair / LEAST_PARTS, share * (double)left / CLOSING_PARTS));
-    if (taker->pace > 0)
-        wanted = YK_MAX(wanted, YK_MIN(LEAST_PIECE_SECONDS / taker->pace, fair / LEAST_PARTS));
+    double wanted = wanted_groups(stream, taker, share, left) + 0.5;
     uint64_t size = active > 1 ? YK_MAX((uint64_t)wanted / taker->least, 1) * taker->least : left;
 
     if (size_of(&stream->pools[taker->pool]) == 0)
@@ -80,7 +111,7 @@ bool yk_stream_next(struct yk_stream *stream, size_t member, struct yk_slice *pi
     *piece = (struct yk_slice){member, pool->begin, pool->end};
     if (size < size_of(pool)) {
         /* Whole rows are one box, and the simplest to move. */
-        uint64_t unit = size >= stream->row ? stream->row : 1;
+        uint64_t unit = size >= 3 * stream->row ? stream->row : 1;
         if (taker->downwards)
             piece->begin = (pool->end - size + unit - 1) / unit * unit;
         else
@@ -97,6 +128,7 @@ bool yk_stream_next(struct yk_stream *stream, size_t member, struct yk_slice *pi
 void yk_stream_record(struct yk_stream *stream, size_t member, double seconds, bool usable)
 {
     struct yk_taker *taker = &stream->takers[member];
+    taker->clock += seconds;
     if (!usable)
         return;
     /* The first piece has met cold caches, and counts only while it is the only one. */
@@ -109,8 +141,12 @@ void yk_stream_record(struct yk_stream *stream, size_t member, double seconds, b
 }
 
 void yk_stream_close(const struct yk_stream *stream, struct yk_profile *profile,
-                     const struct yk_decision *decision)
+                     const struct yk_decision *decision, const struct yk_timings *timings)
 {
+    if (!stream->exploring) {
+        yk_profile_record(profile, decision, timings);
+        return;
+    }
     double weights[YK_MAX_MEMBERS] = {0}, speed = 0;
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
         if (stream->takers[m].seconds > 0)

@@ -10,17 +10,19 @@ struct yk_taker {
     double guess; /* its share, before any is timed */
     uint64_t least, last, pieces;
     double groups, seconds; /* of its timed pieces */
+    double clock;           /* seconds of all its finished pieces */
     double pace;            /* seconds per group lately; 0 until it is timed */
 };
 
 struct yk_stream {
     uint64_t total, row;
+    bool exploring;
     struct yk_slice pools[YK_MAX_MEMBERS]; /* groups not yet dealt out */
     struct yk_taker takers[YK_MAX_MEMBERS];
 };
 
 void yk_stream_open(struct yk_stream *stream, const struct yk_request *request,
-                    const struct yk_cut *guess);
+                    const struct yk_decision *decision);
 
 /* The member's next piece, when it has none. After false, it gets no more. */
 bool yk_stream_next(struct yk_stream *stream, size_t member, struct yk_slice *piece);
@@ -28,6 +30,6 @@ bool yk_stream_next(struct yk_stream *stream, size_t member, struct yk_slice *pi
 /* How long the member's latest piece took. */
 void yk_stream_record(struct yk_stream *stream, size_t member, double seconds, bool usable);
 
-/* Once all pieces have run: gives the profile their times, and the weights that follow. */
+/* Once all pieces have run: gives the profile their times. */
 void yk_stream_close(const struct yk_stream *stream, struct yk_profile *profile,
-                     const struct yk_decision *decision);
+                     const struct yk_decision *decision, const struct yk_timings *timings);

@@ -70,6 +70,6 @@ void yk_account_step(const struct yk_task *task)
     double seconds = yk_step_seconds(step);
     yk_report_count_step(device->report, step->stand_in ? step->stand_in->index : task->member,
                          up ? bytes : 0, down ? bytes : 0, seconds);
-    if (bytes && !step->untimed)
+    if (bytes && seconds > 0 && !step->untimed)
         yk_link_record(&device->links[task->member], bytes, seconds);
 }

@@ -17,6 +17,26 @@ static const struct yk_link *links_for(const struct yk_launch *launch)
     return launch->entry->policy.has_ratios ? yk_device()->nominal_links : yk_device()->links;
 }
 
+/* Bytes that stay as they are move once at most, and so do results that no kernel reads. Bytes that
+ * every slice reads move wherever the boundary is. */
+static bool is_loose(const struct yk_launch *launch, const struct yk_layout *layout)
+{
+    for (size_t r = 0; r < launch->root_count; r++) {
+        const struct yk_memory *root = launch->roots[r];
+        bool shared = true, alike = true;
+        for (size_t s = 0; root->contents->circulates && s < layout->cut.count; s++) {
+            const struct yk_touch *touch = yk_layout_touch(layout, s, r);
+            const struct yk_touch *next = yk_layout_touch(layout, (s + 1) % layout->cut.count, r);
+            shared &= yk_memory_place(root, layout->cut.slices[s].member) == YK_HOST;
+            alike &=
+                yk_region_is_empty(&touch->changed) && yk_region_covers(&next->need, &touch->need);
+        }
+        if (!shared && !alike)
+            return false;
+    }
+    return true;
+}
+
 static struct yk_fitness judge(const struct yk_cut *cut, void *context)
 {
     struct yk_launch *launch = context;
@@ -31,6 +51,7 @@ static struct yk_fitness judge(const struct yk_cut *cut, void *context)
     return (struct yk_fitness){
         .merge_seconds = layout->verdicts ? yk_merge_seconds(launch, layout, links_for(launch)) : 0,
         .independent = layout->independent,
+        .loose = is_loose(launch, layout),
     };
 }
 
@@ -117,13 +138,16 @@ static void deal_piece(struct yk_launch *launch, size_t member)
 }
 
 /* Nothing is planned on top of it until the last piece has run. */
-static void open_stream(struct yk_launch *launch, const struct yk_request *request)
+static bool open_stream(struct yk_launch *launch, const struct yk_request *request)
 {
     const struct yk_cut *guess = &launch->decision.cut;
-    yk_stream_open(launch->stream, request, guess);
+    if (launch->decision.exploring && !yk_plan_handover(launch))
+        return false;
+    yk_stream_open(launch->stream, request, &launch->decision);
     launch->command.plan_again = true;
     for (size_t s = 0; s < guess->count; s++)
         deal_piece(launch, guess->slices[s].member);
+    return true;
 }
 
 static bool plan_launch(struct yk_command *command)
@@ -149,8 +173,7 @@ static bool plan_launch(struct yk_command *command)
         command->weight = 1;
     if (!decision->streamed || !(launch->stream = malloc(sizeof *launch->stream)))
         return yk_plan_cut(launch);
-    open_stream(launch, &request);
-    return true;
+    return open_stream(launch, &request);
 }
 
 static void note_run(struct yk_launch *launch, const struct yk_task *task)
@@ -165,6 +188,7 @@ static void note_run(struct yk_launch *launch, const struct yk_task *task)
     if (step->status == CL_SUCCESS)
         launch->groups_run[step->stand_in ? step->stand_in->index : task->member] += task->groups;
     launch->timings.running[task->member] += yk_step_seconds(step);
+    launch->timings.groups[task->member] += task->groups;
     if (launch->stream) {
         yk_stream_record(launch->stream, task->member, yk_step_seconds(step),
                          !step->cold && !step->untimed);
@@ -216,7 +240,7 @@ static void learn(struct yk_command *command)
         return;
     launch->learnt = true;
     if (launch->stream)
-        yk_stream_close(launch->stream, launch->profile, &launch->decision);
+        yk_stream_close(launch->stream, launch->profile, &launch->decision, &launch->timings);
     else
         yk_profile_record(launch->profile, &launch->decision, &launch->timings);
     count_launch(launch);

@@ -42,6 +42,7 @@ static struct yk_task *new_run(struct yk_launch *launch, const struct yk_slice *
     run->bindings = launch->bindings;
     run->binding_count = launch->entry->formal_count;
     run->rewritten = launch->entry->facts != NULL;
+    run->is_slice = decision->cut.count > 1;
     run->grid = &launch->grid;
     run->box_count = yk_slice_boxes(&launch->grid, decision->cut.axis, slice, run->boxes);
     run->boxes_taken = 0;
@@ -56,7 +57,12 @@ static void note_use(const struct yk_launch *launch, struct yk_contents *content
     const struct yk_profile_reference own = {launch->entry->history, launch->profile};
     if (changed)
         yk_profile_refer(&contents->producer, own);
-    if (contents->habits && !yk_region_is_empty(need)) {
+    if (yk_region_is_empty(need))
+        return;
+    contents->circulates |=
+        contents->version_read && contents->version_read != contents->holders.version + 1;
+    contents->version_read = contents->holders.version + 1;
+    if (contents->habits) {
         yk_habits_note_need(contents->habits, place, need);
         yk_profile_refer(&contents->consumer, own);
     }
@@ -175,6 +181,26 @@ bool yk_plan_cut(struct yk_launch *launch)
     if (cut->count == 1 && is_in_place(launch, cut->slices[0].member))
         return run_in_place(launch, cut->slices);
     return plan_layout(launch, yk_layout_of(launch, cut));
+}
+
+bool yk_plan_handover(struct yk_launch *launch)
+{
+    const struct yk_layout *layout = yk_layout_of(launch, &launch->decision.cut);
+    struct yk_region lacking = {0};
+    bool good = layout;
+    for (size_t s = 0; good && s < layout->cut.count; s++) {
+        for (size_t r = 0; good && r < launch->root_count; r++) {
+            struct yk_memory *root = launch->roots[r];
+            const struct yk_holders *holders = &root->contents->holders;
+            size_t place = yk_memory_place(root, layout->cut.slices[s].member);
+            good = yk_region_copy(&lacking, &yk_layout_touch(layout, s, r)->need) &&
+                   yk_region_remove(&lacking, &holders->held[place]) &&
+                   yk_region_remove(&lacking, &holders->filled) &&
+                   yk_fetch(launch->command.event, root, YK_HOST, &lacking);
+        }
+    }
+    yk_region_clear(&lacking);
+    return good;
 }
 
 bool yk_plan_piece(struct yk_launch *launch, const struct yk_slice *piece)

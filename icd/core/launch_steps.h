@@ -6,6 +6,10 @@
 /* All of the launch, as its decision says. */
 bool yk_plan_cut(struct yk_launch *launch);
 
+/* Before a stream: brings what members are likely to need of each other to the host. Later, each
+ * download would wait for a piece to end. */
+bool yk_plan_handover(struct yk_launch *launch);
+
 /* One piece of a streamed launch. It is ordered like a launch of its own. */
 bool yk_plan_piece(struct yk_launch *launch, const struct yk_slice *piece);
 

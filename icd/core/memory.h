@@ -5,9 +5,6 @@
 #include "icd/core/context.h"
 #include "icd/core/history.h"
 
-/* Up to this, copying takes less time than waking a thread for it. */
-#define YK_SMALL_BYTES (256 << 10)
-
 /* Each place has scratch memory on the host, for merging. It holds nothing, but orders steps. */
 #define YK_ALL_PLACES ((size_t)2 * YK_PLACES)
 
@@ -28,6 +25,8 @@ struct yk_contents {
     struct yk_access *accesses; /* by steps that are not over */
     struct yk_region *spoiled;  /* per place, what failed steps should have written; mostly NULL */
     bool ruined;                /* all of it is spoiled */
+    bool circulates;            /* launches read what has changed since a launch last did */
+    uint64_t version_read;      /* by the last launch that did, plus one */
     unsigned char *scratch[YK_PLACES];
     struct yk_habits *habits; /* from the application's first large read or write on */
     struct yk_profile_reference producer, consumer; /* the last launches to write and to read it */

@@ -1,5 +1,5 @@
 simulator = static_library('simulator', 'simulator.c', dependencies: [datamove, scheduler, cmocka])
-foreach name : ['cut', 'holders', 'region', 'scheduler', 'tier']
+foreach name : ['cut', 'holders', 'machines', 'region', 'scheduler', 'tier']
   test(
     name,
     executable(

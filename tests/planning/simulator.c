@@ -39,7 +39,19 @@ static struct yk_region part_of(const struct launch *launch, size_t buffer,
 static struct yk_fitness judge(const struct yk_cut *cut, void *context)
 {
     const struct launch *launch = context;
-    return (struct yk_fitness){cut->count > 1 ? launch->kernel->unsafe : NULL, 0, true};
+    const struct sim_program *program = &launch->world->program;
+    struct yk_fitness fitness = {cut->count > 1 ? launch->kernel->unsafe : NULL, 0, true, true};
+    for (size_t b = 0; b < SIM_MOST; b++) {
+        bool changes = program->written >> b & 1, is_read = false;
+        for (const struct sim_kernel *k = program->kernels; k < program->kernels + SIM_MOST; k++) {
+            changes |= k->reach[b] >= SIM_WRITTEN;
+            is_read |= k->reach[b] && k->reach[b] != SIM_WRITTEN;
+        }
+        for (size_t s = 0; changes && is_read && launch->kernel->reach[b] && s < cut->count; s++)
+            fitness.loose &= launch->kernel->reach[b] == SIM_ALL ||
+                             place_of(launch->world, cut->slices[s].member) == YK_HOST;
+    }
+    return fitness;
 }
 
 static double price(const struct yk_cut *cut, void *context)
@@ -123,6 +135,7 @@ static double run(struct launch *launch, const struct yk_slice *slice)
         kernel->work_before ? kernel->work_before(end) - kernel->work_before(begin) : end - begin;
     part *= fmax(1, (double)member->fill / (double)(slice->end - slice->begin));
     double disturbed = 1 + world->noise * (double)below(&world->seed, 1000) / 1000;
+    launch->timings.groups[m] = slice->end - slice->begin;
     world->groups_run[m] += slice->end - slice->begin;
     launch->timings.running[m] = member->latency + part * kernel->seconds / member->speed *
                                                        (1 + kernel->handicap[m]) * disturbed;
@@ -146,7 +159,8 @@ static double run_stream(struct launch *launch, const struct yk_request *request
                          const struct yk_decision *decision)
 {
     struct yk_stream stream;
-    yk_stream_open(&stream, request, &decision->cut);
+    yk_stream_open(&stream, request, decision);
+    struct yk_timings all = {0};
     double free_at[YK_MAX_MEMBERS] = {0}, took[YK_MAX_MEMBERS] = {0};
     for (uint32_t active = yk_cut_members(&decision->cut); active;) {
         size_t next = (size_t)__builtin_ctz(active);
@@ -163,8 +177,13 @@ static double run_stream(struct launch *launch, const struct yk_request *request
         fetch(launch, &piece);
         free_at[next] += DISPATCH_SECONDS + run(launch, &piece);
         took[next] = launch->timings.running[next];
+        all.running[next] += took[next];
+        all.uploading[next] += launch->timings.uploading[next];
+        all.groups[next] += launch->timings.groups[next];
+        for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+            all.downloading[m] += launch->timings.downloading[m];
     }
-    yk_stream_close(&stream, launch->profile, decision);
+    yk_stream_close(&stream, launch->profile, decision, &all);
     return longest(free_at);
 }
 

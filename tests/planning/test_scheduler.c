@@ -196,9 +196,9 @@ static void version_1_of_the_stored_text_is_read(void **state)
 {
     static const char text[] = "yokecl-profile 1\n"
                                "size 77 20 8000 1 5000000\n"
-                               "whole 0 1000000000 0\n"
-                               "sliced 1 3000000000 250000000\n"
-                               "sliced 16 1 1\nsliced 2 99999999999999999999 1\nsliced 3 5\n"
+                               "whole 0 1000000000 0 0\n"
+                               "sliced 1 3000000000 250000000 500000000\n"
+                               "sliced 16 1 1 1\nsliced 2 99999999999999999999 1 1\nsliced 3 5\n"
                                "link 1 125000000 20000000000000\n";
     WORLD(1, 1);
     yk_restore_profiles(text, first_profile, NULL);
@@ -207,11 +207,12 @@ static void version_1_of_the_stored_text_is_read(void **state)
     assert_int_equal(profile->launches_before, 20);
     assert_int_equal(profile->retries, 1);
     assert_float_equal(profile->seconds_whole * 1e3, 8, 1e-4);
-    assert_float_equal(profile->joining.mean * 1e12, 5, 1e-4);
+    assert_float_equal(profile->merging.mean * 1e12, 5, 1e-4);
     assert_float_equal(profile->whole[0].computing.median * 1e9, 1, 1e-4);
-    assert_int_equal(profile->whole[0].copying.count, 0);
+    assert_int_equal(profile->whole[0].fetching.count, 0);
     assert_float_equal(profile->sliced[1].computing.median * 1e9, 3, 1e-4);
-    assert_float_equal(profile->sliced[1].copying.mean * 1e9, 0.25, 1e-4);
+    assert_float_equal(profile->sliced[1].fetching.mean * 1e9, 0.25, 1e-4);
+    assert_float_equal(profile->sliced[1].delivering.mean * 1e9, 0.5, 1e-4);
     assert_int_equal(profile->sliced[2].computing.count + profile->sliced[3].computing.count, 0);
     assert_float_equal(world.links[1].seconds_per_byte * 8e9, 1, 1e-4);
     assert_float_equal(world.links[1].seconds_per_copy * 1e6, 20, 1e-4);
