@@ -47,7 +47,7 @@ def quarters(size: int) -> Any:
 
 def reduce(queue: Any, size: int) -> Job:
     add_up = ReductionKernel(queue.context, numpy.float32, "0", "a + b",
-                             arguments="global const float *in")
+                             arguments="const float *in")
     values = pyopencl.array.to_device(queue, quarters(size))
 
     def check() -> bool:

@@ -180,12 +180,10 @@ void host_launch(const struct host *host, cl_kernel kernel, struct range range,
     for (cl_uint i = 0; arguments[i].size; i++)
         TRY(clSetKernelArg(kernel, i, arguments[i].size, arguments[i].value));
     size_t room = host_group_size(host, kernel, range.group[0] * range.group[1]);
-    for (size_t d = 0; d < 2; d++) {
-        if (range.group[d] > room)
-            range.group[d] = room;
-        room /= range.group[d];
-        range.items[d] = divide_up(range.items[d], range.group[d]) * range.group[d];
-    }
+    while (range.group[0] * range.group[1] > room)
+        range.group[range.group[1] > 1] /= 2;
+    for (size_t d = 0; d < 2; d++)
+        range.items[d] = (range.items[d] + range.group[d] - 1) & ~(range.group[d] - 1);
     TRY(clEnqueueNDRangeKernel(host->queue, kernel, range.items[1] ? 2 : 1, NULL, range.items,
                                range.group, 0, NULL, NULL));
 }

@@ -50,8 +50,8 @@ struct argument {
 #define LOCAL(bytes) {bytes, NULL}
 /* clang-format on */
 
-/* Work-items and work-group sizes; a second count of 0 means one dimension. A launch shrinks the
- * groups to the kernel's limit and rounds the counts up to whole groups. */
+/* Work-items and work-group sizes, which are powers of 2. A second count of 0 means one dimension.
+ * A launch shrinks the groups to the kernel's limit and rounds the counts up to whole groups. */
 struct range {
     size_t items[2], group[2];
 };

@@ -94,7 +94,7 @@ static bool run_type(struct host *host, bool floats, const struct options *optio
 
 int main(int count, char **arguments)
 {
-    static struct options options = {
+    struct options options = {
         .range = DIVERGENCE_GROUP, .repeats = 5, .type = SIZE_MAX, .algorithm = SIZE_MAX};
     options.lengths = allocate(count, sizeof *options.lengths);
     parse_options(count, arguments, &options);

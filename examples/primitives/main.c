@@ -108,7 +108,7 @@ static bool run_kind(const struct options *options, const struct trial_kind *kin
 
 int main(int count, char **arguments)
 {
-    static struct options options = {.trial = {.rows = 5, .bins = 100}};
+    struct options options = {.trial = {.rows = 5, .bins = 100}};
     options.lengths = allocate(count, sizeof *options.lengths);
     parse_options(count, arguments, &options);
     struct host host = host_open(options.choice);

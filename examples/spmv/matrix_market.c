@@ -77,7 +77,8 @@ static bool read_line(struct reader *reader, bool comments)
             refuse(reader, "the line is longer than %d characters", MAX_LINE);
         reader->text[length++] = (char)next;
     }
-    if (next == '\r' && (next = getc_unlocked(reader->file)) != '\n')
+    next = next == '\r' ? getc_unlocked(reader->file) : '\n';
+    if (next != '\n')
         ungetc(next, reader->file);
     reader->text[length] = 0;
     return true;

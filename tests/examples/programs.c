@@ -1,10 +1,19 @@
 #include "tests/examples/programs.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 
 const struct team only_pocl = {"PoCL", .members = 0};
+
+int run_program_tests(int count, char **arguments)
+{
+    /* These tests build dozens of kernels and run each for an instant, so this halves their time.
+     */
+    setenv("POCL_EXTRA_BUILD_FLAGS", "-cl-opt-disable", false);
+    return run_added_tests(count, arguments);
+}
 
 struct result expect(const struct team *team, int status, const char *format, ...)
 {

@@ -5,6 +5,9 @@
 
 extern const struct team only_pocl;
 
+/* In place of `run_added_tests`. */
+int run_program_tests(int count, char **arguments);
+
 /* Formats a shell command, runs it as `run_command` does, and asserts its exit status. */
 __attribute__((format(printf, 3, 4))) struct result expect(const struct team *team, int status,
                                                            const char *format, ...);

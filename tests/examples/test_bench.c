@@ -80,5 +80,5 @@ int main(int count, char **arguments)
     ADD_TEST(every_job_is_right_on_both_members);
     ADD_TEST(the_runner_writes_json_a_table_and_a_chart);
     ADD_TEST(the_runner_names_what_is_wrong);
-    return run_added_tests(count, arguments);
+    return run_program_tests(count, arguments);
 }

@@ -143,5 +143,5 @@ int main(int count, char **arguments)
     ADD_TEST(remapping_is_right_in_every_range_on_pocl);
     ADD_TEST(the_divergent_kernels_are_right_on_both_members);
     ADD_TEST(wrong_options_are_named);
-    return run_added_tests(count, arguments);
+    return run_program_tests(count, arguments);
 }

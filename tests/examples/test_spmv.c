@@ -200,5 +200,5 @@ int main(int count, char **arguments)
     ADD_TEST(empty_and_tiny_matrices_work_in_every_format);
     ADD_TEST(a_broken_file_gets_its_line_and_the_cause);
     ADD_TEST(padding_that_cannot_be_stored_is_refused);
-    return run_added_tests(count, arguments);
+    return run_program_tests(count, arguments);
 }
