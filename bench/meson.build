@@ -12,5 +12,14 @@ endif
 foreach name : ['blackscholes', 'launches', 'mandelbrot', 'nbody', 'polybench', 'stencil']
   bench_jobs += executable(name, name + '.c', dependencies: job)
 endforeach
-bench_jobs += executable('examples', 'examples.c', dependencies: [job, divergence, primitives, spmv])
-bench_jobs += shared_module('throttle', 'throttle.c', include_directories: root, dependencies: libdl)
+bench_jobs += executable(
+  'examples',
+  'examples.c',
+  dependencies: [job, divergence, primitives, spmv],
+)
+bench_jobs += shared_module(
+  'throttle',
+  'throttle.c',
+  include_directories: root,
+  dependencies: libdl,
+)

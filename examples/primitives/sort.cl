@@ -1,5 +1,5 @@
 /* One pass of a stable radix sort. Each work-item counts the digits of a run of keys. A scan of all
- * the counts, digit by digit, then tells it where each of its keys goes. The host defines DIGITS. */
+ * the counts, digit by digit, then tells it where its keys go. The host defines DIGITS. */
 
 /* Flips bits so that keys order as unsigned numbers. `negative` is all ones for floats, else 0. */
 uint digit_of(uint key, uint negative, int shift)
