@@ -90,6 +90,26 @@ IDIOM(vectors)
     vstore3(vload3(ID, b), ID, a);
 }
 
+IDIOM(halves)
+{
+    vstore_half4(vload_half4(ID, (global half *)b), ID, (global half *)a);
+}
+
+IDIOM(aligned_halves)
+{
+    vstorea_half2_rtz(vloada_half3(ID, (global half *)b).xy, ID, (global half *)a);
+}
+
+IDIOM(selected)
+{
+    a[select(ID, mul24(ID, 3), n)] = 1;
+}
+
+IDIOM(clamped)
+{
+    a[clamp(ID, 140, n)] = 1;
+}
+
 IDIOM(struct_copy)
 {
     ((global triple *)a)[ID] = ((global triple *)b)[ID];

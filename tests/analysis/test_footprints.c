@@ -129,7 +129,7 @@ static struct launch idiom_launch(const char *name, int64_t n)
 struct expectation {
     const char *kernel;
     int64_t n;
-    struct yk_block written;
+    struct yk_block bytes;
 };
 
 static void expect_writes(const struct expectation *cases, size_t count, bool surely)
@@ -137,8 +137,8 @@ static void expect_writes(const struct expectation *cases, size_t count, bool su
     for (size_t i = 0; i < count; i++) {
         struct launch launch = idiom_launch(cases[i].kernel, cases[i].n);
         struct footprints found = footprints_of(&launch, idiom_box);
-        expect(&launch, &found.of[0].written, cases[i].written);
-        expect(&launch, &found.of[0].surely_written, surely ? cases[i].written : nothing);
+        expect(&launch, &found.of[0].written, cases[i].bytes);
+        expect(&launch, &found.of[0].surely_written, surely ? cases[i].bytes : nothing);
         clear_footprints(&found);
     }
 }
@@ -155,6 +155,11 @@ static void regular_writes_are_exact_and_sure(void **state)
         {"shifts_and_masks", 0, {1024, 64, 4, 128}},
         {"byte_offsets", 10, {1286, 2, 64, 10}},
         {"vectors", 0, {128 * 12, 64 * 12, 1, 0}},
+        {"halves", 0, {128 * 8, 64 * 8, 1, 0}},
+        {"aligned_halves", 0, {512, 256, 1, 0}},
+        {"selected", 0, {512, 256, 1, 0}},
+        {"selected", 1, {128 * 12, 4, 64, 12}},
+        {"clamped", 149, {140 * 4, 40, 1, 0}},
         {"struct_copy", 0, {128 * 12, 64 * 12, 1, 0}},
         {"asynchronous", 0, {1024, 4, 64, 8}},
         {"chosen_pointer", 1, {512, 256, 1, 0}},
@@ -189,6 +194,23 @@ static void an_index_of_unknown_origin_covers_the_buffer(void **state)
         {"from_a_private_array", 0, {0, IDIOM_BUFFER, 1, 0}},
     };
     expect_writes(cases, YK_COUNT(cases), false);
+}
+
+static void vector_loads_and_copies_read_exactly(void **state)
+{
+    (void)state;
+    static const struct expectation cases[] = {
+        {"vectors", 0, {128 * 12, 64 * 12, 1, 0}},
+        {"halves", 0, {128 * 8, 64 * 8, 1, 0}},
+        {"aligned_halves", 0, {128 * 8, 64 * 8, 1, 0}},
+        {"struct_copy", 0, {128 * 12, 64 * 12, 1, 0}},
+    };
+    for (size_t i = 0; i < YK_COUNT(cases); i++) {
+        struct launch launch = idiom_launch(cases[i].kernel, cases[i].n);
+        struct footprints found = footprints_of(&launch, idiom_box);
+        expect(&launch, &found.of[1].read, cases[i].bytes);
+        clear_footprints(&found);
+    }
 }
 
 static void a_narrow_index_wraps_round(void **state)
@@ -238,7 +260,7 @@ static void atomics_volatiles_fences_and_spins_synchronise(void **state)
     for (size_t i = 0; i < YK_COUNT(cases); i++) {
         struct launch launch = idiom_launch(cases[i].kernel, cases[i].n);
         struct footprints found = footprints_of(&launch, idiom_box);
-        expect(&launch, &found.of[0].synchronised, cases[i].written);
+        expect(&launch, &found.of[0].synchronised, cases[i].bytes);
         clear_footprints(&found);
     }
 }
@@ -317,6 +339,7 @@ int main(void)
         cmocka_unit_test(regular_writes_are_exact_and_sure),
         cmocka_unit_test(writes_that_may_not_happen_are_bounded_but_not_sure),
         cmocka_unit_test(an_index_of_unknown_origin_covers_the_buffer),
+        cmocka_unit_test(vector_loads_and_copies_read_exactly),
         cmocka_unit_test(a_narrow_index_wraps_round),
         cmocka_unit_test(a_triangle_stays_within_its_rows),
         cmocka_unit_test(fields_of_struct_and_vector_arguments_count),

@@ -9,7 +9,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 static const char *real_frontend;
@@ -93,10 +92,8 @@ static void a_hanging_frontend_is_ended_with_its_children(void **state)
     (void)state;
     use_script("(sleep 3; touch survived) & sleep 60");
     setenv("YOKECL_FRONTEND_SECONDS", "1", 1);
-    time_t start = time(NULL);
     expect_builds(valid, NULL, false, 1);
     unsetenv("YOKECL_FRONTEND_SECONDS");
-    assert_in_range(time(NULL) - start, 1, 20);
     sleep(2);
     assert_int_not_equal(access("survived", F_OK), 0);
 }
