@@ -32,11 +32,21 @@ cl_int yk_member_image_formats(const struct yk_member *member, cl_mem_flags flag
                                                      count);
 }
 
-/* A query that fails leaves a limit of 0, so the member sits out whatever needs it. */
-static void read_limits(struct yk_member *member)
+/* A query that an old driver does not know leaves a limit of 0, so the member sits out whatever
+ * needs it. Any other failure would make it offer less than it says. */
+static cl_int read_limit(const struct yk_member *member, cl_device_info name, size_t size,
+                         void *value)
+{
+    cl_int status = yk_member_query(member, name, size, value, NULL);
+    return status == CL_INVALID_VALUE ? CL_SUCCESS : status;
+}
+
+static cl_int read_limits(struct yk_member *member)
 {
     struct yk_member_limits *limits = &member->limits;
-#define LIMIT(name, field) yk_member_query(member, name, sizeof limits->field, &limits->field, NULL)
+    cl_int status = CL_SUCCESS;
+#define LIMIT(name, field)                                                                         \
+    status = status ? status : read_limit(member, name, sizeof limits->field, &limits->field)
     LIMIT(CL_DEVICE_MAX_WORK_GROUP_SIZE, group_size);
     LIMIT(CL_DEVICE_MAX_WORK_ITEM_SIZES, item_sizes);
     LIMIT(CL_DEVICE_LOCAL_MEM_SIZE, local_bytes);
@@ -56,14 +66,18 @@ static void read_limits(struct yk_member *member)
     LIMIT(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, image_buffer_pixels);
 #undef LIMIT
     limits->alignment = YK_MAX(limits->alignment / 8, sizeof(cl_long16));
+    return status;
 }
 
 static void identify(struct yk_member *member)
 {
     const struct yk_device_facts *facts = &member->facts;
-    char version[256] = "";
+    /* A remote device may differ from a local one in little but its version. */
+    char version[256] = "", device_version[512] = "";
+    yk_member_query(member, CL_DEVICE_VERSION, sizeof device_version - 1, device_version, NULL);
     yk_member_query(member, CL_DRIVER_VERSION, sizeof version - 1, version, NULL);
-    const char *const texts[] = {facts->driver, facts->platform, facts->name, version};
+    const char *const texts[] = {facts->driver, facts->platform, facts->name, version,
+                                 device_version};
     const uint64_t numbers[] = {member->limits.group_size, member->limits.local_bytes};
     member->identity = XXH64(numbers, sizeof numbers, 0);
     for (size_t i = 0; i < YK_COUNT(texts); i++)
@@ -114,14 +128,14 @@ bool yk_member_open(struct yk_member *member, const struct yk_vendor_device *ven
 {
     const cl_icd_dispatch *calls = member->calls = vendor->calls;
     member->device = vendor->device;
-    read_limits(member);
+    cl_int status = read_limits(member);
     identify(member);
     leave_cores(member, spare_cores);
 
     const cl_context_properties platform[] = {CL_CONTEXT_PLATFORM,
                                               (cl_context_properties)vendor->platform, 0};
-    cl_int status;
-    member->context = calls->clCreateContext(platform, 1, &member->device, NULL, NULL, &status);
+    if (status == CL_SUCCESS)
+        member->context = calls->clCreateContext(platform, 1, &member->device, NULL, NULL, &status);
     if (member->context)
         status = open_lane(&member->lane, member);
     if (!member->lane.queue) {

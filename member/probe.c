@@ -38,6 +38,12 @@ bool yk_device_shares_memory(const struct yk_vendor_device *device,
     if (wanted == YK_MEMORY_PRIVATE || (wanted == YK_MEMORY_AUTO && facts->type != YK_DEVICE_CPU))
         return false;
     const cl_icd_dispatch *calls = device->calls;
+    /* This spares a remote CPU the round trips of a context. */
+    cl_bool unified = CL_TRUE;
+    calls->clGetDeviceInfo(device->device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified,
+                           NULL);
+    if (wanted == YK_MEMORY_AUTO && !unified)
+        return false;
     cl_context context = calls->clCreateContext(NULL, 1, &device->device, NULL, NULL, NULL);
     if (!context)
         return false;

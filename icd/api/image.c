@@ -83,17 +83,20 @@ static bool has_height(cl_mem_object_type type)
 }
 
 /* The lead's formats whose pixels a fill can repeat. */
-static cl_uint list_formats(cl_mem_flags flags, cl_mem_object_type type, cl_image_format *formats,
-                            cl_uint room)
+static cl_int list_formats(cl_mem_flags flags, cl_mem_object_type type, cl_image_format *formats,
+                           cl_uint room, cl_uint *kept)
 {
     const struct yk_member *lead = yk_device()->lead;
-    cl_uint count = 0, kept = 0;
-    if (!lead->limits.images || yk_member_image_formats(lead, flags, type, room, formats, &count))
-        return 0;
-    for (cl_uint i = 0; i < YK_MIN(count, room); i++)
+    cl_uint count = *kept = 0;
+    cl_int status = lead->limits.images
+                        ? yk_member_image_formats(lead, flags, type, room, formats, &count)
+                        : CL_INVALID_VALUE;
+    REQUIRE(status != CL_OUT_OF_RESOURCES && status != CL_OUT_OF_HOST_MEMORY, status,
+            "the lead cannot list its formats");
+    for (cl_uint i = 0; status == CL_SUCCESS && i < YK_MIN(count, room); i++)
         if (__builtin_popcountll(pixel_size_of(&formats[i])) == 1)
-            formats[kept++] = formats[i];
-    return kept;
+            formats[(*kept)++] = formats[i];
+    return CL_SUCCESS;
 }
 
 #define MOST_FORMATS 512
@@ -108,7 +111,8 @@ cl_int yk_api_get_supported_image_formats(cl_context handle, cl_mem_flags flags,
     REQUIRE(room || !formats, CL_INVALID_VALUE, "no room for an answer");
     cl_image_format all[MOST_FORMATS];
     cl_mem_flags access = flags & (YK_KERNEL_ACCESS | CL_MEM_KERNEL_READ_AND_WRITE);
-    cl_uint found = list_formats(access ? access : CL_MEM_READ_WRITE, type, all, MOST_FORMATS);
+    cl_uint found;
+    TRY(list_formats(access ? access : CL_MEM_READ_WRITE, type, all, MOST_FORMATS, &found));
     if (formats)
         memcpy(formats, all, YK_MIN(found, room) * sizeof *all);
     if (count)
@@ -116,13 +120,15 @@ cl_int yk_api_get_supported_image_formats(cl_context handle, cl_mem_flags flags,
     return CL_SUCCESS;
 }
 
-static bool is_supported(const struct yk_image_layout *layout)
+static cl_int check_format(const struct yk_image_layout *layout)
 {
     cl_image_format all[MOST_FORMATS];
-    for (cl_uint i = list_formats(layout->access, layout->type, all, MOST_FORMATS); i-- > 0;)
+    cl_uint count;
+    TRY(list_formats(layout->access, layout->type, all, MOST_FORMATS, &count));
+    for (cl_uint i = 0; i < count; i++)
         if (memcmp(&all[i], &layout->format, sizeof *all) == 0)
-            return true;
-    return false;
+            return CL_SUCCESS;
+    return yk_refuse(__func__, CL_IMAGE_FORMAT_NOT_SUPPORTED, "the lead lacks this format");
 }
 
 static cl_int read_sizes(const cl_image_desc *description, struct yk_image_layout *layout)
@@ -203,7 +209,7 @@ static cl_int create_image(cl_context handle, const cl_mem_properties *propertie
     }
     flags = flags ? flags : CL_MEM_READ_WRITE;
     layout.access = flags & YK_KERNEL_ACCESS ? flags & YK_KERNEL_ACCESS : CL_MEM_READ_WRITE;
-    REQUIRE(is_supported(&layout), CL_IMAGE_FORMAT_NOT_SUPPORTED, "the lead lacks this format");
+    TRY(check_format(&layout));
     *image = buffer ? yk_view_new(buffer, flags, 0, layout.row_pitch)
                     : yk_image_new(context, flags, &layout, host_pointer);
     TRY(yk_check_made(image));

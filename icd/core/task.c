@@ -8,6 +8,8 @@
 
 #include <utlist.h>
 
+#define LOUD_FAILURES 8
+
 struct yk_access {
     struct yk_use use;
     struct yk_band only_band; /* saves copying a region that is one range */
@@ -235,14 +237,16 @@ static void retire(struct yk_task *task)
     yk_account_step(task);
     if (task->step.kind == YK_STEP_RUN)
         unfinished_runs[task->member]--;
+    /* One loss fails all that is planned on top of it, which may be thousands of steps. */
+    static uint64_t failures;
     if (task->step.status != CL_SUCCESS)
-        yk_error("a %s failed on %s with error %d",
-                 task->step.kind == YK_STEP_RUN    ? "launch"
-                 : task->step.kind == YK_STEP_CALL ? "command"
-                                                   : "copy",
-                 task->member == YK_NO_MEMBER ? "the host"
-                                              : yk_device()->members[task->member].name,
-                 task->step.status);
+        yk_log(failures++ < LOUD_FAILURES ? YK_LOG_ERROR : YK_LOG_INFO,
+               "a %s failed on %s with error %d",
+               task->step.kind == YK_STEP_RUN    ? "launch"
+               : task->step.kind == YK_STEP_CALL ? "command"
+                                                 : "copy",
+               task->member == YK_NO_MEMBER ? "the host" : yk_device()->members[task->member].name,
+               task->step.status);
     for (struct yk_access *access; (access = (struct yk_access *)task->step.uses);) {
         task->step.uses = access->use.next;
         if (access->use.writes)

@@ -4,6 +4,7 @@
  *   REFUSING_AFTER    how many launches they take first (default: none)
  *   BROKEN_RECTS      a glob for those whose rect reads move one row only
  *   BROKEN_VIEWS      a glob for those whose sub-buffers all start at 0
+ *   BINARY_FOLDER     where builds are kept by their source alone, since PoCL's own cache is slow
  * driver_faults.h has more.
  */
 #include "tests/opencl/driver_faults.h"
@@ -12,7 +13,12 @@
 #include <fnmatch.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 static cl_platform_id real_platform;
 static const cl_icd_dispatch *real;
@@ -77,15 +83,77 @@ static cl_int read_rect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
         host_row_pitch, host_slice_pitch, host, count, events, event);
 }
 
+static cl_device_id only_device_of(cl_context context)
+{
+    cl_device_id device = NULL;
+    real->clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof(cl_device_id), &device, NULL);
+    return device;
+}
+
+static FILE *open_binary(cl_device_id device, const char *source, const char *mode)
+{
+    const char *folder = getenv("BINARY_FOLDER");
+    char name[256] = "", path[4096];
+    if (!folder)
+        return NULL;
+    real->clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL);
+    snprintf(path, sizeof path, "%s/%.7s-%llx", folder, name,
+             (unsigned long long)XXH64(source, strlen(source), 0));
+    return fopen(path, mode);
+}
+
+/* YokeCL always gives one text, which ends with a zero. */
+static cl_program create_program(cl_context context, cl_uint count, const char **texts,
+                                 const size_t *lengths, cl_int *status)
+{
+    cl_device_id device = only_device_of(context);
+    FILE *file = open_binary(device, texts[0], "rb");
+    if (!file)
+        return real->clCreateProgramWithSource(context, count, texts, lengths, status);
+    fseek(file, 0, SEEK_END);
+    size_t size = (size_t)ftell(file);
+    rewind(file);
+    unsigned char *binary = malloc(size);
+    if (!binary || fread(binary, 1, size, file) != size)
+        abort();
+    fclose(file);
+    cl_program program = real->clCreateProgramWithBinary(
+        context, 1, &device, &size, (const unsigned char **)&binary, NULL, status);
+    free(binary);
+    return program;
+}
+
+static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices,
+                            const char *options, void (*notify)(cl_program, void *), void *data)
+{
+    cl_int status = real->clBuildProgram(program, count, devices, options, notify, data);
+    size_t size = 0;
+    real->clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size);
+    char *source = calloc(size + 1, 1);
+    if (!source)
+        abort();
+    real->clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source, NULL);
+    FILE *file = !status && *source ? open_binary(devices[0], source, "wb") : NULL;
+    free(source);
+    if (!file)
+        return status;
+    real->clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    unsigned char *binary = malloc(size);
+    if (!binary ||
+        real->clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) ||
+        fwrite(binary, 1, size, file) != size || fclose(file) != 0)
+        abort();
+    free(binary);
+    return status;
+}
+
 static cl_mem create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
                                 const void *description, cl_int *status)
 {
     cl_context context = NULL;
-    cl_device_id device = NULL;
     real->clGetMemObjectInfo(parent, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
-    real->clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof(cl_device_id), &device, NULL);
     cl_buffer_region part = *(const cl_buffer_region *)description;
-    if (is_named_by("BROKEN_VIEWS", device))
+    if (is_named_by("BROKEN_VIEWS", only_device_of(context)))
         part.origin = 0;
     return real->clCreateSubBuffer(parent, flags, type, &part, status);
 }
@@ -119,6 +187,8 @@ static cl_int get_platform_ids(cl_uint room, cl_platform_id *platforms, cl_uint 
     calls.clEnqueueNDRangeKernel = enqueue_launch;
     calls.clEnqueueReadBufferRect = read_rect;
     calls.clCreateSubBuffer = create_sub_buffer;
+    calls.clCreateProgramWithSource = create_program;
+    calls.clBuildProgram = build_program;
     add_faults(&calls);
     platforms[0] = (cl_platform_id)&platform;
     return CL_SUCCESS;

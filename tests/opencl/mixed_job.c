@@ -123,15 +123,6 @@ static bool make_buffers(void)
     return true;
 }
 
-/* A device that could not find out about its images offers none. */
-static bool offers_images(void)
-{
-    cl_uint formats = 0;
-    status = clGetSupportedImageFormats(job.context, CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D, 0,
-                                        NULL, &formats);
-    return status != CL_SUCCESS || formats > 0;
-}
-
 static bool run(enum kernel kernel, size_t width, size_t height, size_t count,
                 const enum buffer *buffers)
 {
@@ -223,7 +214,7 @@ static bool compute(void)
         model[OTHER][model[PLACES][i]] += model[GRID][i];
     for (size_t i = 0; i < WORDS; i++)
         model[COUNTS][model[OTHER][i] % BINS]++;
-    return change_a_mapped_word() && (!offers_images() || add_an_image());
+    return change_a_mapped_word() && add_an_image();
 }
 
 /* No event of a launch was looked at, as in most programs: a read that succeeds must be right. */

@@ -30,6 +30,7 @@ static struct team faulty_pair(const char *mode, const char *names, const char *
     setenv("FAILING_DEVICES", devices, true);
     unsetenv("FAILING_CALL");
     unsetenv("FAILING_ALLOCATION");
+    setenv("BINARY_FOLDER", ".", true);
     setenv("DRIVER_TALLY", "calls", true);
     setenv("ALLOCATION_TALLY", "allocations", true);
     return (struct team){"a faulty pair", .members = 2, .altered = true};
@@ -50,7 +51,7 @@ static int run_mixed_job(const struct team *team, const char *what, long number)
     long leaked = strtol(strchr(read_text("calls"), ' '), NULL, 10);
     if ((outcome == MIXED_RIGHT || outcome == MIXED_RETRIED || outcome == MIXED_ERROR) && !leaked)
         return outcome;
-    print_error("%s=%ld: status %#x, %ld of the driver's objects leaked:\n", what, number, status,
+    print_error("\n%s=%ld: status %#x, %ld of the driver's objects leaked:\n", what, number, status,
                 leaked);
     fputs(read_text("errors"), stderr);
     return -1;
