@@ -50,7 +50,7 @@ driver_test_environment = {
 # The slowest first, so that the others fill the cores beside them.
 names = [
   'applications', 'faults', 'splitting', 'tiers', 'sequences', 'memory', 'events', 'shares', 'programs',
-  'errors', 'images', 'members', 'threads', 'command', 'verify',
+  'errors', 'images', 'members', 'threads', 'command', 'verify', 'remote',
   'random_splits', 'directives', 'footprints_in_use',
 ]
 if get_option('b_sanitize') == 'thread'
