@@ -52,7 +52,7 @@ cl_context yk_api_create_context_from_type(const cl_context_properties *properti
                                            cl_device_type type, notify_function *notify,
                                            void *user_data, cl_int *status)
 {
-    cl_int verdict = yk_api_get_device_ids(NULL, type, 0, NULL, &(cl_uint){0});
+    cl_int verdict = yk_api_get_device_ids(NULL, type, 1, &(cl_device_id){NULL}, NULL);
     CREATE(context, status, create_context, properties, verdict, notify, user_data);
 }
 

@@ -16,6 +16,13 @@ cl_device_id yk_device_handle(void)
     return &the_device;
 }
 
+/* The answer may change when the members are opened, if the lead will not. */
+static bool is_of_type(cl_device_type wanted)
+{
+    cl_device_type own = yk_device_expected_type();
+    return own && wanted & (own | CL_DEVICE_TYPE_DEFAULT);
+}
+
 cl_int yk_api_get_device_ids(cl_platform_id platform, cl_device_type type, cl_uint room,
                              cl_device_id *devices, cl_uint *count)
 {
@@ -26,8 +33,7 @@ cl_int yk_api_get_device_ids(cl_platform_id platform, cl_device_type type, cl_ui
     REQUIRE(type == CL_DEVICE_TYPE_ALL || (type && !(type & ~known)), CL_INVALID_DEVICE_TYPE,
             "not a type of device");
     REQUIRE(devices ? room > 0 : count != NULL, CL_INVALID_VALUE, "no room for an answer");
-    const struct yk_device *device = yk_device();
-    bool found = device && type & (device->type | CL_DEVICE_TYPE_DEFAULT);
+    bool found = is_of_type(type) && (!devices || (yk_device() && is_of_type(type)));
     if (count)
         *count = found;
     if (found && devices)

@@ -15,6 +15,9 @@
 #define EXIT_PATIENCE_NANOSECONDS UINT64_C(20000000000)
 
 static struct yk_device the_device;
+static struct yk_discovery found; /* until the members are open */
+static struct yk_roster chosen;
+static _Atomic cl_device_type expected_type;
 static pid_t owner;
 static char *report_pattern;
 static atomic_bool exiting, paused;
@@ -91,14 +94,14 @@ void yk_device_resume(void)
         yk_worker_resume(all_workers[i]);
 }
 
-static bool open_member(struct yk_device *device, const struct yk_discovery *found,
-                        const struct yk_member_choice *choice, unsigned spare_cores)
+static bool open_member(struct yk_device *device, const struct yk_member_choice *choice,
+                        unsigned spare_cores)
 {
     size_t index = device->member_count;
     struct yk_member *member = &device->members[index];
-    *member = (struct yk_member){.index = index, .facts = found->facts[choice->device]};
+    *member = (struct yk_member){.index = index, .facts = found.facts[choice->device]};
     snprintf(member->name, sizeof member->name, "%s", choice->name);
-    if (!yk_member_open(member, &found->devices[choice->device], choice->memory, spare_cores))
+    if (!yk_member_open(member, &found.devices[choice->device], choice->memory, spare_cores))
         return false;
     device->workers[index] = start_worker(&member->lane);
     if (!device->workers[index] ||
@@ -116,18 +119,37 @@ static bool open_member(struct yk_device *device, const struct yk_discovery *fou
     return true;
 }
 
+static void choose_members(void)
+{
+    char error[1024];
+    struct yk_settings *settings = the_device.settings =
+        yk_settings_load(NULL, error, sizeof error);
+    if (!settings) {
+        fprintf(stderr, "%s\n", error);
+        return;
+    }
+    yk_discover(yk_settings_drivers(settings), &found);
+    yk_settings_choose(settings, found.facts, found.count, &chosen, NULL);
+    if (chosen.count)
+        expected_type = yk_shown_type(settings, &found.facts[chosen.members[chosen.lead].device]);
+    else
+        yk_error("no device is offered, as no member was found; see `yokecl devices`");
+}
+
+cl_device_type yk_device_expected_type(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose_members);
+    return expected_type;
+}
+
 static void open_members(struct yk_device *device)
 {
-    struct yk_discovery found;
-    struct yk_roster chosen;
-    yk_discover(yk_settings_drivers(device->settings), &found);
-    yk_settings_choose(device->settings, found.facts, found.count, &chosen, NULL);
-
     unsigned to_feed = 0;
     for (size_t i = 0; i < chosen.count; i++)
         to_feed += found.facts[chosen.members[i].device].type != YK_DEVICE_CPU;
     for (size_t i = 0; i < chosen.count; i++)
-        if (open_member(device, &found, &chosen.members[i], to_feed) && i == chosen.lead)
+        if (open_member(device, &chosen.members[i], to_feed) && i == chosen.lead)
             device->roster.lead = device->member_count - 1;
     yk_discovery_clear(&found);
 }
@@ -135,12 +157,8 @@ static void open_members(struct yk_device *device)
 static void open_device(void)
 {
     struct yk_device *device = &the_device;
-    char error[1024];
-    device->settings = yk_settings_load(NULL, error, sizeof error);
-    if (!device->settings) {
-        fprintf(stderr, "%s\n", error);
+    if (!yk_device_expected_type())
         return;
-    }
     device->report = yk_report_new();
     device->host_worker = start_worker(NULL);
     if (!device->report || !device->host_worker) {
@@ -149,11 +167,12 @@ static void open_device(void)
     }
     open_members(device);
     if (device->member_count == 0) {
-        yk_error("no device is offered, as no member was found; see `yokecl devices`");
+        yk_error("no device is offered, as no member will open");
         return;
     }
     device->lead = &device->members[device->roster.lead];
     yk_device_make_offer(device);
+    expected_type = device->type;
 
     const char *pattern = secure_getenv("YOKECL_REPORT");
     report_pattern = pattern && *pattern ? strdup(pattern) : NULL;

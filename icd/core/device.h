@@ -43,6 +43,12 @@ struct yk_device {
 /* Opens the members on the first call. NULL if there are none, or the configuration is wrong. */
 struct yk_device *yk_device(void);
 
+/* The device's type, or 0 if there is none, without opening a member. Loaders count the devices of
+ * every platform, and a program that goes on to use another must not pay for our contexts. */
+cl_device_type yk_device_expected_type(void);
+cl_device_type yk_shown_type(const struct yk_settings *settings,
+                             const struct yk_device_facts *lead);
+
 /* Works out the second half of the fields from the members. */
 void yk_device_make_offer(struct yk_device *device);
 bool yk_offers_have(const struct yk_offers *offers, const char *name);

@@ -113,12 +113,12 @@ static void name_after_members(struct yk_device *device)
              (unsigned)hash);
 }
 
-static cl_device_type shown_type(const struct yk_device *device)
+cl_device_type yk_shown_type(const struct yk_settings *settings, const struct yk_device_facts *lead)
 {
-    enum yk_shown_type shown = yk_settings_shown_type(device->settings);
+    enum yk_shown_type shown = yk_settings_shown_type(settings);
     if (shown != YK_SHOWN_AUTO)
         return shown == YK_SHOWN_GPU ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU;
-    enum yk_device_type type = device->lead->facts.type;
+    enum yk_device_type type = lead->type;
     return type == YK_DEVICE_CPU   ? CL_DEVICE_TYPE_CPU
            : type == YK_DEVICE_GPU ? CL_DEVICE_TYPE_GPU
                                    : CL_DEVICE_TYPE_ACCELERATOR;
@@ -126,7 +126,7 @@ static cl_device_type shown_type(const struct yk_device *device)
 
 void yk_device_make_offer(struct yk_device *device)
 {
-    device->type = shown_type(device);
+    device->type = yk_shown_type(device->settings, &device->lead->facts);
     name_after_members(device);
     offer_extensions(device);
     offer_features(device);

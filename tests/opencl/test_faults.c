@@ -182,12 +182,50 @@ static void a_driver_that_will_not_load_is_skipped_with_one_warning(void)
     assert_ptr_equal(strchr(errors, '\n') + 1, errors + strlen(errors));
 }
 
+static void count_devices(void)
+{
+    cl_platform_id platform;
+    cl_uint count = 0;
+    OK(clGetPlatformIDs(1, &platform, NULL));
+    OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 0, NULL, &count));
+    assert_int_equal(count, 1);
+}
+
+static void a_program_that_only_counts_devices_opens_no_member(void)
+{
+    const struct team team = faulty_pair("once", "clCreate*", "*");
+    assert_int_equal(run_process(&team, count_devices), 0);
+    assert_string_equal(read_text("calls"), "0 0\n");
+}
+
+static void one_advance(void)
+{
+    cl_uint *values = random_words(PAGE);
+    cl_mem buffer = buffer_of(values, PAGE);
+    advance_on_device(buffer, PAGE);
+    advance_on_host(values, PAGE);
+    assert_holds(buffer, values, PAGE);
+}
+
+static void with_warm_caches_a_member_builds_only_what_it_runs(void)
+{
+    struct team team = faulty_pair("once", "clBuildProgram", "*");
+    assert_split(run_job(&team, one_advance), "advance");
+    assert_split(run_job(&team, one_advance), "advance");
+    assert_string_equal(read_text("calls"), "2 0\n");
+    team.ratios[1] = "0";
+    assert_whole(run_job(&team, one_advance), "advance");
+    assert_string_equal(read_text("calls"), "1 0\n");
+}
+
 int main(int count, char **arguments)
 {
     /* Loading it once, here, saves every process that time. It starts no thread until it is used.
      */
     dlopen("libpocl.so.2", RTLD_LAZY | RTLD_LOCAL);
     ADD_TEST(a_driver_that_will_not_load_is_skipped_with_one_warning);
+    ADD_TEST(a_program_that_only_counts_devices_opens_no_member);
+    ADD_TEST(with_warm_caches_a_member_builds_only_what_it_runs);
     ADD_TEST(the_other_member_stands_in_for_one_that_refuses);
     ADD_TEST(a_stencil_stays_exact_when_a_member_starts_to_refuse);
     ADD_TEST(each_driver_call_fails_once);

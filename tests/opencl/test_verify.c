@@ -44,6 +44,19 @@ static void drift(void)
     launch_with("drift", zeroes(), NULL, WORDS / 4);
 }
 
+/* The second time, the last index is outside the range that the kernel declares. */
+static void gather(void)
+{
+    cl_uint *places = random_words(WORDS);
+    for (size_t i = 0; i < WORDS; i++)
+        places[i] = (cl_uint)(i ^ 1);
+    cl_kernel kernel = kernel_of(program, "gather");
+    for (int round = 0; round < 2; round++, places[WORDS - 1] = 0) {
+        set_arguments(kernel, "bbb", random_buffer(WORDS), buffer_of(places, WORDS), zeroes());
+        launch_line(kernel, WORDS);
+    }
+}
+
 static void read_an_image_with_padded_rows(void)
 {
     const cl_image_desc description = {CL_MEM_OBJECT_IMAGE2D, GROUP, 8,
@@ -98,8 +111,11 @@ static void valid(void)
 
 static int run_as_application(const char *name)
 {
-    static const struct scenario jobs[] = {
-        {SCENARIO(race)}, {SCENARIO(race_and_vanish)}, {SCENARIO(drift)}, {SCENARIO(valid)}};
+    static const struct scenario jobs[] = {{SCENARIO(race)},
+                                           {SCENARIO(race_and_vanish)},
+                                           {SCENARIO(drift)},
+                                           {SCENARIO(gather)},
+                                           {SCENARIO(valid)}};
     char path[4096];
     snprintf(path, sizeof path, "%s/tests/opencl/verified.cl", getenv("SOURCE"));
     setenv("CMOCKA_TEST_ABORT", "1", true);
@@ -137,6 +153,14 @@ static void a_race_between_groups_is_named(void)
     assert_has(result.errors, "first at " RACE_FOUND);
 }
 
+static void a_wrong_access_directive_is_caught(void)
+{
+    struct result result = expect_exit(&private_pair, 1, YOKECL "run --verify -- " JOB "gather");
+    assert_has(result.errors,
+               "1 of 2 split launches, first at kernel gather, argument 2 (to), byte 16380: ");
+    assert_split(result.report, "gather");
+}
+
 static void the_environment_asks_for_the_same(void)
 {
     struct result result = expect_exit(&private_pair, 0, "YOKECL_VERIFY=1 " JOB "race");
@@ -168,6 +192,7 @@ int main(int count, char **arguments)
         return run_as_application(arguments[2]);
     ADD_TEST(a_valid_program_passes_and_prints_once);
     ADD_TEST(a_race_between_groups_is_named);
+    ADD_TEST(a_wrong_access_directive_is_caught);
     ADD_TEST(the_environment_asks_for_the_same);
     ADD_TEST(the_tolerance_covers_floating_point_only);
     ADD_TEST(a_run_without_split_launches_says_so);

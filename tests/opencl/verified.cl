@@ -15,6 +15,12 @@ kernel void drift(global real *values)
     values[I] = 1 + (get_group_id(0) > 0 ? values[BEFORE] * 1e-5f : 0);
 }
 
+#pragma yokecl access read from[group_id(0) * local_size(0) : (group_id(0) + 1) * local_size(0)]
+kernel void gather(global const uint *from, global const uint *places, global uint *to)
+{
+    to[I] = from[places[I]];
+}
+
 kernel void write_every_other(global uint *values, global const uint *flags)
 {
     if (flags[I] % 2)
