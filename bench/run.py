@@ -74,8 +74,8 @@ def parse_options() -> argparse.Namespace:
     add_list("--ratios", share, "the first member's per cents that `ratios` tries")
     parser.add_argument("--rounds", "--repeats", dest="repeats", type=count, default=8,
                         help="turns per figure (default: 8)")
-    parser.add_argument("--seconds", type=amount, default=0.08,
-                        help="a turn's length (default: 0.08)")
+    parser.add_argument("--seconds", type=amount, default=0.06,
+                        help="a turn's length (default: 0.06)")
     parser.add_argument("--output", type=Path, help="the folder for results.json, results.txt and "
                         "speed.svg (default: bench-results in the build folder)")
     return parser.parse_args()
@@ -112,7 +112,7 @@ def run(options: argparse.Namespace, scratch: Path) -> None:
     for member in team.members:
         print(f"  {member.name}: {member.device}", flush=True)
     measures = [name for name in MEASURES if name in (options.measure or MEASURES)]
-    rules = Rules(options.repeats, options.seconds, 5 * options.seconds,
+    rules = Rules(options.repeats, options.seconds, 7 * options.seconds,
                   options.memory or (None if options.config else "private"),
                   sweep=tuple(sorted(set(options.ratios))) if "ratios" in measures else None)
     has_gpu = any(member.kind == "gpu" for member in team.members)
