@@ -9,6 +9,7 @@ enum {
 
 int yk_command_config(int count, char **arguments);
 int yk_command_devices(int count, char **arguments);
+int yk_command_profile(int count, char **arguments);
 int yk_command_run(int count, char **arguments);
 
 /* Prints the mistake and where to find help. Returns YK_EXIT_USAGE. */

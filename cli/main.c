@@ -23,6 +23,8 @@ static const struct command commands[] = {
      "FILE.cl [--kernel NAME] [--global X,Y,Z] [--local X,Y,Z] [--set NAME=NUMBER]... [-- BUILD "
      "OPTIONS]",
      "Shows what each kernel reads and writes, whether it splits, and if not, which line is why."},
+    {"profile", yk_command_profile, "[-- PROGRAM [ARGUMENT...]]",
+     "Measures the members and links, or a program's kernels, and prints the ratios as YAML."},
     {"config", yk_command_config, "check [FILE]",
      "Checks the file, and prints the configuration in effect."},
 };
@@ -88,8 +90,6 @@ static int dispatch(int count, char **arguments)
             return print_usage(&commands[i]);
         return commands[i].run(count, arguments);
     }
-    if (strcmp(name, "profile") == 0)
-        return yk_usage_error("'profile' is not built yet; throughput is measured as programs run");
     return yk_usage_error("unknown command '%s'", name);
 }
 

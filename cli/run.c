@@ -1,4 +1,6 @@
 /* yokecl run */
+#include "cli/run.h"
+
 #include "base/log.h"
 #include "base/tolerance.h"
 #include "cli/child.h"
@@ -202,6 +204,20 @@ static int run_program(const struct run *run)
         unlink(verdicts);
     rmdir(run->folder);
     return status == 0 && !good ? EXIT_FAILURE : yk_child_imitate(status);
+}
+
+cJSON *yk_run_for_report(char **program, int *status)
+{
+    struct run run = {.program = program};
+    if (!select_config(NULL) || !select_platform() || !make_report_folder(&run))
+        return NULL;
+    cJSON *total = yk_child_run(program, status) ? yk_summary_new() : NULL;
+    if (total && !collect_reports(&run, total, &(size_t){0})) {
+        cJSON_Delete(total);
+        total = NULL;
+    }
+    rmdir(run.folder);
+    return total;
 }
 
 int yk_command_run(int count, char **arguments)

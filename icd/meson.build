@@ -27,6 +27,7 @@ icd = shared_module(
   'core/device.c',
   'core/executable.c',
   'core/expose.c',
+  'core/express.c',
   'core/graph.c',
   'core/history.c',
   'core/launch.c',

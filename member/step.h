@@ -90,9 +90,10 @@ struct yk_step {
     /* Set by the worker. */
     cl_int status;
     uint64_t started, finished;
-    bool cold;    /* the driver may have compiled during it, so its time says little */
-    bool untimed; /* its end was noticed late, or it took a detour */
-    bool refused; /* the member's driver would not launch it */
+    bool cold;         /* the driver may have compiled during it, so its time says little */
+    bool untimed;      /* its end was noticed late, or it took a detour */
+    bool over_at_once; /* when the call that started it directly returned */
+    bool refused;      /* the member's driver would not launch it */
     const struct yk_member *stand_in; /* who ran it instead, or NULL */
     cl_event last_event;
     struct yk_step *prev, *next;

@@ -226,11 +226,16 @@ void yk_worker_submit(struct yk_worker *worker, struct yk_step *step)
     worker->lingering = false;
 }
 
+static bool is_free(const struct yk_worker *worker)
+{
+    return !worker->claimed && !worker->starting && !worker->waiting && !worker->paused &&
+           !worker->lane->member->hung;
+}
+
 bool yk_worker_claim(struct yk_worker *worker)
 {
     pthread_mutex_lock(&worker->lock);
-    bool granted = !worker->claimed && !worker->starting && !worker->waiting && !worker->paused &&
-                   !worker->lane->member->hung;
+    bool granted = is_free(worker);
     worker->claimed |= granted;
     pthread_mutex_unlock(&worker->lock);
     return granted;
@@ -243,6 +248,7 @@ bool yk_worker_start_claimed(struct yk_worker *worker, struct yk_step *step, boo
     bool over = started && is_over(worker, step->last_event);
     pthread_mutex_lock(&worker->lock);
     if (over && !worker->in_driver) {
+        step->over_at_once = true;
         stamp(worker, step, true, yk_nanoseconds());
         pthread_mutex_unlock(&worker->lock);
         if (!yk_step_await(step->last_event, worker->lane->member))
@@ -269,6 +275,23 @@ void yk_worker_end_claim(struct yk_worker *worker)
     pthread_mutex_lock(&worker->lock);
     worker->claimed = false;
     unlock_and_wake(worker, worker->waiting || worker->paused);
+}
+
+bool yk_worker_run_now(struct yk_worker *worker, struct yk_step *step)
+{
+    pthread_mutex_lock(&worker->lock);
+    bool taken = is_free(worker) && !worker->in_driver;
+    if (taken) {
+        step->started = yk_nanoseconds();
+        yk_step_enqueue(step, worker->lane);
+        taken = step->last_event;
+    }
+    if (taken) {
+        bool succeeded = yk_step_await(step->last_event, worker->lane->member);
+        stamp(worker, step, succeeded, yk_nanoseconds());
+    }
+    pthread_mutex_unlock(&worker->lock);
+    return taken;
 }
 
 void yk_worker_count_waiter(struct yk_worker *worker, int change)

@@ -23,6 +23,10 @@ bool yk_worker_claim(struct yk_worker *worker);
 bool yk_worker_start_claimed(struct yk_worker *worker, struct yk_step *step, bool lazily);
 void yk_worker_end_claim(struct yk_worker *worker);
 
+/* Runs a launch of one box to its end, on this thread. Returns false, with nothing done, if the
+ * lane is busy or the driver refuses. */
+bool yk_worker_run_now(struct yk_worker *worker, struct yk_step *step);
+
 /* While somebody is waiting, the worker is never lazy. */
 void yk_worker_count_waiter(struct yk_worker *worker, int change);
 

@@ -13,7 +13,7 @@
 struct member_tally {
     char *name, *device;
     bool shared;
-    _Atomic uint64_t bytes_in, bytes_out, busy_nanoseconds;
+    _Atomic uint64_t bytes_in, bytes_out, busy_nanoseconds, copy_nanoseconds;
 };
 
 struct reason_tally {
@@ -25,6 +25,7 @@ struct reason_tally {
 struct yk_kernel_tally {
     uint64_t launches, split, split_items;
     uint64_t groups[YK_MAX_MEMBERS], items[YK_MAX_MEMBERS];
+    uint64_t balance[YK_MAX_MEMBERS], balance_nanoseconds;
     struct reason_tally *reasons;
     UT_hash_handle hh;
     char name[];
@@ -97,8 +98,10 @@ void yk_report_count_step(struct yk_report *report, size_t member, uint64_t byte
     struct member_tally *tally = &report->members[member];
     add_to(&tally->bytes_in, bytes_in);
     add_to(&tally->bytes_out, bytes_out);
-    if (busy_seconds > 0 && busy_seconds < 1e9)
-        add_to(&tally->busy_nanoseconds, (uint64_t)(busy_seconds * 1e9));
+    uint64_t nanoseconds =
+        busy_seconds > 0 && busy_seconds < 1e9 ? (uint64_t)(busy_seconds * 1e9) : 0;
+    add_to(&tally->busy_nanoseconds, nanoseconds);
+    add_to(&tally->copy_nanoseconds, bytes_in || bytes_out ? nanoseconds : 0);
 }
 
 static struct yk_kernel_tally *add_kernel(struct yk_report *report, const char *name)
@@ -160,6 +163,18 @@ void yk_report_count_launch(struct yk_report *report, struct yk_kernel_tally *ta
     pthread_mutex_unlock(&report->lock);
 }
 
+void yk_report_advise(struct yk_report *report, struct yk_kernel_tally *tally,
+                      const double *weights, double seconds)
+{
+    pthread_mutex_lock(&report->lock);
+    if (tally && seconds * 1e9 >= (double)tally->balance_nanoseconds) {
+        tally->balance_nanoseconds = (uint64_t)(seconds * 1e9);
+        for (size_t i = 0; i < report->member_count; i++)
+            tally->balance[i] = (uint64_t)(weights[i] * seconds * 1e9);
+    }
+    pthread_mutex_unlock(&report->lock);
+}
+
 static bool describe_member(cJSON *object, const struct member_tally *member)
 {
     return yk_json_add_text(object, "name", member->name) &&
@@ -167,7 +182,8 @@ static bool describe_member(cJSON *object, const struct member_tally *member)
            yk_json_add_text(object, "memory", member->shared ? "shared" : "private") &&
            yk_json_add_count(object, "bytes_in", member->bytes_in) &&
            yk_json_add_count(object, "bytes_out", member->bytes_out) &&
-           yk_json_add_seconds(object, "busy_seconds", member->busy_nanoseconds);
+           yk_json_add_seconds(object, "busy_seconds", member->busy_nanoseconds) &&
+           yk_json_add_seconds(object, "copy_seconds", member->copy_nanoseconds);
 }
 
 static bool describe_shares(cJSON *object, const struct yk_report *report, const uint64_t *counts)
@@ -196,6 +212,8 @@ static bool describe_kernel(cJSON *object, const struct yk_report *report,
            describe_shares(cJSON_AddObjectToObject(object, "work_groups"), report,
                            kernel->groups) &&
            describe_shares(cJSON_AddObjectToObject(object, "work_items"), report, kernel->items) &&
+           (!kernel->balance_nanoseconds ||
+            describe_shares(cJSON_AddObjectToObject(object, "balance"), report, kernel->balance)) &&
            describe_reasons(cJSON_AddObjectToObject(object, "whole_because"), kernel->reasons);
 }
 

@@ -26,5 +26,10 @@ struct yk_kernel_tally *yk_report_kernel(struct yk_report *report, const char *n
 void yk_report_count_launch(struct yk_report *report, struct yk_kernel_tally *tally,
                             const uint64_t *groups, uint64_t group_size, const char *whole_because);
 
+/* For `yokecl profile`: the best weights for launches of one size, which have run for that long.
+ * The size that has run longest counts. */
+void yk_report_advise(struct yk_report *report, struct yk_kernel_tally *tally,
+                      const double *weights, double seconds);
+
 /* Writes the report to `pattern`, in which %p stands for the process id. Logs a failure. */
 bool yk_report_write(struct yk_report *report, const char *pattern);

@@ -14,7 +14,7 @@ struct yk_prior yk_prior_of(const struct yk_device_facts *facts)
     double hertz = 1e6 * (facts->megahertz ? facts->megahertz : 1000);
     uint64_t units = YK_MAX(facts->compute_units, 1);
     /* A GPU's unit hides its waits behind other groups. */
-    return (struct yk_prior){(double)units * lanes * hertz, lanes > 8 ? 8 * units : units};
+    return (struct yk_prior){(double)units * lanes * hertz, lanes > 8 ? 8 * units : units, false};
 }
 
 double yk_operations(const struct yk_request *request)
@@ -37,6 +37,19 @@ static double measured_rate(const struct yk_profile *profile, size_t member, boo
     const struct yk_samples *first = &(whole ? profile->whole : profile->sliced)[member].computing;
     const struct yk_samples *other = &(whole ? profile->sliced : profile->whole)[member].computing;
     return first->count ? first->median : other->median;
+}
+
+void yk_calibrate_priors(struct yk_prior priors[YK_MAX_MEMBERS], const struct yk_profile *profile)
+{
+    double scale = 0;
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
+        double rate = measured_rate(profile, m, false);
+        if (rate <= 0)
+            continue;
+        scale = scale > 0 ? scale : priors[m].operations_per_second * rate;
+        priors[m].operations_per_second = scale / rate;
+        priors[m].measured = true;
+    }
 }
 
 /* Seconds per operation. An untimed member is placed beside a timed one by their priors. */

@@ -8,9 +8,13 @@
 struct yk_prior {
     double operations_per_second;
     uint64_t groups_at_once;
+    bool measured; /* by `yokecl profile`, not guessed from the device's figures */
 };
 
 struct yk_prior yk_prior_of(const struct yk_device_facts *facts);
+
+/* Sets the priors of the members that the profile has timed, beside that of the first of them. */
+void yk_calibrate_priors(struct yk_prior priors[YK_MAX_MEMBERS], const struct yk_profile *profile);
 
 /* What the slices of a cut mean to each other. */
 struct yk_fitness {

@@ -43,8 +43,12 @@ void yk_store_profile(FILE *stream, uint64_t key, const struct yk_profile *profi
     }
 }
 
-void yk_store_link(FILE *stream, size_t member, const struct yk_link *link)
+void yk_store_member(FILE *stream, size_t member, const struct yk_link *link,
+                     const struct yk_prior *prior)
 {
+    if (prior->measured)
+        fprintf(stream, "speed %zu %" PRIu64 "\n", member,
+                whole_number(prior->operations_per_second));
     if (link->measured)
         fprintf(stream, "link %zu %" PRIu64 " %" PRIu64 "\n", member,
                 whole_number(link->seconds_per_byte * ATTOSECONDS),
@@ -109,10 +113,15 @@ void yk_restore_profiles(const char *text, yk_profile_source *profile_for, void 
     }
 }
 
-void yk_restore_links(const char *text, struct yk_link links[YK_MAX_MEMBERS])
+void yk_restore_machine(const char *text, struct yk_link links[YK_MAX_MEMBERS],
+                        struct yk_prior priors[YK_MAX_MEMBERS])
 {
     for (const char *line = first_line(text); line; line = next_line(line)) {
         uint64_t numbers[3];
+        if (read_line(line, "speed", numbers, 2) && numbers[0] < YK_MAX_MEMBERS && numbers[1]) {
+            priors[numbers[0]].operations_per_second = (double)numbers[1];
+            priors[numbers[0]].measured = true;
+        }
         if (read_line(line, "link", numbers, 3) && numbers[0] < YK_MAX_MEMBERS && numbers[1] &&
             numbers[2])
             links[numbers[0]] = (struct yk_link){(double)numbers[1] / ATTOSECONDS,

@@ -180,8 +180,10 @@ static void open_device(void)
     device->trace = pattern && *pattern ? yk_trace_open(pattern) : NULL;
     if (device->trace)
         yk_account_open_trace(device);
-    device->curious = secure_getenv("YOKECL_PROFILING");
-    yk_history_restore_links(device);
+    const char *profiling = secure_getenv("YOKECL_PROFILING");
+    device->curious = profiling;
+    device->calibrating = profiling && strcmp(profiling, "members") == 0;
+    yk_history_restore_machine(device);
     pthread_t watch;
     if (!yk_thread_start(&watch, "watch", watch_workers, NULL))
         yk_warn("for lack of a thread, a driver that hangs will go unnoticed");

@@ -29,6 +29,7 @@ struct yk_device {
     struct yk_report *report;
     struct yk_trace *trace; /* or NULL; under the graph's lock */
     bool curious;           /* it runs under `yokecl profile` */
+    bool calibrating;       /* and the kernels are that command's own, so they set the priors */
 
     cl_device_type type;
     char name[256], driver_version[64];

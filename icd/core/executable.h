@@ -6,12 +6,24 @@
 #include "icd/core/recipe.h"
 
 #define YK_CACHED_LAYOUTS 16
+#define YK_REASON_SIZE 160
 
 struct yk_formal {
     enum yk_parameter_kind kind;
     _Atomic size_t size; /* of a value; 0 while it is not known */
     bool written, constant;
     cl_mem_flags refused_flags; /* that an image given for it must not have */
+};
+
+/* The launch that others may repeat by the express way. */
+struct yk_repeat {
+    atomic_uint left; /* how many */
+    struct yk_grid grid;
+    bool local_was_chosen;
+    uint64_t scalars;
+    size_t member;
+    struct yk_profile *profile;
+    char whole_because[YK_REASON_SIZE];
 };
 
 /* One kernel function. */
@@ -30,6 +42,7 @@ struct yk_entry {
 
     /* Under the graph's lock. */
     struct yk_layout *layouts[YK_CACHED_LAYOUTS];
+    struct yk_repeat repeat;
     uint64_t work_key;
     double work;
 };

@@ -240,7 +240,6 @@ static struct yk_event *new_event(struct yk_context *context, cl_command_type ty
         event->context = yk_retain(context);
         event->type = type;
         event->status = status;
-        event->times[YK_QUEUED] = yk_nanoseconds();
     }
     return event;
 }
@@ -298,6 +297,7 @@ struct yk_event *yk_enqueue(struct yk_queue *queue, cl_command_type type,
     yk_graph_lock();
     if (event) {
         event->queue = yk_retain(queue);
+        event->times[YK_QUEUED] = yk_nanoseconds();
         event->command = command;
         if (command) {
             command->event = event;
@@ -315,6 +315,16 @@ struct yk_event *yk_enqueue(struct yk_queue *queue, cl_command_type type,
         event->enqueuing = false;
     }
     yk_graph_unlock();
+    return event;
+}
+
+struct yk_event *yk_finished_event_new(struct yk_queue *queue, cl_command_type type)
+{
+    struct yk_event *event = new_event(queue->context, type, CL_COMPLETE);
+    if (event) {
+        event->queue = yk_retain(queue);
+        event->begun = event->planned = true;
+    }
     return event;
 }
 

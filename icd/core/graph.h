@@ -1,7 +1,8 @@
 /* Queues, events, and the graph of commands between them.
  *
- * One lock guards the graph, the holders, the steps' order and the profiles. No driver and no
- * callback of the application runs under it. Functions take it themselves unless they say so. */
+ * One lock guards the graph, the holders, the steps' order and the profiles. No callback of the
+ * application runs under it, and no driver but for express.h. Functions take it themselves unless
+ * they say so. */
 #pragma once
 
 #include "icd/core/context.h"
@@ -88,6 +89,9 @@ void yk_queue_finish(struct yk_queue *queue);
 struct yk_event *yk_enqueue(struct yk_queue *queue, cl_command_type type,
                             struct yk_command *command, struct yk_event *const *waits,
                             size_t wait_count);
+
+/* For a command that has run without entering the graph. NULL if memory ran out. */
+struct yk_event *yk_finished_event_new(struct yk_queue *queue, cl_command_type type);
 
 struct yk_event *yk_user_event_new(struct yk_context *context);
 

@@ -158,26 +158,26 @@ struct yk_history *yk_history_open(const struct yk_analysis *analysis, const cha
     return history;
 }
 
-void yk_history_restore_links(struct yk_device *device)
+void yk_history_restore_machine(struct yk_device *device)
 {
     XXH128_hash_t key = members_key(device);
     char *text = load(&key);
     if (text)
-        yk_restore_links(text, device->links);
+        yk_restore_machine(text, device->links, device->priors);
     free(text);
 }
 
-static void describe_links(FILE *stream, const void *subject)
+static void describe_machine(FILE *stream, const void *subject)
 {
     const struct yk_device *device = subject;
     for (size_t m = 0; m < device->member_count; m++)
-        yk_store_link(stream, m, &device->links[m]);
+        yk_store_member(stream, m, &device->links[m], &device->priors[m]);
 }
 
 void yk_history_store_all(void)
 {
     XXH128_hash_t key = members_key(yk_device());
-    store(&key, describe_links, yk_device());
+    store(&key, describe_machine, yk_device());
     const struct yk_history *history;
     pthread_mutex_lock(&open_lock);
     DL_FOREACH(open_histories, history)

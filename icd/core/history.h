@@ -22,8 +22,8 @@ struct yk_history *yk_history_open(const struct yk_analysis *analysis, const cha
 struct yk_profile *yk_history_profile(struct yk_history *history, uint64_t key);
 void yk_profile_refer(struct yk_profile_reference *reference, struct yk_profile_reference to);
 
-/* The links belong to no kernel. Before any command. */
-void yk_history_restore_links(struct yk_device *device);
+/* The links and the priors belong to no kernel. Before any command. */
+void yk_history_restore_machine(struct yk_device *device);
 
-/* At exit, under the graph's lock: stores the links, and the histories that are still open. */
+/* At exit, under the graph's lock: stores those, and the histories that are still open. */
 void yk_history_store_all(void);

@@ -237,12 +237,26 @@ void yk_launch_mix_key(struct yk_launch *launch, const void *bytes, size_t size)
     launch->key[1] = hash.high64;
 }
 
+uint64_t yk_kernel_scalars(const struct yk_kernel *kernel)
+{
+    const struct yk_entry *entry = kernel->entry;
+    uint64_t hash = 0;
+    for (size_t i = 0; entry->facts && i < entry->formal_count; i++) {
+        const struct yk_actual *actual = &kernel->actuals[i];
+        if (entry->formals[i].kind == YK_PARAMETER_LOCAL)
+            hash = XXH3_64bits_withSeed(&actual->size, sizeof actual->size, hash);
+        else if (actual->value && entry->facts->parameters[i].shapes_footprint)
+            hash = XXH3_64bits_withSeed(actual->value, actual->size, hash);
+    }
+    return hash;
+}
+
 /* Buffers count by their shape and aliasing, not their identity, so swapping two keeps the key.
  * Their alignment decides which members share them. */
 static void set_key(struct yk_launch *launch)
 {
-    const struct yk_kernel_facts *facts = launch->entry->facts;
     uintptr_t alignment = yk_device()->alignment;
+    launch->key[0] = launch->scalars;
     yk_launch_mix_key(launch, &launch->grid, sizeof launch->grid);
     for (size_t i = 0; i < launch->entry->formal_count; i++) {
         const struct yk_storage *storage = launch->bindings[i].storage;
@@ -255,8 +269,6 @@ static void set_key(struct yk_launch *launch)
                 yk_launch_mix_key(launch, &value->pixels, sizeof value->pixels);
         } else if (launch->bindings[i].sampling) {
             yk_launch_mix_key(launch, &value->sampler_traits, sizeof value->sampler_traits);
-        } else if (value->value && facts && facts->parameters[i].shapes_footprint) {
-            yk_launch_mix_key(launch, value->value, value->size);
         }
     }
 }
@@ -291,6 +303,8 @@ cl_int yk_launch_new(const struct yk_kernel *kernel, cl_uint dimensions, const s
         free_launch(&launch->command);
         return status;
     }
+    launch->local_was_chosen = !local;
+    launch->scalars = yk_kernel_scalars(kernel);
     set_key(launch);
     yk_launch_review_members(launch);
     yk_launch_prepare(launch);

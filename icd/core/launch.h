@@ -4,7 +4,6 @@
 #include "icd/core/graph.h"
 #include "icd/core/program.h"
 
-#define YK_REASON_SIZE 160
 #define YK_SHORT_LAUNCH_SECONDS 200e-6
 
 struct yk_launch_argument {
@@ -32,7 +31,9 @@ struct yk_launch {
 
     struct yk_profile *profile;
     struct yk_stream *stream; /* if it is dealt out piece by piece */
-    bool learnt;
+    bool learnt, local_was_chosen;
+    bool over_at_once; /* its driver ran it within the call */
+    uint64_t scalars;  /* see yk_kernel_scalars */
     uint64_t groups_run[YK_MAX_MEMBERS];
     struct yk_timings timings;
     struct yk_decision decision;
@@ -42,6 +43,9 @@ struct yk_launch {
 /* `local` is NULL to have one chosen. Returns the specification's code if no member can run it. */
 cl_int yk_launch_new(const struct yk_kernel *kernel, cl_uint dimensions, const size_t *offset,
                      const size_t *global, const size_t *local, struct yk_command **command);
+
+/* A hash of the arguments, other than buffers, that decide what a launch touches and costs. */
+uint64_t yk_kernel_scalars(const struct yk_kernel *kernel);
 
 /* Sets `able` by what is known now. */
 void yk_launch_review_members(struct yk_launch *launch);

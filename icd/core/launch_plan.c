@@ -1,8 +1,10 @@
 /* Asks the scheduler for a launch's cut, and feeds the timings back. */
 #include "base/array.h"
+#include "icd/core/express.h"
 #include "icd/core/launch_steps.h"
 #include "icd/core/merge.h"
 #include "icd/core/task.h"
+#include "icd/core/verdict.h"
 #include "scheduler/stream.h"
 
 #include <math.h>
@@ -188,6 +190,7 @@ static void note_run(struct yk_launch *launch, const struct yk_task *task)
     if (step->status == CL_SUCCESS)
         launch->groups_run[step->stand_in ? step->stand_in->index : task->member] += task->groups;
     launch->timings.running[task->member] += yk_step_seconds(step);
+    launch->over_at_once = step->over_at_once && !yk_verifying();
     launch->timings.groups[task->member] += task->groups;
     if (launch->stream) {
         yk_stream_record(launch->stream, task->member, yk_step_seconds(step),
@@ -233,6 +236,20 @@ static void count_launch(const struct yk_launch *launch)
                                        : "a member refused to launch it");
 }
 
+static void advise(const struct yk_launch *launch)
+{
+    struct yk_device *device = yk_device();
+    const struct yk_profile *profile = launch->profile;
+    size_t timed = 0;
+    for (size_t m = 0; m < device->member_count; m++)
+        timed += profile->whole[m].computing.count || profile->sliced[m].computing.count;
+    if (timed < 2)
+        return;
+    yk_report_advise(device->report, launch->entry->tally, profile->weights, profile->seconds);
+    if (device->calibrating)
+        yk_calibrate_priors(device->priors, profile);
+}
+
 static void learn(struct yk_command *command)
 {
     struct yk_launch *launch = (struct yk_launch *)command;
@@ -244,6 +261,11 @@ static void learn(struct yk_command *command)
     else
         yk_profile_record(launch->profile, &launch->decision, &launch->timings);
     count_launch(launch);
+    if (yk_device()->curious)
+        advise(launch);
+    const struct yk_decision *decision = &launch->decision;
+    yk_express_learn(launch, launch->over_at_once && decision->cut.count == 1 &&
+                                 decision->seconds < YK_SHORT_LAUNCH_SECONDS);
 }
 
 void yk_launch_prepare(struct yk_launch *launch)

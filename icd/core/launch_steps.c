@@ -50,11 +50,15 @@ static struct yk_task *new_run(struct yk_launch *launch, const struct yk_slice *
     return task;
 }
 
+static struct yk_profile_reference reference_of(const struct yk_launch *launch)
+{
+    return (struct yk_profile_reference){launch->entry->history, launch->profile};
+}
+
 /* Tells the root who is using it, for the sake of later plans. */
-static void note_use(const struct yk_launch *launch, struct yk_contents *contents, size_t place,
+static void note_use(struct yk_profile_reference own, struct yk_contents *contents, size_t place,
                      const struct yk_region *need, bool changed)
 {
-    const struct yk_profile_reference own = {launch->entry->history, launch->profile};
     if (changed)
         yk_profile_refer(&contents->producer, own);
     if (yk_region_is_empty(need))
@@ -114,7 +118,8 @@ static bool run_slice(struct yk_launch *launch, const struct yk_layout *layout, 
         good = yk_task_reads(task, root, place, &touch->need) &&
                yk_task_writes(task, root, place, &touch->changed) &&
                yk_holders_write(&root->contents->holders, place, &touch->changed);
-        note_use(launch, root->contents, place, &touch->need, !yk_region_is_empty(&touch->changed));
+        note_use(reference_of(launch), root->contents, place, &touch->need,
+                 !yk_region_is_empty(&touch->changed));
     }
     return yk_task_submit(task, good);
 }
@@ -130,27 +135,36 @@ static bool plan_layout(struct yk_launch *launch, const struct yk_layout *layout
     return good && (!layout->verdicts || yk_merge_finish(launch, layout));
 }
 
-static struct yk_region bytes_of(const struct yk_launch *launch, size_t argument,
-                                 struct yk_band *storage)
+static struct yk_region bytes_of(const struct yk_memory *memory, struct yk_band *storage)
 {
-    const struct yk_storage *view = launch->bindings[argument].storage;
+    const struct yk_storage *view = &memory->storage;
     return yk_region_view(storage, view->offset, view->offset + view->size);
 }
 
-/* Whether running it whole on that member can neither move a byte nor outdate a copy. */
+bool yk_is_in_place(const struct yk_memory *memory, size_t member, bool written)
+{
+    const struct yk_memory *root = memory->root;
+    struct yk_band storage;
+    const struct yk_region all = bytes_of(memory, &storage);
+    return !root->contents->spoiled &&
+           yk_holders_have(&root->contents->holders, yk_memory_place(root, member), &all, written);
+}
+
+void yk_note_use_in_place(struct yk_profile_reference user, struct yk_memory *memory, size_t member,
+                          bool written)
+{
+    struct yk_band storage;
+    const struct yk_region all = bytes_of(memory, &storage);
+    memory->root->contents->holders.version += written;
+    note_use(user, memory->root->contents, yk_memory_place(memory->root, member), &all, written);
+}
+
 static bool is_in_place(const struct yk_launch *launch, size_t member)
 {
-    for (size_t i = 0; i < launch->entry->formal_count; i++) {
-        if (!launch->arguments[i].memory)
-            continue;
-        const struct yk_memory *root = launch->arguments[i].memory->root;
-        struct yk_band storage;
-        const struct yk_region all = bytes_of(launch, i, &storage);
-        if (root->contents->spoiled ||
-            !yk_holders_have(&root->contents->holders, yk_memory_place(root, member), &all,
-                             launch->entry->formals[i].written))
+    for (size_t i = 0; i < launch->entry->formal_count; i++)
+        if (launch->arguments[i].memory &&
+            !yk_is_in_place(launch->arguments[i].memory, member, launch->entry->formals[i].written))
             return false;
-    }
     return true;
 }
 
@@ -166,11 +180,11 @@ static bool run_in_place(struct yk_launch *launch, const struct yk_slice *slice)
         size_t place = yk_memory_place(root, slice->member);
         bool written = launch->entry->formals[i].written;
         struct yk_band storage;
-        const struct yk_region all = bytes_of(launch, i, &storage);
+        const struct yk_region all = bytes_of(launch->arguments[i].memory, &storage);
         good = yk_task_reads(task, root, place, &all) &&
                (!written || yk_task_writes(task, root, place, &all));
-        root->contents->holders.version += written;
-        note_use(launch, root->contents, place, &all, written);
+        yk_note_use_in_place(reference_of(launch), launch->arguments[i].memory, slice->member,
+                             written);
     }
     return yk_task_submit(task, good);
 }
@@ -219,7 +233,7 @@ void yk_forfeit_launch(struct yk_command *command)
         if (!launch->arguments[i].memory || !launch->entry->formals[i].written)
             continue;
         struct yk_band storage;
-        const struct yk_region all = bytes_of(launch, i, &storage);
+        const struct yk_region all = bytes_of(launch->arguments[i].memory, &storage);
         yk_spoil(command->event, launch->arguments[i].memory->root, &all);
     }
 }
@@ -251,7 +265,7 @@ bool yk_plan_tables(struct yk_launch *launch, bool *ready)
             continue;
         struct yk_memory *root = launch->arguments[i].memory->root;
         struct yk_band storage;
-        const struct yk_region all = bytes_of(launch, i, &storage);
+        const struct yk_region all = bytes_of(launch->arguments[i].memory, &storage);
         if (!yk_define(event, root, &all) || !yk_fetch(event, root, YK_HOST, &all))
             return false;
         if (!yk_task_is_writing(root, YK_HOST, &all))

@@ -19,3 +19,9 @@ bool yk_plan_tables(struct yk_launch *launch, bool *ready);
 
 /* Spoils every argument that it may write. */
 void yk_forfeit_launch(struct yk_command *command);
+
+/* Whether a launch that takes the object whole, on that member, can neither move a byte nor outdate
+ * a copy; and the bookkeeping for one that does so. */
+bool yk_is_in_place(const struct yk_memory *memory, size_t member, bool written);
+void yk_note_use_in_place(struct yk_profile_reference user, struct yk_memory *memory, size_t member,
+                          bool written);

@@ -255,7 +255,7 @@ double sim_rounds(struct sim_world *world, int count)
     for (size_t m = 0; !world->started && m < world->count; m++) {
         const struct sim_member *member = &world->members[m];
         double stated = member->stated_speed > 0 ? member->stated_speed : member->speed;
-        world->priors[m] = (struct yk_prior){1e10 * stated, YK_MAX(member->fill, 1)};
+        world->priors[m] = (struct yk_prior){1e10 * stated, YK_MAX(member->fill, 1), false};
         if (!world->links[m].measured)
             world->links[m] = yk_link_nominal();
     }

@@ -199,10 +199,11 @@ static void version_1_of_the_stored_text_is_read(void **state)
                                "whole 0 1000000000 0 0\n"
                                "sliced 1 3000000000 250000000 500000000\n"
                                "sliced 16 1 1 1\nsliced 2 99999999999999999999 1 1\nsliced 3 5\n"
+                               "speed 1 2500000000\n"
                                "link 1 125000000 20000000000000\n";
     WORLD(1, 1);
     yk_restore_profiles(text, first_profile, NULL);
-    yk_restore_links(text, world.links);
+    yk_restore_machine(text, world.links, world.priors);
     const struct yk_profile *profile = &world.profiles[0];
     assert_int_equal(profile->launches_before, 20);
     assert_int_equal(profile->retries, 1);
@@ -214,6 +215,7 @@ static void version_1_of_the_stored_text_is_read(void **state)
     assert_float_equal(profile->sliced[1].fetching.mean * 1e9, 0.25, 1e-4);
     assert_float_equal(profile->sliced[1].delivering.mean * 1e9, 0.5, 1e-4);
     assert_int_equal(profile->sliced[2].computing.count + profile->sliced[3].computing.count, 0);
+    assert_float_equal(world.priors[1].operations_per_second / 1e9, 2.5, 1e-4);
     assert_float_equal(world.links[1].seconds_per_byte * 8e9, 1, 1e-4);
     assert_float_equal(world.links[1].seconds_per_copy * 1e6, 20, 1e-4);
 }
