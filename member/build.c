@@ -232,6 +232,8 @@ cl_int yk_native_kernel_open(struct yk_native_kernel *kernel, struct yk_build *b
 
 void yk_native_kernel_close(struct yk_native_kernel *kernel)
 {
+    free(kernel->bound);
+    kernel->bound = NULL;
     if (kernel->kernel && !kernel->member->hung)
         kernel->member->calls->clReleaseKernel(kernel->kernel);
     kernel->kernel = NULL;

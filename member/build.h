@@ -44,6 +44,13 @@ char *yk_build_kernel_names(const struct yk_build *build);
 
 #define YK_WARM_SHAPES 8
 
+/* An argument as the driver last took it. */
+struct yk_bound {
+    size_t size; /* 0 if that is not known */
+    uint64_t releases;
+    unsigned char bytes[sizeof(struct yk_hidden_argument)];
+};
+
 struct yk_native_kernel {
     const struct yk_member *member;
     struct yk_build *build; /* NULL where the member has no such kernel */
@@ -54,6 +61,7 @@ struct yk_native_kernel {
     cl_ulong local_bytes; /* without arguments */
     uint64_t warm_shapes[YK_WARM_SHAPES];
     size_t warm_count;
+    struct yk_bound *bound; /* from its first launch on, if there was memory */
 };
 
 /* The build and the name must outlive the kernel. */

@@ -49,6 +49,7 @@ struct yk_member {
     struct yk_lane link;   /* for large copies beside launches; may have no queue */
 
     _Atomic enum yk_support views; /* sub-buffers */
+    _Atomic uint64_t releases;     /* of buffers and samplers, whose handles may then come again */
     atomic_bool failing;           /* it gets no more work */
     atomic_bool hung;              /* calls into its driver may never return */
 };

@@ -95,10 +95,12 @@ cl_int yk_storage_native(struct yk_storage *storage, const struct yk_member *mem
     return CL_SUCCESS;
 }
 
-void yk_storage_release(struct yk_storage *storage, const struct yk_member *member)
+void yk_storage_release(struct yk_storage *storage, struct yk_member *member)
 {
-    if (storage->native[member->index] && !member->hung)
+    if (storage->native[member->index] && !member->hung) {
+        member->releases++;
         member->calls->clReleaseMemObject(storage->native[member->index]);
+    }
     free(storage->spares[member->index]);
 }
 
@@ -113,8 +115,10 @@ cl_int yk_sampling_native(struct yk_sampling *sampling, const struct yk_member *
     return status;
 }
 
-void yk_sampling_release(struct yk_sampling *sampling, const struct yk_member *member)
+void yk_sampling_release(struct yk_sampling *sampling, struct yk_member *member)
 {
-    if (sampling->native[member->index])
+    if (sampling->native[member->index] && !member->hung) {
+        member->releases++;
         member->calls->clReleaseSampler(sampling->native[member->index]);
+    }
 }

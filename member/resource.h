@@ -40,7 +40,7 @@ bool yk_storage_fits(const struct yk_storage *storage, const struct yk_member *m
 cl_int yk_storage_native(struct yk_storage *storage, const struct yk_member *member, cl_mem *out);
 
 /* Any thread, once no step uses it. */
-void yk_storage_release(struct yk_storage *storage, const struct yk_member *member);
+void yk_storage_release(struct yk_storage *storage, struct yk_member *member);
 
 struct yk_sampling {
     cl_bool normalised;
@@ -51,4 +51,4 @@ struct yk_sampling {
 
 cl_int yk_sampling_native(struct yk_sampling *sampling, const struct yk_member *member,
                           cl_sampler *out);
-void yk_sampling_release(struct yk_sampling *sampling, const struct yk_member *member);
+void yk_sampling_release(struct yk_sampling *sampling, struct yk_member *member);

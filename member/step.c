@@ -173,23 +173,41 @@ static void fill(struct enqueuing *work)
                        range.begin, range.end - range.begin, 0, NULL, &work->event));
 }
 
-static cl_int bind(struct yk_member *member, cl_kernel kernel, cl_uint index,
+/* Most arguments are as they were in the last launch. */
+static cl_int set_argument(struct yk_native_kernel *kernel, cl_uint index, size_t size,
+                           const void *value)
+{
+    const struct yk_member *member = kernel->member;
+    struct yk_bound *bound = kernel->bound ? &kernel->bound[index] : NULL;
+    uint64_t releases = member->releases;
+    bool keeps = bound && value && size <= sizeof bound->bytes;
+    if (keeps && bound->size == size && bound->releases == releases &&
+        memcmp(bound->bytes, value, size) == 0)
+        return CL_SUCCESS;
+    cl_int status = member->calls->clSetKernelArg(kernel->kernel, index, size, value);
+    if (bound)
+        *bound = (struct yk_bound){.size = keeps && !status ? size : 0, .releases = releases};
+    if (keeps)
+        memcpy(bound->bytes, value, size);
+    return status;
+}
+
+static cl_int bind(struct yk_member *member, struct yk_native_kernel *kernel, cl_uint index,
                    const struct yk_binding *binding)
 {
-    const cl_icd_dispatch *calls = member->calls;
     if (binding->storage) {
         if (yk_storage_is_on_view(binding->storage) && !yk_probe_views(member))
             return CL_MEM_OBJECT_ALLOCATION_FAILURE;
         cl_mem memory;
         cl_int status = yk_storage_native(binding->storage, member, &memory);
-        return status ? status : calls->clSetKernelArg(kernel, index, sizeof(cl_mem), &memory);
+        return status ? status : set_argument(kernel, index, sizeof(cl_mem), &memory);
     }
     if (binding->sampling) {
         cl_sampler sampler;
         cl_int status = yk_sampling_native(binding->sampling, member, &sampler);
-        return status ? status : calls->clSetKernelArg(kernel, index, sizeof(cl_sampler), &sampler);
+        return status ? status : set_argument(kernel, index, sizeof(cl_sampler), &sampler);
     }
-    return calls->clSetKernelArg(kernel, index, binding->size, binding->value);
+    return set_argument(kernel, index, binding->size, binding->value);
 }
 
 /* Drivers compile again for what they specialise on: PoCL, for the local size, for whether there is
@@ -232,7 +250,7 @@ static bool run_box(struct enqueuing *work, const struct yk_box *box)
     cl_kernel kernel = native->kernel;
     cl_int status = CL_SUCCESS;
     if (run->rewritten)
-        status = calls->clSetKernelArg(kernel, (cl_uint)run->binding_count, sizeof hidden, &hidden);
+        status = set_argument(native, (cl_uint)run->binding_count, sizeof hidden, &hidden);
     if (!status)
         status = calls->clEnqueueNDRangeKernel(work->queue, kernel, (cl_uint)grid->dimensions,
                                                offset, global, local, 0, NULL, &work->event);
@@ -245,8 +263,10 @@ static void run(struct enqueuing *work)
     struct yk_run *run = &step->run;
     struct yk_native_kernel *native = &run->kernels[work->member->index];
     step->status = yk_native_kernel_catch_up(native);
+    if (!native->bound)
+        native->bound = calloc(run->binding_count + 1, sizeof *native->bound);
     for (cl_uint i = 0; i < run->binding_count && !step->status; i++)
-        step->status = bind(work->member, native->kernel, i, &run->bindings[i]);
+        step->status = bind(work->member, native, i, &run->bindings[i]);
     while (!step->status && run->boxes_taken < run->box_count)
         run->boxes_taken += run_box(work, &run->boxes[run->boxes_taken]);
 }

@@ -15,7 +15,7 @@ struct yk_context *yk_context_new(void)
 static void clear_sampler(void *object)
 {
     struct yk_sampler *sampler = object;
-    const struct yk_device *device = yk_device();
+    struct yk_device *device = yk_device();
     for (size_t m = 0; m < device->member_count; m++)
         yk_sampling_release(&sampler->sampling, &device->members[m]);
     yk_release(sampler->context);

@@ -24,7 +24,7 @@ static void free_contents(struct yk_contents *contents)
 static void clear_memory(void *object)
 {
     struct yk_memory *memory = object;
-    const struct yk_device *device = yk_device();
+    struct yk_device *device = yk_device();
     for (size_t m = 0; m < device->member_count; m++)
         yk_storage_release(&memory->storage, &device->members[m]);
     struct yk_mapping *mapping, *next;

@@ -1,3 +1,13 @@
+#include <stdint.h>
+
+/* The keys are addresses. */
+#define HASH_FUNCTION(key, length, hash) ((hash) = spread(*(void *const *)(key)))
+
+static inline unsigned spread(const void *address)
+{
+    return (unsigned)((uintptr_t)address * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
 #include "icd/core/object.h"
 
 #include <pthread.h>
@@ -12,6 +22,7 @@
 /* The loader reads through a handle before we can check it. Keeping the last few dead objects
  * turns a use after release into an error code instead of a crash. */
 #define REMAINS 256
+#define RECENT 256
 
 struct yk_destructor {
     yk_destructor_function *function;
@@ -23,6 +34,8 @@ static const void *dispatch_table;
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct yk_object *registry;
 static struct yk_object *remains[REMAINS];
+/* Some of the registry, to be looked up without its lock. */
+static _Atomic(struct yk_object *) recent[RECENT];
 static uint64_t births, deaths;
 
 static _Thread_local bool deferring;
@@ -31,6 +44,16 @@ static _Thread_local struct yk_object *dead;
 void yk_objects_use_dispatch(const void *dispatch)
 {
     dispatch_table = dispatch;
+}
+
+static _Atomic(struct yk_object *) *slot_of(const void *handle)
+{
+    return &recent[spread(handle) % RECENT];
+}
+
+static void remember(struct yk_object *object)
+{
+    atomic_store_explicit(slot_of(object), object, memory_order_release);
 }
 
 void *yk_object_new(enum yk_object_type type, size_t size, void (*clear)(void *object))
@@ -48,6 +71,8 @@ void *yk_object_new(enum yk_object_type type, size_t size, void (*clear)(void *o
     object->serial = ++births;
     HASH_ADD_PTR(registry, self, object);
     bool added = object->hh.tbl != NULL;
+    if (added)
+        remember(object);
     pthread_mutex_unlock(&registry_lock);
     if (added)
         return object;
@@ -55,13 +80,22 @@ void *yk_object_new(enum yk_object_type type, size_t size, void (*clear)(void *o
     return NULL;
 }
 
+static bool is_live(const struct yk_object *object, enum yk_object_type type)
+{
+    return object->type == type && object->references > 0;
+}
+
 void *yk_object_from(const void *handle, enum yk_object_type type)
 {
-    struct yk_object *object;
+    struct yk_object *object = atomic_load_explicit(slot_of(handle), memory_order_acquire);
+    if (object && object == handle)
+        return is_live(object, type) ? object : NULL;
     pthread_mutex_lock(&registry_lock);
     HASH_FIND_PTR(registry, &handle, object);
-    if (object && (object->type != type || object->references == 0))
+    if (object && !is_live(object, type))
         object = NULL;
+    if (object)
+        remember(object);
     pthread_mutex_unlock(&registry_lock);
     return object;
 }
@@ -76,6 +110,8 @@ static void destroy(struct yk_object *object)
     }
     pthread_mutex_lock(&registry_lock);
     HASH_DELETE(hh, registry, object);
+    if (*slot_of(object) == object)
+        atomic_store_explicit(slot_of(object), NULL, memory_order_release);
     ASAN_POISON_MEMORY_REGION(&object->type, sizeof *object - sizeof object->dispatch);
     struct yk_object *oldest = remains[deaths % REMAINS];
     remains[deaths++ % REMAINS] = object;
