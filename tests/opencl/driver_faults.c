@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -160,17 +161,22 @@ static struct object subject_of(const struct call *call, const word *arguments)
     return subject;
 }
 
+static bool in_mode(const char *name)
+{
+    return strcmp(mode, name) == 0;
+}
+
 static bool is_to_fail(const struct call *call, cl_device_id device)
 {
     char name[256] = "";
     if (device && *devices != '*')
         real.clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL);
     if (!is(call, names) || fnmatch(devices, name, 0) != 0 ||
-        (strcmp(mode, "late") == 0 && call->kind != ENQUEUES))
+        ((in_mode("late") || in_mode("hang")) && call->kind != ENQUEUES))
         return false;
     pthread_mutex_lock(&lock);
     bool first = ++counted == failing_call;
-    if (first && strcmp(mode, "once") != 0)
+    if (first && !in_mode("once"))
         failed_device = device;
     bool fails = first || (device && device == failed_device);
     pthread_mutex_unlock(&lock);
@@ -202,7 +208,9 @@ static word refuse(const struct call *call, const word *arguments, cl_device_id 
         return NULL;
     }
     bool blocks = is(call, "clEnqueue@(Read|Write)*") && (cl_bool)(uintptr_t)arguments[2];
-    if (strcmp(mode, "late") != 0 || blocks || !last ||
+    static atomic_flag hung = ATOMIC_FLAG_INIT;
+    bool accepts = in_mode("late") || (in_mode("hang") && !atomic_flag_test_and_set(&hung));
+    if (!accepts || blocks || !last ||
         real.clEnqueueMarkerWithWaitList(arguments[0], 0, NULL, last) != CL_SUCCESS)
         return status_word(CL_OUT_OF_RESOURCES);
     note_made(*(word *)last, (struct object){.device = device, .failed = true});
@@ -231,12 +239,14 @@ static word pass_on(const struct call *call, const word *x)
                       : NULL;
     if (event || (call->kind == MAKES && result))
         note_made(event ? *event : result, made);
+    while (subject.failed && is(call, "clWaitForEvents") && in_mode("hang"))
+        pause();
     if (subject.failed && is(call, "clWaitForEvents"))
         return status_word(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
     if (subject.failed && is(call, "clGetEventInfo") && x[3] &&
         (cl_event_info)(uintptr_t)x[1] == CL_EVENT_COMMAND_EXECUTION_STATUS &&
         *(cl_int *)x[3] == CL_COMPLETE)
-        *(cl_int *)x[3] = CL_OUT_OF_RESOURCES;
+        *(cl_int *)x[3] = in_mode("hang") ? CL_RUNNING : CL_OUT_OF_RESOURCES;
     return fails ? status_word(CL_OUT_OF_RESOURCES) : result;
 }
 

@@ -17,7 +17,6 @@
 #define RUSTICL_ICD "/etc/OpenCL/vendors/rusticl.icd"
 
 enum {
-    JOB_SECONDS = 60,
     COMMAND_SECONDS = 300,
     MAX_TESTS = 256
 };

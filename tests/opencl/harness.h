@@ -38,6 +38,11 @@ struct team {
 
 extern const struct team private_pair, shared_pair, mixed_pair, two_vendors, users_team;
 
+/* After this, SIGALRM ends a job as hung. A long one sets the alarm again as it gets on. */
+enum {
+    JOB_SECONDS = 60
+};
+
 /* A job runs with client.h's device open, in a scratch folder. It fails by cmocka's assertions. */
 typedef void job_function(void);
 

@@ -136,6 +136,18 @@ static void the_other_member_stands_in_for_one_that_refuses(void)
     }
 }
 
+/* As a remote device does when its server ends. Its objects are then never released. */
+static void a_driver_that_hangs_gives_an_error(void)
+{
+    const struct team team = faulty_pair("hang", "clEnqueue@(NDRangeKernel|Marker*)", "pthread*");
+    set_number("FAILING_CALL", 2);
+    int status = run_process(&team, mixed_job);
+    const char *errors = read_text("errors");
+    if (!WIFEXITED(status) || WEXITSTATUS(status) != MIXED_ERROR)
+        fail_msg("status %#x:\n%s", status, errors);
+    assert_has(errors, "m1 no longer answers");
+}
+
 enum {
     SIDE = 64,
     STEPS = 40
@@ -227,6 +239,7 @@ int main(int count, char **arguments)
     ADD_TEST(a_program_that_only_counts_devices_opens_no_member);
     ADD_TEST(with_warm_caches_a_member_builds_only_what_it_runs);
     ADD_TEST(the_other_member_stands_in_for_one_that_refuses);
+    ADD_TEST(a_driver_that_hangs_gives_an_error);
     ADD_TEST(a_stencil_stays_exact_when_a_member_starts_to_refuse);
     ADD_TEST(each_driver_call_fails_once);
     ADD_TEST(a_device_dies_at_each_call);

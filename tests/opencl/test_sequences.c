@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     ROOTS = 3,
@@ -258,6 +259,7 @@ static void random_commands_equal_the_host_model(void)
     for (unsigned seed = first; seed - first < sequences; seed++) {
         if ((seed - first) % 50 ==
             0) { /* a fresh context, so that a long run does not fill memory */
+            alarm(JOB_SECONDS);
             close_client();
             open_client();
             for (size_t i = 0; i < QUEUES; i++)
