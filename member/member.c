@@ -152,6 +152,16 @@ bool yk_member_open(struct yk_member *member, const struct yk_vendor_device *ven
     return true;
 }
 
+void yk_member_close(struct yk_member *member)
+{
+    if (member->link.queue)
+        member->calls->clReleaseCommandQueue(member->link.queue);
+    member->calls->clReleaseCommandQueue(member->lane.queue);
+    member->calls->clReleaseContext(member->context);
+    free(member->formats);
+    member->formats = NULL;
+}
+
 cl_int yk_member_make_pixel(const struct yk_member *member, const cl_image_format *format,
                             const void *colour, void *pixel)
 {

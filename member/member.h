@@ -59,6 +59,9 @@ struct yk_member {
 bool yk_member_open(struct yk_member *member, const struct yk_vendor_device *vendor,
                     enum yk_memory_mode memory, unsigned spare_cores);
 
+/* Only for one that turns out not to be usable after all. */
+void yk_member_close(struct yk_member *member);
+
 /* The driver's own answers, with the arguments of clGetDeviceInfo and its like. Any thread. */
 cl_int yk_member_query(const struct yk_member *member, cl_device_info name, size_t size,
                        void *value, size_t *size_out);

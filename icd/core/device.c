@@ -107,6 +107,7 @@ static bool open_member(struct yk_device *device, const struct yk_member_choice 
     if (!device->workers[index] ||
         !yk_report_add_member(device->report, member->name, member->facts.name, member->shared)) {
         yk_warn("skipping %s, for lack of a thread or of memory", member->facts.name);
+        yk_member_close(member);
         return false;
     }
     device->priors[index] = yk_prior_of(&member->facts);
