@@ -18,8 +18,8 @@ struct rules {
 };
 
 struct symbol {
-    char letter;
     struct rules rules;
+    char letter;
     bool is_kept; /* one rule serves the whole kernel */
 };
 

@@ -52,7 +52,7 @@ static const char *const simple_statements[] = {
     "LOAD(int, $r, $i)", "LOAD(uchar, $r, $i)", "LOAD_THREE($r, $i)", "STORE($S, $e)",
     "STORE($S, $k)", "REDUCE($A, $e)", "LOAD(ulong, $r, $v)",
     "LOAD_HALVES($r, $i)", "LOAD_OWN($S, $l)", "STORE_VECTOR($S)", "STORE_LANE($S)", "COPY($S, $r, $i)", "$X",
-    "$T $N = $e;$+", "$T $N = $e;$+", "$=", "if ($c) return;", "$b", "if ($c) from = b;"};
+    "$T $N = $e;$+", "$T $N = $e;$+", "$=", "if ($c) LEAVE()", "$b", "if ($c) from = b;"};
 static const char *const compound_statements[] = {
     "if ($c) {$s}", "if ($c) {$s}", "if ($c) {$s} else {$s}",
     "switch ((int)$e) { case 0: {$s} case 2: {$s} break; default: {$s} }",
@@ -69,10 +69,10 @@ static const char *const compound_statements[] = {
 void generate_race_free_kernel(FILE *out, uint64_t seed)
 {
     static const struct symbol symbols[] = {
-        {'I', RULES(numberings), false}, {'O', RULES(owners), false},
-        {'C', RULES(cells), false},      {'B', RULES(bodies), false},
-        {'S', RULES(scalars), true},     {'A', RULES(reductions), true},
-        {'G', RULES(transfers), false},  {'X', RULES(oddities), false},
+        {RULES(numberings), 'I', false}, {RULES(owners), 'O', false},
+        {RULES(cells), 'C', false},      {RULES(bodies), 'B', false},
+        {RULES(scalars), 'S', true},     {RULES(reductions), 'A', true},
+        {RULES(transfers), 'G', false},  {RULES(oddities), 'X', false},
     };
     static const struct grammar grammar = {
         .body = "$G uint sum = n; int ticks = 200, id = $I; $O",

@@ -48,7 +48,7 @@ __attribute__((noinline)) void mark(ulong address, uint size, int writes WATCH)
 
 #define KERNEL(name)                                                                               \
     __attribute__((noinline)) void name(BUFFERS, VALUES, const item *own, transfer *copy WATCH)
-#define TICK if (--ticks < 0) return;
+#define TICK if (--ticks < 0) LEAVE()
 
 /* Signed overflow would let two compilations differ. */
 #define WRAPPED(T, x, operator, y)                                                                 \
@@ -83,7 +83,7 @@ int linear(int x, int y, int width)
 #define LOAD_THREE(base, i) IN_INPUT(short, base, i, 6, MIX(vload3(0, at).z))
 #define LOAD_HALVES(base, i) IN_INPUT(ushort, base, i, 4, MIX(vload_half2(0, (global half *)at).y > 1))
 #define LOAD_OWN(T, i) IN_CELL(T, i, 0, MIX(*at))
-#define STORE(T, i) IN_CELL(T, i, 1, *at = (T)MIX(1))
+#define STORE(T, i) IN_CELL(T, i, 1, set_##T(at, MIX(1)))
 #define STORE_VECTOR(T) ACCESS(T, cell, 0, 2 * sizeof(T), 1, vstore2((T##2)((T)MIX(2), 1), 0, at))
 #define STORE_LANE(T) ACCESS(T##2, cell, 0, 2 * sizeof(T), 1, at->y = (T)MIX(3))
 #define STORE_THREE(T) ACCESS(T, cell, 1, 3 * sizeof(T), 1, vstore3((T##3)((T)MIX(4)), 0, at))
@@ -98,6 +98,16 @@ int linear(int x, int y, int width)
     }
 #define REDUCE(T, operation, i)                                                                    \
     ACCESS(T, bins, (uint)(i) % 64, sizeof(T), 1, operation(at, (T)(int)MIX(6)))
+
+/* A load whose value is never used is in no footprint, so every way out uses the sum. */
+#define LEAVE()                                                                                    \
+    {                                                                                              \
+        ACCESS(uint, bins, 200, 4, 1, atomic_xor(at, sum))                                         \
+        return;                                                                                    \
+    }
+
+#define SETTER(T) kernel void set_##T(global T *at, uint value) { *at = (T)value; }
+SETTER(uchar) SETTER(short) SETTER(int) SETTER(uint) SETTER(long)
 
 /* Its result is the same in any order, but the work-groups talk. */
 void add_by_swapping(global uint *at, uint value)

@@ -44,16 +44,14 @@ static void samplers_find_every_pixel_that_they_reach(void)
     cl_program program = new_program(
         "kernel void sample(read_only image2d_t in, global float *out, uint which, sampler_t s) {\n"
         "    int2 at = (int2)(get_global_id(0), get_global_id(1));\n"
-        "    float2 here = convert_float2(at);\n"
-        "    float4 pixel;\n"
-        "    if (which == 0) pixel = read_imagef(in, s, here);\n"
-        "    else if (which == 1) pixel = read_imagef(in, s, here + 0.75f);\n"
-        "    else if (which == 2) pixel = read_imagef(in, s, here - (float2)(2.3f, 0.01f));\n"
-        "    else if (which == 3) pixel = read_imagef(in, s, convert_float2(at + 40) + 0.5f);\n"
-        "    else pixel = read_imagef(in, s, convert_float2(get_image_dim(in) - at) - 0.2f);\n"
+        "    int2 moved = which % 3 == 0 ? at : which % 3 == 1 ? at + 40 : get_image_dim(in) - "
+        "at;\n"
+        "    float2 here = convert_float2(moved);\n"
+        "    float4 pixel = which < 3 ? read_imagef(in, s, here + 0.75f)\n"
+        "                             : read_imagef(in, s, here - (float2)(2.3f, 0.01f));\n"
         "    out[at.y * get_global_size(0) + at.x] = pixel.y;\n"
         "}\n");
-    build_program(program, "");
+    build_program(program, "-cl-opt-disable");
     cl_kernel kernel = kernel_of(program, "sample");
     for (size_t i = 0; i < 2 * COUNT(modes); i++) {
         cl_int status;
@@ -61,7 +59,7 @@ static void samplers_find_every_pixel_that_they_reach(void)
             clCreateSampler(cl.context, modes[i / 2] == CL_ADDRESS_REPEAT, modes[i / 2],
                             i % 2 ? CL_FILTER_LINEAR : CL_FILTER_NEAREST, &status);
         OK(status);
-        for (cl_uint which = 0; which < 5; which++)
+        for (cl_uint which = 0; which < 6; which++)
             sample_at(kernel, sampler, which);
         OK(clReleaseSampler(sampler));
     }
