@@ -214,8 +214,10 @@ static cl_int open_entry(struct yk_executable *executable, struct yk_entry *entr
         if (!build->program && !build->deferral)
             continue;
         status = yk_native_kernel_open(native, build, entry->name);
-        if (!status && !entry->described && !(status = yk_native_kernel_catch_up(native)))
-            entry->described = native;
+        if (status || entry->described)
+            continue;
+        status = yk_native_kernel_catch_up(native);
+        entry->described = status ? NULL : native;
     }
     return entry->described ? describe_entry(entry, entry->described) : status;
 }

@@ -208,11 +208,12 @@ static struct yk_memory *new_copy(const struct yk_memory *original, const struct
 /* Views of one root get views of one copy, so that arguments alias as they did. */
 static struct twin *twin_of(struct check *check, struct yk_memory *original)
 {
-    struct twin *twin, *parent = NULL;
+    struct twin *twin;
     LL_SEARCH_SCALAR(check->twins, twin, original, original);
     if (twin)
         return twin;
-    if (original->parent && !(parent = twin_of(check, original->parent)))
+    const struct twin *parent = original->parent ? twin_of(check, original->parent) : NULL;
+    if (original->parent && !parent)
         return NULL;
     twin = calloc(1, sizeof *twin);
     if (!twin)

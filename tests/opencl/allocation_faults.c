@@ -25,7 +25,8 @@ __attribute__((constructor)) static void read_environment(void)
 
 __attribute__((destructor)) static void write_tally(void)
 {
-    FILE *file = getenv("ALLOCATION_TALLY") ? fopen(getenv("ALLOCATION_TALLY"), "w") : NULL;
+    const char *path = getenv("ALLOCATION_TALLY");
+    FILE *file = path ? fopen(path, "w") : NULL;
     if (file) {
         fprintf(file, "%ld\n", counted + 0);
         fclose(file);

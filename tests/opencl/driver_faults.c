@@ -281,7 +281,8 @@ void add_faults(cl_icd_dispatch *calls)
 
 __attribute__((destructor)) static void write_tally(void)
 {
-    FILE *file = getenv("DRIVER_TALLY") ? fopen(getenv("DRIVER_TALLY"), "w") : NULL;
+    const char *path = getenv("DRIVER_TALLY");
+    FILE *file = path ? fopen(path, "w") : NULL;
     if (!file)
         return;
     long alive = 0;

@@ -122,6 +122,23 @@ static void run_names_the_trace_by_its_full_path(void)
                "cannot write the trace to absent/t");
 }
 
+static void names_stay_text_in_the_trace_and_the_report(void)
+{
+    write_text("odd.yaml", "drivers: /etc/OpenCL/vendors/pocl.icd\nsplit: always\n"
+                           "devices: [{name: 'a\"}]\\', ratio: 1}, {name: '%s%n', ratio: 1}]");
+    struct result result = expect_exit(&private_pair, 0,
+                                       YOKECL "run --config odd.yaml --trace trace-%p -- " NBODY
+                                              " && mv trace-[0-9]* trace");
+    assert_split(result.report, "advance");
+    const cJSON *shares = cJSON_GetObjectItem(kernel_in(result.report, "advance"), "work_groups");
+    assert_string_equal(shares->child->string, "a\"}]\\");
+    assert_has(result.errors, "%s%n 50.0%");
+    cJSON *trace = cJSON_Parse(read_text("trace"));
+    assert_non_null(trace);
+    cJSON_Delete(trace);
+    assert_has(read_text("trace"), "a\\\"}]\\\\");
+}
+
 static void run_passes_on_signals_both_ways(void)
 {
     struct result result =
@@ -173,6 +190,7 @@ int main(int count, char **arguments)
     ADD_TEST(run_can_leave_a_report_per_process);
     ADD_TEST(run_passes_on_the_exit_status_and_leaves_nothing_behind);
     ADD_TEST(run_names_the_trace_by_its_full_path);
+    ADD_TEST(names_stay_text_in_the_trace_and_the_report);
     ADD_TEST(run_passes_on_signals_both_ways);
     ADD_TEST(a_setuid_program_ignores_our_variables);
     ADD_TEST(the_built_vendors_folder_holds_only_yokecl);

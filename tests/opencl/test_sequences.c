@@ -255,7 +255,8 @@ static void random_commands_equal_the_host_model(void)
 {
     const char *asked = getenv("YOKECL_TEST_SEQUENCES");
     unsigned long sequences = asked ? strtoul(asked, NULL, 10) : 100;
-    unsigned first = getenv("YOKECL_TEST_SEED") ? strtoul(getenv("YOKECL_TEST_SEED"), NULL, 10) : 0;
+    asked = getenv("YOKECL_TEST_SEED");
+    unsigned first = asked ? strtoul(asked, NULL, 10) : 0;
     for (unsigned seed = first; seed - first < sequences; seed++) {
         if ((seed - first) % 50 ==
             0) { /* a fresh context, so that a long run does not fill memory */

@@ -256,8 +256,9 @@ static void a_cached_analysis_with_a_forged_checksum_is_read_safely(void **state
 
 int main(void)
 {
-    if (getenv("YOKECL_TEST_MUTATIONS"))
-        mutations = strtol(getenv("YOKECL_TEST_MUTATIONS"), NULL, 10);
+    const char *asked = getenv("YOKECL_TEST_MUTATIONS");
+    if (asked)
+        mutations = strtol(asked, NULL, 10);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_configuration_is_refused_with_a_position_or_prints_as_a_valid_one),
         cmocka_unit_test(a_damaged_binary_is_refused_and_a_forged_one_does_no_harm),
