@@ -121,6 +121,7 @@ bool yk_footprint_evaluate(const struct yk_kernel_facts *kernel, const struct yk
                            const struct yk_box *box, const struct yk_argument *arguments,
                            struct yk_footprint *footprints);
 
-/* Pure. A rough count of the operations that one work-item runs, loops included. */
+/* Pure. A rough count of the operations that one work-item runs, loops included. `*guessed` says
+ * whether the length of a loop depends on data. */
 double yk_kernel_work(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,
-                      const struct yk_argument *arguments);
+                      const struct yk_argument *arguments, bool *guessed);

@@ -100,15 +100,16 @@ bool yk_footprint_evaluate(const struct yk_kernel_facts *kernel, const struct yk
     return yk_question_answer(&(struct yk_question){kernel, grid, box, arguments, 0}, footprints);
 }
 
+/* Negative if it depends on data. */
 static double estimate_trips(const struct yk_world *world, const struct yk_value *limit)
 {
     if (!limit->is_bounded)
-        return GUESSED_TRIPS;
+        return -1;
     struct yk_range range = yk_form_range(world, &limit->form);
     double most = (double)limit->trips;
     /* A bound this loose is that of a type, not of the data. */
     if (range.high - range.low >= UINT16_MAX && most >= INT32_MAX / 2)
-        return GUESSED_TRIPS;
+        return -1;
     /* Where the length varies with an outer loop, as in a triangle, take the middle. */
     double least = limit->step && range.low >= 0 ? (double)range.low / (double)limit->step + 1 : 0;
     return (YK_MIN(least, most) + most) / 2;
@@ -116,7 +117,7 @@ static double estimate_trips(const struct yk_world *world, const struct yk_value
 
 /* Looks at one work-item in the middle of the launch, for which most values are plain numbers. */
 double yk_kernel_work(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,
-                      const struct yk_argument *arguments)
+                      const struct yk_argument *arguments, bool *guessed)
 {
     const struct yk_footprint_program *program = kernel->program;
     struct yk_box middle = {.count = {1, 1, 1}};
@@ -125,15 +126,18 @@ double yk_kernel_work(const struct yk_kernel_facts *kernel, const struct yk_grid
     struct yk_evaluation *evaluation =
         program->loop_count > 1 ? yk_evaluate(program, grid, &middle, arguments, true) : NULL;
     double *runs = evaluation ? calloc(program->loop_count, sizeof *runs) : NULL, work = 1;
+    *guessed = false;
 
     for (size_t i = 0; i < program->loop_count; i++) {
         const struct yk_loop *loop = &program->loops[i];
         double count = i ? GUESSED_TRIPS : 1;
-        if (runs && i)
-            count = evaluation->values[loop->condition].condition == YK_NEVER
-                        ? 0
-                        : runs[loop->parent] *
-                              estimate_trips(&evaluation->world, &evaluation->values[loop->limit]);
+        if (runs && i) {
+            bool entered = evaluation->values[loop->condition].condition != YK_NEVER;
+            double trips =
+                entered ? estimate_trips(&evaluation->world, &evaluation->values[loop->limit]) : 0;
+            *guessed |= trips < 0 && runs[loop->parent] > 0;
+            count = runs[loop->parent] * (trips < 0 ? GUESSED_TRIPS : trips);
+        }
         if (runs)
             runs[i] = YK_MIN(count, 1e18);
         work += count * (double)loop->operations;

@@ -296,7 +296,8 @@ void yk_step_enqueue(struct yk_step *step, struct yk_lane *lane)
         run(&work);
     else
         move(&work);
-    lane->member->calls->clFlush(lane->queue);
+    if (!step->awaited_at_once)
+        lane->member->calls->clFlush(lane->queue);
     pthread_mutex_unlock(&lane->lock);
 
     uint32_t bit = 1U << lane->member->index;

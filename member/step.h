@@ -75,6 +75,7 @@ struct yk_step {
     struct yk_storage *source, *target; /* roots; NULL for the application's memory */
     struct yk_region region;
     struct yk_use *uses;
+    bool awaited_at_once; /* so it needs no flush */
     union {
         struct yk_window window;
         struct yk_fill_pattern pattern;

@@ -90,7 +90,7 @@ static double predict(const struct yk_profile *profile, const struct yk_request 
             delivering, weights[m] * (whole ? profile->whole : profile->sliced)[m].delivering.mean);
     }
     if (copies)
-        working += delivering + (whole ? 0 : profile->merging.mean);
+        working += delivering + (whole ? 0 : profile->joining.mean);
     return working * yk_operations(request) + (whole ? 0 : YK_SPLIT_SECONDS);
 }
 

@@ -3,9 +3,6 @@
 
 #include "scheduler/scheduler.h"
 
-/* Waking a second member and waiting for both. */
-#define YK_SPLIT_SECONDS 100e-6
-
 double yk_operations(const struct yk_request *request);
 
 /* The able members that have been timed. */

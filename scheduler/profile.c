@@ -22,7 +22,8 @@ static void add_copies(struct yk_samples *samples, double value)
 static void record_split(struct yk_profile *profile, const struct yk_decision *decision,
                          const struct yk_timings *timings)
 {
-    double longest = 0, slowest = 0, speed = 0, usual_speed = 0, all = 0;
+    double longest = 0, slowest = 0, speed = 0, usual_speed = 0, all = 0, working = 0,
+           delivering = 0;
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
         if (timings->groups[m] == 0)
             continue;
@@ -36,6 +37,8 @@ static void record_split(struct yk_profile *profile, const struct yk_decision *d
                            (timings->downloading[m] + profile->owed[m]) / operations);
         }
         longest = fmax(longest, computing * operations);
+        working = fmax(working, computing * operations + timings->uploading[m]);
+        delivering = fmax(delivering, timings->downloading[m]);
         slowest = fmax(slowest, computing / pace->computing.median);
         speed += 1 / computing;
         usual_speed += 1 / pace->computing.median;
@@ -44,7 +47,10 @@ static void record_split(struct yk_profile *profile, const struct yk_decision *d
     profile->seconds += longest;
     if (!decision->steady)
         return;
-    yk_samples_add(&profile->merging, timings->merging / all);
+    /* A stream is only chosen while it beats the fixed cut, which this describes. */
+    double unexplained =
+        decision->streamed ? 0 : timings->elapsed - working - delivering - YK_SPLIT_SECONDS;
+    yk_samples_add(&profile->joining, fmax(timings->merging, unexplained) / all);
     yk_samples_add(&profile->jitter, fmax(1 - usual_speed / slowest / speed, 0));
     if (decision->streamed)
         yk_samples_add(&profile->stream_waits, fmax(1 - all / speed / longest, 0));
@@ -105,13 +111,14 @@ void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_ME
     }
     if (!same_members)
         profile->shifts = profile->overshoots = 0;
-    profile->merging.outdated |= split && profile->has_weights && !same_members;
+    profile->joining.outdated |= split && profile->has_weights && !same_members;
     profile->stream_waits.outdated = true;
     memmove(profile->weights, weights, sizeof profile->weights);
+    memcpy(profile->trend, profile->weights, sizeof profile->trend);
     profile->has_weights = true;
     profile->generation++;
     profile->planned = profile->measured = 0;
-    profile->forgone = 0;
+    profile->forgone = profile->shift_price = 0;
     profile->leading = false;
     profile->whole_because = NULL;
 }

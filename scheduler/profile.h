@@ -5,6 +5,9 @@
 #include "scheduler/link.h"
 #include "scheduler/samples.h"
 
+/* Waking a second member and waiting for both. */
+#define YK_SPLIT_SECONDS 100e-6
+
 /* Seconds per operation. Copies count only if they recur. */
 struct yk_pace {
     struct yk_samples computing;
@@ -16,7 +19,8 @@ struct yk_pace {
 struct yk_profile {
     /* Kept apart, because a part of a launch may not fill a GPU, and members slow each other. */
     struct yk_pace whole[YK_MAX_MEMBERS], sliced[YK_MAX_MEMBERS];
-    struct yk_samples merging; /* seconds per operation of the whole launch */
+    /* Per operation of the whole launch: merging, and whatever else keeps all members waiting. */
+    struct yk_samples joining;
     /* The parts of a launch's time that speeds which vary cost a fixed cut, and that members spent
      * waiting for each other when it was streamed. */
     struct yk_samples jitter, stream_waits;
@@ -31,6 +35,8 @@ struct yk_profile {
     unsigned measured;   /* those of them that gave samples */
     bool leading;        /* the last change was its own idea, not its data's */
 
+    double trend[YK_MAX_MEMBERS]; /* the best weights, averaged since the last change */
+    double shift_price;           /* as it was last worked out */
     double last_shift[YK_MAX_MEMBERS];
     unsigned shifts, overshoots; /* among the present members */
     double forgone;              /* seconds lost by keeping the weights */
@@ -57,6 +63,7 @@ struct yk_decision {
 struct yk_timings {
     double running[YK_MAX_MEMBERS], uploading[YK_MAX_MEMBERS], downloading[YK_MAX_MEMBERS];
     double merging;
+    double elapsed;                  /* since it was planned, or since the launch before it ended */
     uint64_t groups[YK_MAX_MEMBERS]; /* that ran in that time */
     bool unusable; /* a driver may have compiled meanwhile, or a step was not timed */
 };

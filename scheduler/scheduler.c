@@ -26,6 +26,8 @@
 
 /* Below this, a bad guess at the weights costs less than streaming does. */
 #define STREAM_SECONDS 10e-3
+/* A loop whose length depends on data may be this much longer than the analysis guesses. */
+#define GUESS_MARGIN 100
 /* A launch this long is streamed once in each process, since its data may be unlike the last. */
 #define LONG_SECONDS 0.2
 /* Otherwise a fixed cut must be losing more than this, which the pieces cost. */
@@ -38,6 +40,8 @@
  * as much each time. */
 #define SHIFT_SECONDS 2.5e-3
 #define MOST_SHIFT_DOUBLINGS 6
+#define TREND_PATIENCES 8
+#define SHIFT_JUDGINGS 8
 
 /* The cut of a short launch is reviewed only this often. */
 #define SHORT_LAUNCH_REVIEW 64
@@ -87,13 +91,22 @@ static double whole_seconds(const struct yk_profile *profile, const struct yk_re
     return seconds;
 }
 
+/* The most that a launch may plausibly take whole. */
+static double feared_seconds(const struct yk_profile *profile, const struct yk_request *request,
+                             size_t *quickest)
+{
+    bool unknown = request->work_is_guessed && !yk_timed_members(profile, request);
+    return whole_seconds(profile, request, quickest) * (unknown ? GUESS_MARGIN : 1);
+}
+
 /* Untimed members that are worth a slice now. */
 static uint32_t members_to_try(const struct yk_profile *profile, const struct yk_request *request)
 {
     size_t quickest;
     double seconds = whole_seconds(profile, request, &quickest);
     bool timed = yk_timed_members(profile, request);
-    if (seconds < (timed ? 4 * YK_SPLIT_SECONDS : STREAM_SECONDS))
+    if (feared_seconds(profile, request, &quickest) <
+        (timed ? 4 * YK_SPLIT_SECONDS : STREAM_SECONDS))
         return 0;
     uint32_t untried = request->able & ~proven_members(profile, request), due = 0;
     for (size_t m = 0; untried >> m; m++)
@@ -113,7 +126,7 @@ static void aim(const struct yk_profile *profile, const struct yk_request *reque
     size_t quickest = yk_quickest(profile, request, members, &alone);
     /* Once a split has been timed, its merge is part of the prediction. */
     double together =
-        yk_predict(profile, request, weights) + (profile->merging.count ? 0 : merge_seconds);
+        yk_predict(profile, request, weights) + (profile->joining.count ? 0 : merge_seconds);
     if (!request->always && alone <= together * (1 + LEAST_GAIN))
         only(quickest, weights);
 }
@@ -160,9 +173,6 @@ static bool move_pays(struct yk_profile *profile, const struct yk_request *reque
 {
     double cost = extra_price(profile, request, moved);
     profile->forgone += gain;
-    if (cost > 0 && yk_cut_members(moved) == yk_weighted_members(profile->weights))
-        return profile->forgone >=
-               cost + SHIFT_SECONDS * (1 << YK_MIN(profile->shifts, MOST_SHIFT_DOUBLINGS));
     double to_come = (double)profile->launches_before - (double)profile->launches;
     return request->curious || fmax(profile->forgone, gain * to_come / 2) >= cost;
 }
@@ -190,22 +200,55 @@ static bool is_convincing(const struct yk_profile *profile, const struct yk_requ
            (elsewhere || gain >= YK_SPLIT_SECONDS / 4);
 }
 
-static void reconsider(struct yk_profile *profile, const struct yk_request *request, double *target)
+static double patience(const struct yk_profile *profile)
 {
-    double gain = gain_of(profile, request, target);
-    if (!is_convincing(profile, request, target, gain)) {
-        profile->forgone /= 2;
+    return SHIFT_SECONDS * (1 << YK_MIN(profile->shifts, MOST_SHIFT_DOUBLINGS));
+}
+
+/* The more often data has moved, the longer the speeds are averaged for: a member that is slow for
+ * a moment is not worth two more moves. */
+static void follow_trend(struct yk_profile *profile, double seconds, double *target)
+{
+    double part = profile->shifts ? fmin(seconds / (TREND_PATIENCES * patience(profile)), 1) : 1;
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        target[m] = profile->trend[m] += part * (target[m] - profile->trend[m]);
+}
+
+/* Moves the boundaries between the present members. */
+static void shift(struct yk_profile *profile, const struct yk_request *request, double *target,
+                  double gain)
+{
+    profile->forgone += gain;
+    /* Working out a new cut's footprints is not free either. */
+    if (profile->forgone < fmax(profile->shift_price, SHIFT_JUDGINGS * request->judge_seconds))
         return;
-    }
-    bool shift = yk_weighted_members(target) == yk_weighted_members(profile->weights);
-    bool overshot = shift && damp(profile, target);
+    bool overshot = damp(profile, target);
     struct yk_cut cut;
-    if (yk_arrange(profile, request, target, &cut).why_unsafe ||
-        !move_pays(profile, request, &cut, gain))
+    if (yk_arrange(profile, request, target, &cut).why_unsafe)
+        return;
+    double cost = extra_price(profile, request, &cut);
+    profile->shift_price = cost > 0 ? cost + patience(profile) : 0;
+    if (profile->forgone < profile->shift_price)
         return;
     lead_to(profile, target);
-    profile->shifts += shift;
+    profile->shifts += cost > 0;
     profile->overshoots = overshot ? profile->overshoots + 1 : profile->overshoots / 2;
+}
+
+static void reconsider(struct yk_profile *profile, const struct yk_request *request, double *target)
+{
+    bool same_members = yk_weighted_members(target) == yk_weighted_members(profile->weights);
+    if (same_members)
+        follow_trend(profile, yk_predict(profile, request, profile->weights), target);
+    double gain = gain_of(profile, request, target);
+    struct yk_cut cut;
+    if (!is_convincing(profile, request, target, gain))
+        profile->forgone /= 2;
+    else if (same_members)
+        shift(profile, request, target, gain);
+    else if (!yk_arrange(profile, request, target, &cut).why_unsafe &&
+             move_pays(profile, request, &cut, gain))
+        lead_to(profile, target);
 }
 
 /* Kernels that pass data to each other should agree on their cuts. One that has just moved waits
@@ -226,9 +269,8 @@ static bool follow_data(struct yk_profile *profile, const struct yk_request *req
                     yk_predict_computing(profile, request, profile->weights);
     if (saved <= fmax(slower, 0))
         return false;
-    unsigned shifts = profile->shifts;
+    profile->shifts++;
     yk_profile_adopt(profile, theirs);
-    profile->shifts = shifts;
     return true;
 }
 
@@ -248,7 +290,7 @@ static void forget_stale_samples(struct yk_profile *profile, const struct yk_req
         ldexp(LAUNCHES_PER_TRY * at_stake, 2 * (int)YK_MIN(profile->retries, 10)))
         return;
     memset(profile->sliced, 0, sizeof profile->sliced);
-    profile->merging = (struct yk_samples){0};
+    profile->joining = (struct yk_samples){0};
     profile->seconds_whole = 0;
     profile->retries++;
 }
@@ -289,7 +331,7 @@ static bool wants_streaming(const struct yk_profile *profile, const struct yk_re
     if (request->always || !fitness->independent || !is_split(profile->weights))
         return false;
     if (untried || (profile->launches == 0 && alone >= LONG_SECONDS))
-        return alone >= STREAM_SECONDS;
+        return feared_seconds(profile, request, &quickest) >= STREAM_SECONDS;
     /* The last piece of a wide member leaves most of it idle. */
     double seconds = yk_predict_computing(profile, request, profile->weights), idle = 0;
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
@@ -314,8 +356,11 @@ static const char *review(struct yk_profile *profile, const struct yk_request *r
     double target[YK_MAX_MEMBERS];
     aim(profile, request, members, 0, target);
     struct yk_fitness fitness = {.why_unsafe = request->whole_because};
+    /* The cut in force has been judged before, and stands for any among the same members. */
+    bool same_members = yk_weighted_members(target) == yk_weighted_members(profile->weights);
     if (is_split(target))
-        fitness = yk_arrange(profile, request, target, &decision->cut);
+        fitness =
+            yk_arrange(profile, request, same_members ? profile->weights : target, &decision->cut);
     if (fitness.why_unsafe || (!is_split(target) && !is_split(profile->weights))) {
         if (!request->always)
             choose_one(profile, request);

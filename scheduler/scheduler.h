@@ -27,6 +27,7 @@ struct yk_fitness {
 struct yk_request {
     const struct yk_grid *grid;
     double work; /* operations per work-item */
+    bool work_is_guessed;
     const struct yk_prior *priors;
     uint32_t able; /* a bit for each member that can run it; there is at least one */
     size_t lead;
@@ -38,6 +39,7 @@ struct yk_request {
     const double *neighbour;   /* the shares of another kernel that wrote its data, or NULL */
 
     struct yk_fitness (*judge)(const struct yk_cut *cut, void *context);
+    double judge_seconds; /* what that takes for a cut that is new */
     /* The seconds of copying that the cut needs before it can run. */
     double (*price)(const struct yk_cut *cut, void *context);
     void *context;

@@ -36,7 +36,7 @@ void yk_store_profile(FILE *stream, uint64_t key, const struct yk_profile *profi
     fprintf(stream, "size %" PRIu64 " %" PRIu64 " %" PRIu64 " %u %" PRIu64 "\n", key,
             profile->launches ? profile->launches : profile->launches_before,
             whole_number(profile->seconds_whole * MICROSECONDS), profile->retries,
-            figure(&profile->merging, profile->merging.mean));
+            figure(&profile->joining, profile->joining.mean));
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
         store_pace(stream, "whole", m, &profile->whole[m]);
         store_pace(stream, "sliced", m, &profile->sliced[m]);
@@ -100,7 +100,7 @@ void yk_restore_profiles(const char *text, yk_profile_source *profile_for, void 
             profile->launches_before = numbers[1];
             profile->seconds_whole = (double)numbers[2] / MICROSECONDS;
             profile->retries = (unsigned)YK_MIN(numbers[3], UINT16_MAX);
-            restore_samples(&profile->merging, numbers[4]);
+            restore_samples(&profile->joining, numbers[4]);
         }
         bool whole = read_line(line, "whole", numbers, 4);
         if (profile && (whole || read_line(line, "sliced", numbers, 4)) &&

@@ -82,7 +82,8 @@ static double wanted_groups(const struct yk_stream *stream, const struct yk_take
         return due < 2 * brief ? YK_MAX(due, brief / 2) : BITE * due;
     double wanted = taker->last ? (double)(GROWTH * taker->last) : fair / FIRST_PARTS;
     wanted = YK_MIN(wanted, EXPLORING_BITE * share * (double)left);
-    return YK_MIN(YK_MAX(wanted, 2 * brief), fair / LEAST_PARTS);
+    /* A launch that turns out to be short needs few pieces. */
+    return YK_MIN(YK_MAX(wanted, 2 * brief), YK_MAX(fair / LEAST_PARTS, YK_MIN(brief, due)));
 }
 
 bool yk_stream_next(struct yk_stream *stream, size_t member, struct yk_slice *piece)

@@ -44,7 +44,8 @@ struct yk_entry {
     struct yk_layout *layouts[YK_CACHED_LAYOUTS];
     struct yk_repeat repeat;
     uint64_t work_key;
-    double work;
+    double work, layout_seconds;
+    bool work_is_guessed;
 };
 
 struct yk_executable {

@@ -91,6 +91,7 @@ static bool run(const struct yk_kernel *kernel, cl_int *status)
         return false;
     struct yk_step step = {
         .kind = YK_STEP_RUN,
+        .awaited_at_once = true,
         .run = {.kernels = entry->natives,
                 .bindings = bindings,
                 .binding_count = entry->formal_count,

@@ -31,9 +31,10 @@ struct yk_launch {
 
     struct yk_profile *profile;
     struct yk_stream *stream; /* if it is dealt out piece by piece */
-    bool learnt, local_was_chosen;
+    bool learnt, has_tables, local_was_chosen;
     bool over_at_once; /* its driver ran it within the call */
     uint64_t scalars;  /* see yk_kernel_scalars */
+    uint64_t finished; /* when its last step was */
     uint64_t groups_run[YK_MAX_MEMBERS];
     struct yk_timings timings;
     struct yk_decision decision;

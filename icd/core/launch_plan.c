@@ -23,6 +23,9 @@ static const struct yk_link *links_for(const struct yk_launch *launch)
  * every slice reads move wherever the boundary is. */
 static bool is_loose(const struct yk_launch *launch, const struct yk_layout *layout)
 {
+    /* Each piece would have to look through its part of a table. */
+    if (launch->has_tables)
+        return false;
     for (size_t r = 0; r < launch->root_count; r++) {
         const struct yk_memory *root = launch->roots[r];
         bool shared = true, alike = true;
@@ -77,8 +80,10 @@ static double work_of(const struct yk_launch *launch)
         return 1;
     if (entry->work == 0 || entry->work_key != launch->key[0]) {
         entry->work_key = launch->key[0];
-        entry->work =
-            fmin(fmax(yk_kernel_work(entry->facts, &launch->grid, launch->values), 1), 1e15);
+        entry->work = fmin(fmax(yk_kernel_work(entry->facts, &launch->grid, launch->values,
+                                               &entry->work_is_guessed),
+                                1),
+                           1e15);
     }
     return entry->work;
 }
@@ -114,6 +119,7 @@ static struct yk_request request_for(struct yk_launch *launch, double work)
     return (struct yk_request){
         .grid = &launch->grid,
         .work = work,
+        .work_is_guessed = launch->entry->work_is_guessed,
         .priors = device->priors,
         .able = launch->able,
         .lead = device->lead->index,
@@ -124,6 +130,7 @@ static struct yk_request request_for(struct yk_launch *launch, double work)
         .ratios = policy->has_ratios && !device->curious ? policy->ratios : NULL,
         .neighbour = neighbour_of(launch),
         .judge = judge,
+        .judge_seconds = launch->entry->layout_seconds,
         .price = price,
         .context = launch,
     };
@@ -204,6 +211,7 @@ static void note_step(struct yk_command *command, const struct yk_task *task)
     struct yk_launch *launch = (struct yk_launch *)command;
     struct yk_timings *timings = &launch->timings;
     const struct yk_step *step = &task->step;
+    launch->finished = YK_MAX(launch->finished, step->finished);
     /* A compiler at work on one member also takes a core from the others. */
     timings->unusable |= step->cold || step->untimed;
     if (step->kind == YK_STEP_RUN)
@@ -256,6 +264,10 @@ static void learn(struct yk_command *command)
     if (!launch->profile || launch->learnt)
         return;
     launch->learnt = true;
+    static uint64_t last_end;
+    uint64_t start = YK_MAX(last_end, command->event->times[YK_SUBMITTED]);
+    last_end = YK_MAX(start, launch->finished);
+    launch->timings.elapsed = (double)(last_end - start) * 1e-9;
     if (launch->stream)
         yk_stream_close(launch->stream, launch->profile, &launch->decision, &launch->timings);
     else

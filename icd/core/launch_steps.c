@@ -281,6 +281,7 @@ bool yk_plan_tables(struct yk_launch *launch, bool *ready)
         const struct yk_memory *table = launch->arguments[i].memory;
         const uint64_t contents[] = {table->root->object.serial,
                                      table->root->contents->holders.version};
+        launch->has_tables = true;
         launch->values[i].value = table->storage.host;
         yk_launch_mix_key(launch, contents, sizeof contents);
     }

@@ -1,5 +1,7 @@
 #include "icd/core/layout.h"
 
+#include "base/clock.h"
+
 void yk_layout_free(struct yk_layout *layout)
 {
     if (!layout)
@@ -186,7 +188,9 @@ const struct yk_layout *yk_layout_of(const struct yk_launch *launch, const struc
         at++;
     struct yk_layout *layout = cache[at];
     if (!matches(layout, launch, cut)) {
+        uint64_t start = yk_nanoseconds();
         layout = yk_layout_new(launch, cut);
+        launch->entry->layout_seconds = (double)(yk_nanoseconds() - start) * 1e-9;
         if (!layout)
             return NULL;
         yk_layout_free(cache[at]);

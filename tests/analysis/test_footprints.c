@@ -308,7 +308,7 @@ static void the_work_estimate_follows_a_loops_length(void **state)
         struct yk_argument arguments[MOST_PARAMETERS];
         struct launch launch = idiom_launch("grid_stride", i ? 2560000 : 256000);
         fill_arguments(&launch, arguments);
-        work[i] = yk_kernel_work(launch.kernel, &launch.grid, arguments);
+        work[i] = yk_kernel_work(launch.kernel, &launch.grid, arguments, &(bool){false});
     }
     assert_true(work[0] > 1000 && work[1] > 9 * work[0] && work[1] < 11 * work[0]);
 }

@@ -208,7 +208,7 @@ static void version_1_of_the_stored_text_is_read(void **state)
     assert_int_equal(profile->launches_before, 20);
     assert_int_equal(profile->retries, 1);
     assert_float_equal(profile->seconds_whole * 1e3, 8, 1e-4);
-    assert_float_equal(profile->merging.mean * 1e12, 5, 1e-4);
+    assert_float_equal(profile->joining.mean * 1e12, 5, 1e-4);
     assert_float_equal(profile->whole[0].computing.median * 1e9, 1, 1e-4);
     assert_int_equal(profile->whole[0].fetching.count, 0);
     assert_float_equal(profile->sliced[1].computing.median * 1e9, 3, 1e-4);
