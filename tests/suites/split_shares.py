@@ -43,16 +43,15 @@ def split_share(kernels):
 
 
 def check(program, runner, case):
-    # Compiling is most of the time. Two devices of one kind share PoCL's cache.
-    environment = dict(runner.yokecl, POCL_DEVICES="pthread pthread",
-                       POCL_EXTRA_BUILD_FLAGS="-cl-opt-disable", OPENCV_OPENCL_DEVICE=":CPU:",
+    environment = dict(runner.yokecl, OPENCV_OPENCL_DEVICE=":CPU:",
                        OPENCV_OPENCL_CACHE_DIR=str(runner.scratch / "opencv"),
                        CLFFT_CACHE_PATH=str(runner.scratch / "clfft"))
     status, output = runner.run(["/usr/bin/python3", program], environment)
     share = split_share(take_kernels(runner.scratch))
     pattern = BINARIES.get(program.stem)
     has_cached = not pattern or any(runner.scratch.glob(pattern))
-    print(output[-3000:] if status else "", end="")
+    if status:
+        print(f"{output[-3000:]}\nIt ended with status {status}.")
     print(f"{share:.2%} of the work-items were in split launches"
           + ("" if has_cached else "; it cached no binary"))
     good = status == 0 and share >= LEAST_SHARE and has_cached
