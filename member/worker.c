@@ -154,12 +154,27 @@ static void linger(struct yk_worker *worker)
     worker->lingering = false;
 }
 
+/* Another member may be waiting for a download. Once a kernel has taken a CPU's cores, this thread
+ * could be slow to wake and say that it is over. */
+static bool may_start(const struct yk_worker *worker)
+{
+    if (!worker->waiting || worker->paused || worker->claimed)
+        return false;
+    if (worker->waiting->kind != YK_STEP_RUN || worker->lane->member->facts.type != YK_DEVICE_CPU)
+        return true;
+    const struct yk_step *step;
+    DL_FOREACH(worker->in_driver, step)
+        if (step->kind == YK_STEP_DOWNLOAD)
+            return false;
+    return true;
+}
+
 static void *work(void *context)
 {
     struct yk_worker *worker = context;
     pthread_mutex_lock(&worker->lock);
     for (;;) {
-        if (worker->waiting && !worker->paused && !worker->claimed) {
+        if (may_start(worker)) {
             start_next(worker);
         } else if (worker->lazy && !worker->waiters && !worker->paused) {
             worker->lazy = false;

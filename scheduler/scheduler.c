@@ -23,6 +23,8 @@
 #define SECONDS_BEFORE_LONG_SHOT 3.0
 /* A try that goes wrong costs a few launches. This many must have run to make up for it. */
 #define LAUNCHES_PER_TRY 300
+/* A busy machine can make a member this many times slower for a while. */
+#define DISTURBANCE 2
 
 /* Below this, a bad guess at the weights costs less than streaming does. */
 #define STREAM_SECONDS 10e-3
@@ -216,7 +218,7 @@ static void follow_trend(struct yk_profile *profile, double seconds, double *tar
 
 /* Moves the boundaries between the present members. */
 static void shift(struct yk_profile *profile, const struct yk_request *request, double *target,
-                  double gain)
+                  double gain, bool loose)
 {
     profile->forgone += gain;
     /* Working out a new cut's footprints is not free either. */
@@ -227,15 +229,17 @@ static void shift(struct yk_profile *profile, const struct yk_request *request, 
     if (yk_arrange(profile, request, target, &cut).why_unsafe)
         return;
     double cost = extra_price(profile, request, &cut);
-    profile->shift_price = cost > 0 ? cost + patience(profile) : 0;
+    bool lasting = cost > 0 && !loose;
+    profile->shift_price = cost + (lasting ? patience(profile) : 0);
     if (profile->forgone < profile->shift_price)
         return;
     lead_to(profile, target);
-    profile->shifts += cost > 0;
+    profile->shifts += lasting;
     profile->overshoots = overshot ? profile->overshoots + 1 : profile->overshoots / 2;
 }
 
-static void reconsider(struct yk_profile *profile, const struct yk_request *request, double *target)
+static void reconsider(struct yk_profile *profile, const struct yk_request *request, double *target,
+                       bool loose)
 {
     bool same_members = yk_weighted_members(target) == yk_weighted_members(profile->weights);
     if (same_members)
@@ -245,7 +249,7 @@ static void reconsider(struct yk_profile *profile, const struct yk_request *requ
     if (!is_convincing(profile, request, target, gain))
         profile->forgone /= 2;
     else if (same_members)
-        shift(profile, request, target, gain);
+        shift(profile, request, target, gain, loose);
     else if (!yk_arrange(profile, request, target, &cut).why_unsafe &&
              move_pays(profile, request, &cut, gain))
         lead_to(profile, target);
@@ -290,6 +294,13 @@ static void forget_stale_samples(struct yk_profile *profile, const struct yk_req
         ldexp(LAUNCHES_PER_TRY * at_stake, 2 * (int)YK_MIN(profile->retries, 10)))
         return;
     memset(profile->sliced, 0, sizeof profile->sliced);
+    /* So may the lead have been, when it was left for another. */
+    struct yk_samples *lead = &profile->whole[request->lead].computing;
+    const struct yk_samples *own = &profile->whole[quickest].computing;
+    if (quickest != request->lead && lead->count && lead->median < DISTURBANCE * own->median) {
+        lead->median = own->median / DISTURBANCE;
+        lead->outdated = true;
+    }
     profile->joining = (struct yk_samples){0};
     profile->seconds_whole = 0;
     profile->retries++;
@@ -320,7 +331,7 @@ static void choose_one(struct yk_profile *profile, const struct yk_request *requ
     }
     only(yk_quickest(profile, request, proven_members(profile, request), &seconds), target);
     if (!is_split(profile->weights))
-        reconsider(profile, request, target);
+        reconsider(profile, request, target, false);
 }
 
 static bool wants_streaming(const struct yk_profile *profile, const struct yk_request *request,
@@ -376,7 +387,7 @@ static const char *review(struct yk_profile *profile, const struct yk_request *r
     else if (!joins && !untried &&
              (profile->measured > 1 || !is_split(profile->weights) ||
               (profile->measured && decision->seconds >= STREAM_SECONDS)))
-        reconsider(profile, request, target);
+        reconsider(profile, request, target, fitness.loose);
     decision->streamed = wants_streaming(profile, request, &fitness, untried);
     decision->exploring = decision->streamed && (untried || profile->launches == 0);
     return NULL;

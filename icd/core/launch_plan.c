@@ -178,8 +178,9 @@ static bool plan_launch(struct yk_command *command)
     const struct yk_request request = request_for(launch, work);
     struct yk_decision *decision = &launch->decision;
     yk_schedule(launch->profile, &request, decision);
-    if (decision->seconds > 0 && decision->seconds < YK_SHORT_LAUNCH_SECONDS)
-        command->weight = 1;
+    if (decision->seconds > 0)
+        command->weight =
+            (unsigned)fmin(1 + decision->seconds / YK_SHORT_LAUNCH_SECONDS, LONG_LAUNCH_WEIGHT);
     if (!decision->streamed || !(launch->stream = malloc(sizeof *launch->stream)))
         return yk_plan_cut(launch);
     return open_stream(launch, &request);

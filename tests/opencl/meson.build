@@ -49,7 +49,7 @@ driver_test_environment = {
 
 # The slowest first, so that the others fill the cores beside them.
 names = [
-  'applications', 'faults', 'splitting', 'tiers', 'sequences', 'memory', 'events', 'shares', 'programs',
+  'applications', 'faults', 'splitting', 'tiers', 'speedups', 'sequences', 'memory', 'events', 'shares', 'programs',
   'errors', 'images', 'members', 'threads', 'command', 'verify', 'remote',
   'random_splits', 'directives', 'footprints_in_use',
 ]

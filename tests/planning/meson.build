@@ -1,5 +1,5 @@
 simulator = static_library('simulator', 'simulator.c', dependencies: [datamove, scheduler, cmocka])
-foreach name : ['cut', 'holders', 'machines', 'region', 'scheduler', 'tier']
+foreach name : ['combine', 'cut', 'holders', 'machines', 'region', 'scheduler', 'tier']
   test(
     name,
     executable(
@@ -7,7 +7,7 @@ foreach name : ['cut', 'holders', 'machines', 'region', 'scheduler', 'tier']
       'test_' + name + '.c',
       c_args: '-Wno-unused-parameter',
       link_with: simulator,
-      dependencies: [datamove, scheduler, cmocka],
+      dependencies: [datamove, member, scheduler, cmocka],
     ),
     suite: 'planning',
     timeout: 300,
