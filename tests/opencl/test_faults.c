@@ -1,6 +1,7 @@
 /* Fails the driver's calls, and YokeCL's allocations, in turn: a process for each.
  *
- * A sweep takes an even sample. YOKECL_TEST_FAULTS=all takes every case, and FIRST-LAST those. */
+ * A sweep takes an even sample. YOKECL_TEST_FAULTS=all takes every case, FIRST-LAST those, and
+ * one number that case, with its messages. */
 #include "tests/opencl/client.h"
 #include "tests/opencl/mixed_job.h"
 
@@ -79,6 +80,8 @@ static void sweep(const struct team *team, const char *variable, const char *tal
     for (long number = first; number <= last && number <= cases; number += step) {
         set_number(variable, number);
         int outcome = run_mixed_job(team, variable, number);
+        if (first == last && outcome >= 0)
+            fputs(read_text("errors"), stderr);
         ++*(outcome == MIXED_RIGHT     ? &right
             : outcome == MIXED_RETRIED ? &retried
             : outcome == MIXED_ERROR   ? &errors
