@@ -126,7 +126,7 @@ cl_int yk_submit_map(struct yk_queue *queue, cl_command_type type, struct yk_sid
     if (status == CL_SUCCESS)
         *pointer = address;
     else
-        yk_forget_mapping(side.memory, address);
+        yk_mapping_free(yk_take_mapping(side.memory, address));
     return status;
 }
 
@@ -138,10 +138,15 @@ cl_int yk_api_enqueue_unmap_mem_object(cl_command_queue queue_handle, cl_mem han
     TRY(find_memory(queue, handle, &memory));
     const struct yk_waits waits = {count, events, event};
     TRY(yk_check_waits(queue, waits));
-    bool known;
-    struct yk_command *command = yk_unmap_command(memory, pointer, &known);
-    REQUIRE(known, CL_INVALID_VALUE, "the pointer is not one of its mappings");
-    return yk_submit(queue, CL_COMMAND_UNMAP_MEM_OBJECT, command, waits, false);
+    struct yk_mapping *mapping = yk_take_mapping(memory, pointer);
+    REQUIRE(mapping, CL_INVALID_VALUE, "the pointer is not one of its mappings");
+    cl_int status = yk_submit(queue, CL_COMMAND_UNMAP_MEM_OBJECT, yk_unmap_command(memory, mapping),
+                              waits, false);
+    if (status == CL_SUCCESS)
+        yk_mapping_free(mapping);
+    else
+        yk_restore_mapping(memory, mapping);
+    return status;
 }
 
 /* Bytes go where a launch needs them, which is not known before its cut, so this moves none. */

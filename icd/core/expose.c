@@ -101,8 +101,7 @@ struct yk_command *yk_map_command(struct yk_memory *memory, const struct yk_rect
     return &self->command;
 }
 
-/* Moves what the latest mapping of the pointer may have written into `written`. */
-static bool take_mapping(struct yk_memory *memory, const void *pointer, struct yk_region *written)
+struct yk_mapping *yk_take_mapping(struct yk_memory *memory, const void *pointer)
 {
     struct yk_mapping *mapping;
     yk_graph_lock();
@@ -110,31 +109,33 @@ static bool take_mapping(struct yk_memory *memory, const void *pointer, struct y
     if (mapping)
         LL_DELETE(memory->mappings, mapping);
     yk_graph_unlock();
-    if (!mapping)
-        return false;
-    *written = mapping->written;
+    return mapping;
+}
+
+void yk_restore_mapping(struct yk_memory *memory, struct yk_mapping *mapping)
+{
+    yk_graph_lock();
+    LL_PREPEND(memory->mappings, mapping);
+    yk_graph_unlock();
+}
+
+void yk_mapping_free(struct yk_mapping *mapping)
+{
+    if (mapping)
+        yk_region_clear(&mapping->written);
     free(mapping);
-    return true;
 }
 
 /* The host became the only holder at the map, but a launch whose footprint says too much may have
  * copied the bytes since. */
-struct yk_command *yk_unmap_command(struct yk_memory *memory, void *pointer, bool *known)
+struct yk_command *yk_unmap_command(struct yk_memory *memory, const struct yk_mapping *mapping)
 {
     struct expose_command *self = new_exposure(&memory, 1);
-    *known = !self || take_mapping(memory, pointer, &self->exposures[0].written);
-    if (self && *known)
+    if (self && yk_region_copy(&self->exposures[0].written, &mapping->written))
         return &self->command;
     if (self)
         free_exposure(&self->command);
     return NULL;
-}
-
-void yk_forget_mapping(struct yk_memory *memory, void *pointer)
-{
-    struct yk_region written = {0};
-    take_mapping(memory, pointer, &written);
-    yk_region_clear(&written);
 }
 
 cl_uint yk_count_mappings(struct yk_memory *memory)

@@ -17,9 +17,13 @@ struct yk_command *yk_fill_command(struct yk_memory *memory, const struct yk_rec
 struct yk_command *yk_map_command(struct yk_memory *memory, const struct yk_rect *rect,
                                   const uint64_t extent[3], cl_map_flags flags);
 
-/* Drops one record of the pointer. `*known` says whether there was one. */
-struct yk_command *yk_unmap_command(struct yk_memory *memory, void *pointer, bool *known);
-void yk_forget_mapping(struct yk_memory *memory, void *pointer);
+struct yk_command *yk_unmap_command(struct yk_memory *memory, const struct yk_mapping *mapping);
+
+/* Takes the latest record of the pointer off the object, or returns NULL. The caller then frees it
+ * or restores it. */
+struct yk_mapping *yk_take_mapping(struct yk_memory *memory, const void *pointer);
+void yk_restore_mapping(struct yk_memory *memory, struct yk_mapping *mapping);
+void yk_mapping_free(struct yk_mapping *mapping);
 cl_uint yk_count_mappings(struct yk_memory *memory);
 
 /* Calls a function of the application on the host's copies of the buffers. In the copy of
