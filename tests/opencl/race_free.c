@@ -18,8 +18,8 @@ static const char *const owners[] = {
     "for (int i = id; i < n; i += ITEMS) { $C }",
     "for (size_t i = id; i < n; i += ITEMS) { $C }",
     "for (int i = id * w, end = min(i + w, (int)n); i < end; i++) { $C }",
-    "for (POINTER cell = to + id * 3 * CELL_SIZE, *end = cell + 3 * CELL_SIZE; cell != end; "
-        "cell += CELL_SIZE) { int i = id; $B }",
+    ("for (POINTER cell = to + id * 3 * CELL_SIZE, *end = cell + 3 * CELL_SIZE; cell != end; "
+        "cell += CELL_SIZE) { int i = id; $B }"),
     "if (id < 40) for (int j = 0; j <= id; j++) { int i = id * (id + 1) / 2 + j; $C }",
     "for (int j = id % w; j < w; j++) { int i = id * w + j; $C }",
     "for (int s = w; s > 0; s >>= 1) { int i = id * w + s - 1; $C }",
