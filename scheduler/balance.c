@@ -36,6 +36,10 @@ static double measured_rate(const struct yk_profile *profile, size_t member, boo
 {
     const struct yk_samples *first = &(whole ? profile->whole : profile->sliced)[member].computing;
     const struct yk_samples *other = &(whole ? profile->sliced : profile->whole)[member].computing;
+    /* A member is hardly slower alone than beside others, whatever a few cold or old launches say.
+     */
+    if (whole && other->count && (first->count < YK_SETTLED_LAUNCHES || first->outdated))
+        return first->count ? fmin(first->median, other->median) : other->median;
     return first->count ? first->median : other->median;
 }
 
@@ -90,7 +94,8 @@ static double predict(const struct yk_profile *profile, const struct yk_request 
             delivering, weights[m] * (whole ? profile->whole : profile->sliced)[m].delivering.mean);
     }
     if (copies)
-        working += delivering + (whole ? 0 : profile->joining.mean);
+        working += delivering;
+    working += whole ? 0 : profile->joining.mean;
     return working * yk_operations(request) + (whole ? 0 : YK_SPLIT_SECONDS);
 }
 

@@ -37,7 +37,7 @@ static void record_split(struct yk_profile *profile, const struct yk_decision *d
                            (timings->downloading[m] + profile->owed[m]) / operations);
         }
         longest = fmax(longest, computing * operations);
-        working = fmax(working, computing * operations + timings->uploading[m]);
+        working = fmax(working, pace->computing.median * operations + timings->uploading[m]);
         delivering = fmax(delivering, timings->downloading[m]);
         slowest = fmax(slowest, computing / pace->computing.median);
         speed += 1 / computing;

@@ -7,6 +7,8 @@
 
 /* Waking a second member and waiting for both. */
 #define YK_SPLIT_SECONDS 100e-6
+/* Fewer say little about a cut. */
+#define YK_SETTLED_LAUNCHES 4
 
 /* Seconds per operation. Copies count only if they recur. */
 struct yk_pace {

@@ -15,7 +15,6 @@
 #define LEAST_GAIN_ELSEWHERE 0.1
 /* A gain this large does not wait for more samples. */
 #define PLAIN_GAIN 0.25
-#define SETTLED_LAUNCHES 4
 
 /* A member expected to reach this fraction of the quickest is tried at once. Trying any other
  * costs about one compilation, so that waits until it is a small part of the kernel's time. */
@@ -108,7 +107,7 @@ static uint32_t members_to_try(const struct yk_profile *profile, const struct yk
     double seconds = whole_seconds(profile, request, &quickest);
     bool timed = yk_timed_members(profile, request);
     if (feared_seconds(profile, request, &quickest) <
-        (timed ? 4 * YK_SPLIT_SECONDS : STREAM_SECONDS))
+        (timed ? 6 * YK_SPLIT_SECONDS : STREAM_SECONDS))
         return 0;
     uint32_t untried = request->able & ~proven_members(profile, request), due = 0;
     for (size_t m = 0; untried >> m; m++)
@@ -195,7 +194,7 @@ static bool is_convincing(const struct yk_profile *profile, const struct yk_requ
                           const double *target, double gain)
 {
     bool elsewhere = !is_split(target) && !is_split(profile->weights);
-    double doubt = profile->measured > 0 && profile->measured < SETTLED_LAUNCHES ? PLAIN_GAIN
+    double doubt = profile->measured > 0 && profile->measured < YK_SETTLED_LAUNCHES ? PLAIN_GAIN
                    : elsewhere ? LEAST_GAIN_ELSEWHERE
                                : LEAST_GAIN;
     return gain >= (doubt + noise(profile)) * yk_predict(profile, request, profile->weights) &&
@@ -260,7 +259,7 @@ static void reconsider(struct yk_profile *profile, const struct yk_request *requ
 static bool follow_data(struct yk_profile *profile, const struct yk_request *request)
 {
     const double *theirs = request->neighbour;
-    if (!theirs || (profile->leading && profile->measured < SETTLED_LAUNCHES) ||
+    if (!theirs || (profile->leading && profile->measured < YK_SETTLED_LAUNCHES) ||
         memcmp(theirs, profile->shares, sizeof profile->shares) == 0)
         return false;
     uint32_t members = yk_weighted_members(theirs);
@@ -269,7 +268,8 @@ static bool follow_data(struct yk_profile *profile, const struct yk_request *req
         return false;
     struct yk_fitness fitness = yk_arrange(profile, request, theirs, &cut);
     double saved = fitness.why_unsafe ? 0 : -extra_price(profile, request, &cut);
-    double slower = yk_predict_computing(profile, request, theirs) + fitness.merge_seconds -
+    double slower = yk_predict_computing(profile, request, theirs) +
+                    (profile->joining.count ? 0 : fitness.merge_seconds) -
                     yk_predict_computing(profile, request, profile->weights);
     if (saved <= fmax(slower, 0))
         return false;
@@ -285,7 +285,7 @@ static void forget_stale_samples(struct yk_profile *profile, const struct yk_req
     double weights[YK_MAX_MEMBERS], alone = whole_seconds(profile, request, &quickest);
     uint32_t timed = yk_timed_members(profile, request);
     if (is_split(profile->weights) || __builtin_popcount(timed) < 2 ||
-        profile->measured < SETTLED_LAUNCHES)
+        profile->measured < YK_SETTLED_LAUNCHES)
         return;
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
         weights[m] = yk_has_member(timed, m) / (double)__builtin_popcount(timed);
@@ -350,7 +350,7 @@ static bool wants_streaming(const struct yk_profile *profile, const struct yk_re
             idle += (double)(request->priors[m].groups_at_once - 1) /
                     (double)yk_grid_groups(request->grid);
     double waits = profile->stream_waits.outdated ? 0 : profile->stream_waits.mean;
-    return profile->jitter.count >= SETTLED_LAUNCHES &&
+    return profile->jitter.count >= YK_SETTLED_LAUNCHES &&
            yk_predict(profile, request, profile->weights) - seconds <= FEW_COPIES * alone &&
            fitness->loose && (profile->jitter.mean - waits - idle) * seconds > STREAMING_SECONDS;
 }
@@ -362,6 +362,10 @@ static const char *review(struct yk_profile *profile, const struct yk_request *r
     if (follow_data(profile, request) && yk_timed_members(profile, request))
         return NULL;
     forget_stale_samples(profile, request);
+    for (size_t m = 0; is_split(profile->weights) && profile->launches % LAUNCHES_PER_TRY == 0 &&
+                       m < YK_MAX_MEMBERS;
+         m++)
+        profile->whole[m].computing.outdated |= profile->launches > 0;
     uint32_t untried = request->always ? 0 : members_to_try(profile, request);
     uint32_t members = request->always ? request->able : proven_members(profile, request) | untried;
     double target[YK_MAX_MEMBERS];
