@@ -84,7 +84,8 @@ static bool hear(const struct hearing *hearing, const struct yk_footprint *a,
         yk_region_overlaps(&b->synchronised, &a->written))
         return refuse(hearing->verdict, YK_OBSTACLE_TALK);
     enum yk_obstacle obstacle = against_reductions(a, b);
-    if (obstacle || (obstacle = against_reductions(b, a)))
+    obstacle = obstacle ? obstacle : against_reductions(b, a);
+    if (obstacle)
         return refuse(hearing->verdict, obstacle);
     /* Only reductions of one kind can meet by now. */
     for (size_t i = 0; i < a->reduction_count; i++)

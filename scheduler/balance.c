@@ -39,7 +39,7 @@ static double measured_rate(const struct yk_profile *profile, size_t member, boo
     /* A member is hardly slower alone than beside others, whatever a few cold or old launches say.
      */
     if (whole && other->count && (first->count < YK_SETTLED_LAUNCHES || first->outdated))
-        return first->count ? fmin(first->median, other->median) : other->median;
+        return first->count ? fminf(first->median, other->median) : other->median;
     return first->count ? first->median : other->median;
 }
 

@@ -54,6 +54,14 @@ static bool is_split(const double *weights)
     return __builtin_popcount(yk_weighted_members(weights)) > 1;
 }
 
+static bool are_equal(const double *a, const double *b)
+{
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        if (a[m] != b[m])
+            return false;
+    return true;
+}
+
 static void only(size_t member, double *weights)
 {
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
@@ -260,7 +268,7 @@ static bool follow_data(struct yk_profile *profile, const struct yk_request *req
 {
     const double *theirs = request->neighbour;
     if (!theirs || (profile->leading && profile->measured < YK_SETTLED_LAUNCHES) ||
-        memcmp(theirs, profile->shares, sizeof profile->shares) == 0)
+        are_equal(theirs, profile->shares))
         return false;
     uint32_t members = yk_weighted_members(theirs);
     struct yk_cut cut;

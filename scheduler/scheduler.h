@@ -45,5 +45,5 @@ struct yk_request {
     void *context;
 };
 
-void yk_schedule(struct yk_profile *profile, const struct yk_request *request,
+void yk_schedule(struct yk_profile *profile, const struct yk_request *given,
                  struct yk_decision *decision);

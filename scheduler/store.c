@@ -96,7 +96,9 @@ void yk_restore_profiles(const char *text, yk_profile_source *profile_for, void 
     struct yk_profile *profile = NULL;
     for (const char *line = first_line(text); line; line = next_line(line)) {
         uint64_t numbers[5];
-        if (read_line(line, "size", numbers, 5) && (profile = profile_for(numbers[0], context))) {
+        bool size = read_line(line, "size", numbers, 5);
+        profile = size ? profile_for(numbers[0], context) : profile;
+        if (size && profile) {
             profile->launches_before = numbers[1];
             profile->seconds_whole = (double)numbers[2] / MICROSECONDS;
             profile->retries = (unsigned)YK_MIN(numbers[3], UINT16_MAX);

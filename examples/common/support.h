@@ -30,5 +30,6 @@ float random_fraction(void);
 
 static inline size_t divide_up(size_t count, size_t divisor)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): it loses track of fields that are never 0
     return (count + divisor - 1) / divisor;
 }

@@ -29,19 +29,26 @@ struct yk_history {
 static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct yk_history *open_histories;
 
+static struct sized_profile *add_profile(struct yk_history *history, uint64_t key)
+{
+    struct sized_profile *sized = calloc(1, sizeof *sized);
+    if (!sized)
+        return NULL;
+    sized->key = key;
+    HASH_ADD(hh, history->profiles, key, sizeof key, sized);
+    if (sized->hh.tbl)
+        return sized;
+    free(sized);
+    return NULL;
+}
+
 struct yk_profile *yk_history_profile(struct yk_history *history, uint64_t key)
 {
     struct sized_profile *sized = history->latest;
     if (!sized || sized->key != key)
         HASH_FIND(hh, history->profiles, &key, sizeof key, sized);
-    if (!sized && (sized = calloc(1, sizeof *sized))) {
-        sized->key = key;
-        HASH_ADD(hh, history->profiles, key, sizeof key, sized);
-        if (!sized->hh.tbl) {
-            free(sized);
-            sized = NULL;
-        }
-    }
+    if (!sized)
+        sized = add_profile(history, key);
     history->latest = sized;
     return sized ? &sized->profile : NULL;
 }

@@ -11,7 +11,7 @@
 
 /* Launches planned ahead cannot learn from those still running, so a long one takes a third of the
  * look-ahead. Short ones need a deep queue more than they need timings. */
-#define LONG_LAUNCH_WEIGHT (YK_LOOK_AHEAD / 3)
+#define LONG_LAUNCH_WEIGHT (YK_LOOK_AHEAD / 3.0)
 
 /* Fixed ratios must give the same cuts on every run, whatever has been measured. */
 static const struct yk_link *links_for(const struct yk_launch *launch)
@@ -181,7 +181,8 @@ static bool plan_launch(struct yk_command *command)
     if (decision->seconds > 0)
         command->weight =
             (unsigned)fmin(1 + decision->seconds / YK_SHORT_LAUNCH_SECONDS, LONG_LAUNCH_WEIGHT);
-    if (!decision->streamed || !(launch->stream = malloc(sizeof *launch->stream)))
+    launch->stream = decision->streamed ? malloc(sizeof *launch->stream) : NULL;
+    if (!launch->stream)
         return yk_plan_cut(launch);
     return open_stream(launch, &request);
 }
@@ -288,7 +289,7 @@ void yk_launch_prepare(struct yk_launch *launch)
     command->forfeit = yk_forfeit_launch;
     command->step_over = note_step;
     command->round_over = learn;
-    command->weight = LONG_LAUNCH_WEIGHT;
+    command->weight = (unsigned)LONG_LAUNCH_WEIGHT;
     /* What kernels print must come out in the order of their queue. */
     command->needs_completion = launch->entry->facts && launch->entry->facts->prints;
 }

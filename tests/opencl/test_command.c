@@ -153,6 +153,10 @@ static void run_passes_on_signals_both_ways(void)
 /* The kernel treats a setgid program as it does a setuid one, and this keeps our files readable. */
 static void a_setuid_program_ignores_our_variables(void)
 {
+#ifdef __SANITIZE_ADDRESS__
+    print_message("skipped: LeakSanitizer cannot inspect a setgid process\n");
+    skip();
+#endif
     if (run_command(&private_pair, "install -g 65534 -m 2755 \"$(command -v id)\" id && "
                                    "test \"$(./id -g)\" != \"$(id -g)\"")
             .status) {

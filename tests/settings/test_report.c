@@ -49,10 +49,13 @@ static void the_report_has_the_documented_shape(void **state)
     assert_string_equal(
         written(report),
         "{\"format\":1,\"members\":[{\"name\":\"gpu\",\"device\":\"Big\",\"memory\":\"private\","
-        "\"bytes_in\":1152921504606846977,\"bytes_out\":7,\"busy_seconds\":1.250000000},"
+        "\"bytes_in\":1152921504606846977,\"bytes_out\":7,\"busy_seconds\":1.250000000,"
+        "\"copy_seconds\":1.250000000},"
         "{\"name\":\"cpu\",\"device\":\"Small\",\"memory\":\"shared\",\"bytes_in\":0,"
-        "\"bytes_out\":0,\"busy_seconds\":0.000000000}],\"kernels\":[{\"name\":\"blur\","
-        "\"launches\":3,\"split\":1,\"work_groups\":{\"gpu\":9,\"cpu\":3},\"work_items\":"
+        "\"bytes_out\":0,\"busy_seconds\":0.000000000,\"copy_seconds\":0.000000000}],"
+        "\"kernels\":[{\"name\":\"blur\","
+        "\"launches\":3,\"split\":1,\"split_work_items\":640,"
+        "\"work_groups\":{\"gpu\":9,\"cpu\":3},\"work_items\":"
         "{\"gpu\":452,\"cpu\":192},\"whole_because\":{\"too small to gain\":2}}]}");
 }
 
@@ -88,7 +91,8 @@ static void threads_lose_no_counts(void **state)
         pthread_join(threads[i], NULL);
     const char *text = written(report);
     assert_non_null(strstr(text, "\"bytes_in\":120000,"));
-    assert_non_null(strstr(text, "\"split\":40000,\"work_groups\":{\"gpu\":40000,\"cpu\":80000}"));
+    assert_non_null(strstr(text, "\"split\":40000,\"split_work_items\":120000,"
+                                 "\"work_groups\":{\"gpu\":40000,\"cpu\":80000}"));
 }
 
 static void a_report_that_cannot_be_written_says_so(void **state)
