@@ -154,7 +154,8 @@ static void run_passes_on_signals_both_ways(void)
 static void a_setuid_program_ignores_our_variables(void)
 {
 #ifdef __SANITIZE_ADDRESS__
-    print_message("skipped: LeakSanitizer cannot inspect a setgid process\n");
+    /* It loads the machine's own drivers, and what an unloaded one leaks cannot be suppressed. */
+    print_message("skipped: a setgid program fails the leak check outside YokeCL\n");
     skip();
 #endif
     if (run_command(&private_pair, "install -g 65534 -m 2755 \"$(command -v id)\" id && "
