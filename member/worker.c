@@ -6,6 +6,7 @@
 #include "member/rescue.h"
 #include "member/thread.h"
 
+#include <sched.h>
 #include <utlist.h>
 
 #define NAP_NANOSECONDS 150000
@@ -24,7 +25,8 @@ struct yk_worker {
     struct yk_step *waiting, *in_driver;
     struct yk_step *starting; /* by the thread */
     bool claimed, paused;
-    bool computes; /* the last run was a slice, and its driver ran it on this thread */
+    bool computes;        /* its driver ran the last run on this thread */
+    bool shares_launches; /* that run was a slice */
     atomic_bool lingering;
     bool asleep; /* until it is signalled */
     bool lazy;   /* a claimed step has entered the driver since the last nap */
@@ -115,7 +117,12 @@ static void start_next(struct yk_worker *worker)
 {
     struct yk_step *step = worker->starting = worker->waiting;
     DL_DELETE(worker->waiting, step);
+    bool keeps_core = worker->computes && step->kind == YK_STEP_RUN && step->run.is_slice;
     pthread_mutex_unlock(&worker->lock);
+    /* Workers woken together often land on one core. Another may need only a moment of it to start
+     * its own slice, and would otherwise wait for the end of this one. */
+    if (keeps_core)
+        sched_yield();
     step->started = yk_nanoseconds();
     bool started = true;
     if (!worker->lane)
@@ -125,9 +132,10 @@ static void start_next(struct yk_worker *worker)
     else if (step->status == CL_SUCCESS)
         started = enqueue(worker, step);
     pthread_mutex_lock(&worker->lock);
-    if (step->kind == YK_STEP_RUN)
-        worker->computes =
-            step->run.is_slice && yk_nanoseconds() - step->started > LINGER_NANOSECONDS / 2;
+    if (step->kind == YK_STEP_RUN) {
+        worker->computes = yk_nanoseconds() - step->started > LINGER_NANOSECONDS / 2;
+        worker->shares_launches = step->run.is_slice;
+    }
     if (!started) {
         while (worker->in_driver)
             retire_oldest(worker, true);
@@ -138,7 +146,7 @@ static void start_next(struct yk_worker *worker)
     DL_APPEND(worker->in_driver, step);
     worker->starting = NULL;
     worker->lazy = false;
-    worker->lingering = worker->computes;
+    worker->lingering = worker->computes && worker->shares_launches;
     retire_finished(worker);
 }
 
@@ -149,7 +157,7 @@ static void linger(struct yk_worker *worker)
     pthread_mutex_unlock(&worker->lock);
     for (uint64_t end = yk_nanoseconds() + LINGER_NANOSECONDS;
          worker->lingering && yk_nanoseconds() < end;)
-        ;
+        sched_yield();
     pthread_mutex_lock(&worker->lock);
     worker->lingering = false;
 }
