@@ -100,7 +100,7 @@ void yk_profile_charge(struct yk_profile *profile, const struct yk_link links[YK
 void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_MEMBERS])
 {
     bool same_members = yk_weighted_members(weights) == yk_weighted_members(profile->weights);
-    bool split = __builtin_popcount(yk_weighted_members(weights)) > 1;
+    bool split = yk_is_split(weights);
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
         struct yk_pace *pace = &profile->sliced[m];
         /* Work may be uneven, so a slice that changes much must be timed anew. */

@@ -90,3 +90,15 @@ static inline bool yk_has_member(uint32_t members, size_t member)
 
 /* A bit for each positive weight. */
 uint32_t yk_weighted_members(const double *weights);
+
+static inline bool yk_is_split(const double *weights)
+{
+    return __builtin_popcount(yk_weighted_members(weights)) > 1;
+}
+
+/* Gives the member all the weight. */
+static inline void yk_only(size_t member, double *weights)
+{
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        weights[m] = m == member;
+}
