@@ -36,10 +36,11 @@ static double measured_rate(const struct yk_profile *profile, size_t member, boo
 {
     const struct yk_samples *first = &(whole ? profile->whole : profile->sliced)[member].computing;
     const struct yk_samples *other = &(whole ? profile->sliced : profile->whole)[member].computing;
-    /* A member is hardly slower alone than beside others, whatever a few cold or old launches say.
+    /* A few cold or old launches may have taken too long. Beyond that, the slices were easy ones.
      */
-    if (whole && other->count && (first->count < YK_SETTLED_LAUNCHES || first->outdated))
-        return first->count ? fminf(first->median, other->median) : other->median;
+    if (whole && other->count && first->count &&
+        (first->count < YK_SETTLED_LAUNCHES || first->outdated))
+        return fminf(first->median, fmaxf(other->median, first->median / YK_DISTURBANCE));
     return first->count ? first->median : other->median;
 }
 

@@ -97,7 +97,7 @@ void yk_profile_charge(struct yk_profile *profile, const struct yk_link links[YK
             profile->owed[m] += yk_link_seconds(&links[m], &traffic->out[m]) + upload;
 }
 
-void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_MEMBERS])
+static void adopt(struct yk_profile *profile, const double *weights, double stride)
 {
     bool same_members = yk_weighted_members(weights) == yk_weighted_members(profile->weights);
     bool split = yk_is_split(weights);
@@ -105,12 +105,16 @@ void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_ME
         struct yk_pace *pace = &profile->sliced[m];
         /* Work may be uneven, so a slice that changes much must be timed anew. */
         if (split && profile->has_weights && weights[m] > 0 &&
-            fabs(weights[m] - profile->weights[m]) > 0.04 * weights[m])
+            fabs(weights[m] - profile->weights[m]) > 0.04 * stride * weights[m])
             pace->computing.outdated = pace->fetching.outdated = pace->delivering.outdated = true;
         profile->last_shift[m] = same_members ? weights[m] - profile->weights[m] : 0;
     }
-    if (!same_members)
-        profile->shifts = profile->overshoots = 0;
+    if (!same_members) {
+        profile->shifts = profile->lopsided_shifts = 0;
+        profile->gain = profile->credit = 0;
+    }
+    /* A stored split is taken up through a whole launch that never runs. */
+    profile->proven &= same_members || profile->launches == 0;
     profile->joining.outdated |= split && profile->has_weights && !same_members;
     profile->stream_waits.outdated = true;
     memmove(profile->weights, weights, sizeof profile->weights);
@@ -118,9 +122,29 @@ void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_ME
     profile->has_weights = true;
     profile->generation++;
     profile->planned = profile->measured = 0;
-    profile->forgone = profile->shift_price = 0;
+    profile->forgone = profile->imbalance = profile->shift_price = 0;
+    profile->stride = stride;
     profile->leading = false;
     profile->whole_because = NULL;
+}
+
+void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_MEMBERS])
+{
+    adopt(profile, weights, 1);
+}
+
+void yk_profile_approach(const struct yk_profile *profile, const double *target, double stride,
+                         double *weights)
+{
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        weights[m] = profile->weights[m] + stride * (target[m] - profile->weights[m]);
+}
+
+void yk_profile_shift(struct yk_profile *profile, const double *target, double stride)
+{
+    double weights[YK_MAX_MEMBERS];
+    yk_profile_approach(profile, target, stride, weights);
+    adopt(profile, weights, stride);
 }
 
 static uint64_t magnitude(uint64_t value)

@@ -7,8 +7,12 @@
 
 /* Waking a second member and waiting for both. */
 #define YK_SPLIT_SECONDS 100e-6
+/* A busy machine can make a member this many times slower for a while. */
+#define YK_DISTURBANCE 2
 /* Fewer say little about a cut. */
 #define YK_SETTLED_LAUNCHES 4
+/* A cut that balances after this many is proven. */
+#define YK_PROVING_LAUNCHES 8
 
 /* Seconds per operation. Copies count only if they recur. */
 struct yk_pace {
@@ -40,10 +44,16 @@ struct yk_profile {
     double trend[YK_MAX_MEMBERS]; /* the best weights, averaged since the last change */
     double shift_price;           /* as it was last worked out */
     double last_shift[YK_MAX_MEMBERS];
-    unsigned shifts, overshoots; /* among the present members */
-    double forgone;              /* seconds lost by keeping the weights */
-    double seconds_whole;        /* run whole since other members were last tried */
+    double stride;                    /* the part that it went of the way that speeds asked for */
+    unsigned shifts, lopsided_shifts; /* among the present members */
+    double forgone, imbalance;        /* seconds lost by keeping the members, and the boundaries */
+    double seconds_whole;             /* run whole since other members were last tried */
     unsigned retries;
+    bool proven;   /* a cut among the present members has balanced, and its data is tied to it */
+    double gain;   /* seconds a launch that the split lately saved over one member */
+    double credit; /* seconds that they may lose against one of them, for what they have gained */
+    double seconds_at_comparison; /* `seconds`, when a split last ran whole for comparison */
+    unsigned comparisons;
 
     uint64_t launches, launches_before; /* in this process, and in the last that ran it */
     double seconds;                     /* in this process */
@@ -79,6 +89,11 @@ void yk_profile_charge(struct yk_profile *profile, const struct yk_link links[YK
 
 /* Puts new weights in force. */
 void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_MEMBERS]);
+
+/* The weights at that part of the way to the target; and putting those in force. */
+void yk_profile_approach(const struct yk_profile *profile, const double *target, double stride,
+                         double *weights);
+void yk_profile_shift(struct yk_profile *profile, const double *target, double stride);
 
 /* Launches with the same key are alike enough to share a profile. */
 uint64_t yk_profile_key(const struct yk_grid *grid, double work);

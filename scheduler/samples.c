@@ -23,6 +23,8 @@ void yk_samples_add(struct yk_samples *samples, double value)
     memmove(samples->values + 1, samples->values, sizeof samples->values - sizeof(float));
     samples->values[0] = (float)value;
     samples->count = samples->outdated ? 1 : YK_MIN(samples->count + 1, YK_SAMPLE_WINDOW);
+    samples->usual_count =
+        samples->outdated ? 1 : YK_MIN(samples->usual_count + 1, YK_USUAL_WINDOW);
     samples->outdated = false;
     if (has_drifted(samples))
         samples->count = DRIFT_SAMPLES;
@@ -39,6 +41,7 @@ void yk_samples_add(struct yk_samples *samples, double value)
         sum += sorted[i];
     /* Disturbances only ever add time, so of two middle values the lesser is nearer the truth. */
     samples->median = sorted[(count - 1) / 2];
+    samples->usual += (samples->median - samples->usual) / (float)samples->usual_count;
     samples->mean = count > 1 ? sum / (float)(count - 1) : sorted[0];
     float spread = sorted[count - 1 - count / 4] - sorted[count / 4];
     samples->error = samples->median > 0 ? spread / sqrtf((float)count) / samples->median : 0;

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #define YK_SAMPLE_WINDOW 11
+#define YK_USUAL_WINDOW 1000
 
 /* All zeroes: there are none, and the figures are 0. */
 struct yk_samples {
@@ -14,6 +15,9 @@ struct yk_samples {
     float median; /* shrugs off a disturbed launch */
     float error;  /* the median's likely one, as a fraction of it */
     float mean;   /* without the largest, so that what happens only once does not count */
+
+    float usual; /* the median, averaged over all that was added since they were last outdated */
+    unsigned usual_count;
 };
 
 void yk_samples_add(struct yk_samples *samples, double value);

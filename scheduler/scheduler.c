@@ -22,6 +22,7 @@
 #define SHORT_LAUNCH_REVIEW 64
 
 static const char too_small[] = "too small to gain";
+static const char for_comparison[] = "one member was timed alone, to compare";
 
 static const char *pinned(const struct yk_request *request, const char *why, struct yk_cut *cut)
 {
@@ -50,7 +51,8 @@ static void aim(const struct yk_profile *profile, const struct yk_request *reque
     /* Once a split has been timed, its merge is part of the prediction. */
     double together =
         yk_predict(profile, request, weights) + (profile->joining.count ? 0 : merge_seconds);
-    if (!request->always && alone <= together * (1 + YK_LEAST_GAIN))
+    if (!request->always && alone <= together * (1 + YK_LEAST_GAIN) &&
+        !yk_is_finding_balance(profile, weights))
         yk_only(quickest, weights);
 }
 
@@ -133,7 +135,7 @@ static const char *by_throughput(struct yk_profile *profile, const struct yk_req
     if (profile->whole_because == too_small && profile->planned % SHORT_LAUNCH_REVIEW &&
         decision->seconds > 0 && decision->seconds < 2 * YK_SPLIT_SECONDS) {
         size_t member = yk_heaviest(request, profile->weights);
-        if (!request->neighbour || request->neighbour[member] == 1) {
+        if (!request->neighbour || request->neighbour->shares[member] == 1) {
             yk_cut_whole(request->grid, member, &decision->cut);
             return too_small;
         }
@@ -152,6 +154,14 @@ static const char *by_throughput(struct yk_profile *profile, const struct yk_req
     decision->streamed &= fitness.independent;
     unsafe = fitness.why_unsafe ? fitness.why_unsafe : unsafe;
     profile->whole_because = decision->cut.count > 1 ? NULL : why_alone(profile, request);
+    struct yk_cut whole;
+    if (decision->cut.count > 1 && !request->always && !decision->exploring &&
+        yk_is_time_to_compare(profile, request, fitness.loose, &whole)) {
+        decision->cut = whole;
+        /* Its data goes there and back, which does not recur. */
+        profile->planned = 0;
+        return for_comparison;
+    }
     return unsafe ? unsafe : profile->whole_because;
 }
 
@@ -203,7 +213,7 @@ void yk_schedule(struct yk_profile *profile, const struct yk_request *given,
     /* Buffers that take turns each move once after a change. */
     decision->steady = profile->planned++ > 1;
     profile->launches++;
-    if (cut->count > 1 || profile->shares[cut->slices[0].member] != 1) {
+    if (cut->count > 1 || (why != for_comparison && profile->shares[cut->slices[0].member] != 1)) {
         yk_cut_shares(cut, profile->shares);
         decision->seconds = expected_seconds(profile, &request);
     }

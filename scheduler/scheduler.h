@@ -36,7 +36,7 @@ struct yk_request {
     bool always;               /* split whenever that is safe, whether or not it pays */
     bool curious;              /* time every member, whatever that costs */
     const double *ratios;      /* NULL: measured throughput decides */
-    const double *neighbour;   /* the shares of another kernel that wrote its data, or NULL */
+    const struct yk_profile *neighbour; /* of another kernel that wrote its data, or NULL */
 
     struct yk_fitness (*judge)(const struct yk_cut *cut, void *context);
     double judge_seconds; /* what that takes for a cut that is new */

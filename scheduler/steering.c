@@ -17,7 +17,21 @@
 #define SHIFT_SECONDS 2.5e-3
 #define MOST_SHIFT_DOUBLINGS 6
 #define TREND_PATIENCES 8
+/* It must also have lost this many times the price of its copies, up to a limit. A cut that has
+ * been seen to balance is held far longer: speeds that differ now are likely to come back. */
+#define PRICES_AT_FIRST 30
+#define PRICES_ONCE_PROVEN 1000
+#define MOST_PATIENCE_SECONDS 0.5
+#define PROVEN_TREND_SECONDS 2.5
+/* A cut that computes this much longer than one member alone would is not held at all. */
+#define INTOLERABLE 1.15
+/* Half of what a split has gained, up to this, it may lose again before it is given up. */
+#define MOST_CREDIT_SECONDS 0.25
 #define SHIFT_JUDGINGS 8
+#define LEAST_STRIDE (1.0 / 16)
+/* While one member takes this much longer than another, a few shifts come before any verdict. */
+#define LOPSIDED 1.5
+#define MOST_LOPSIDED_SHIFTS 3
 
 static bool are_equal(const double *a, const double *b)
 {
@@ -27,21 +41,41 @@ static bool are_equal(const double *a, const double *b)
     return true;
 }
 
-/* Where work is dense at a boundary, moving it changes times by more than speeds suggest. So each
- * shift that has to be taken back makes the next ones smaller. Returns whether this is one. */
-static bool damp(const struct yk_profile *profile, double *target)
+/* Where work is dense at a boundary, moving it changes times by more than speeds suggest. What the
+ * last shift did to the way that was left to go tells by how much. Noise shortens strides too. */
+static double stride_towards(const struct yk_profile *profile, const double *target)
 {
-    double agreement = 0;
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
-        agreement += (target[m] - profile->weights[m]) * profile->last_shift[m];
-    double stride = 1.0 / (1 << YK_MIN(profile->overshoots + (agreement < 0), 2));
+    double taken = 0, effect = 0;
+    for (size_t m = 0; profile->stride > 0 && m < YK_MAX_MEMBERS; m++) {
+        taken += profile->last_shift[m] * profile->last_shift[m];
+        effect += (profile->last_shift[m] / profile->stride - (target[m] - profile->weights[m])) *
+                  profile->last_shift[m];
+    }
+    double stride = taken == 0 ? 1 : fmin(effect > 0 ? taken / effect : 1, 2 * profile->stride);
+    stride = fmax(fmin(stride, 1), LEAST_STRIDE);
     /* Nor does any share more than halve at once. */
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
         if (target[m] < profile->weights[m] / 2)
             stride = fmin(stride, profile->weights[m] / 2 / (profile->weights[m] - target[m]));
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
-        target[m] = profile->weights[m] + stride * (target[m] - profile->weights[m]);
-    return agreement < 0;
+    return stride;
+}
+
+static bool is_lopsided(const struct yk_profile *profile)
+{
+    double longest = 0, shortest = INFINITY;
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
+        if (profile->weights[m] <= 0)
+            continue;
+        longest = fmax(longest, profile->weights[m] * profile->sliced[m].computing.median);
+        shortest = fmin(shortest, profile->weights[m] * profile->sliced[m].computing.median);
+    }
+    return shortest > 0 && longest > LOPSIDED * shortest;
+}
+
+bool yk_is_finding_balance(const struct yk_profile *profile, const double *balanced)
+{
+    return yk_weighted_members(balanced) == yk_weighted_members(profile->weights) &&
+           profile->lopsided_shifts < MOST_LOPSIDED_SHIFTS && is_lopsided(profile);
 }
 
 static double noise(const struct yk_profile *profile)
@@ -106,46 +140,107 @@ static double patience(const struct yk_profile *profile)
 static void follow_trend(struct yk_profile *profile, double seconds, double *target)
 {
     double part = profile->shifts ? fmin(seconds / (TREND_PATIENCES * patience(profile)), 1) : 1;
+    if (profile->proven)
+        part = fmin(fmax(seconds / PROVEN_TREND_SECONDS, 1.0 / (1 + profile->measured)), 1);
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
         target[m] = profile->trend[m] += part * (target[m] - profile->trend[m]);
 }
 
 /* Moves the boundaries between the present members. */
-static void shift(struct yk_profile *profile, const struct yk_request *request, double *target,
-                  double gain, bool loose)
+static void shift(struct yk_profile *profile, const struct yk_request *request,
+                  const double *target, double gain, bool loose)
 {
-    profile->forgone += gain;
+    profile->imbalance += gain;
     /* Working out a new cut's footprints is not free either. */
-    if (profile->forgone < fmax(profile->shift_price, SHIFT_JUDGINGS * request->judge_seconds))
+    if (profile->imbalance < fmax(profile->shift_price, SHIFT_JUDGINGS * request->judge_seconds))
         return;
-    bool overshot = damp(profile, target);
+    double weights[YK_MAX_MEMBERS], stride = stride_towards(profile, target);
+    yk_profile_approach(profile, target, stride, weights);
     struct yk_cut cut;
-    if (yk_arrange(profile, request, target, &cut).why_unsafe)
+    if (yk_arrange(profile, request, weights, &cut).why_unsafe)
         return;
     double cost = extra_price(profile, request, &cut);
     bool lasting = cost > 0 && !loose;
-    profile->shift_price = cost + (lasting ? patience(profile) : 0);
-    if (profile->forgone < profile->shift_price)
+    double prices = profile->proven ? PRICES_ONCE_PROVEN : PRICES_AT_FIRST;
+    profile->shift_price =
+        cost + (lasting ? fmax(patience(profile), fmin(prices * cost, MOST_PATIENCE_SECONDS)) : 0);
+    if (profile->imbalance < profile->shift_price)
         return;
-    yk_lead_to(profile, target);
+    profile->lopsided_shifts = is_lopsided(profile) ? profile->lopsided_shifts + 1 : 0;
+    yk_profile_shift(profile, target, stride);
+    profile->leading = true;
     profile->shifts += lasting;
-    profile->overshoots = overshot ? profile->overshoots + 1 : profile->overshoots / 2;
+}
+
+/* Both times are from slices, since the machine may have been quicker when it last ran whole. */
+static bool is_intolerable(const struct yk_profile *profile)
+{
+    double longest = 0, alone = INFINITY;
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
+        if (profile->weights[m] <= 0)
+            continue;
+        longest = fmax(longest, profile->weights[m] * profile->sliced[m].computing.median);
+        alone = fmin(alone, profile->sliced[m].computing.median);
+    }
+    return longest > INTOLERABLE * alone;
+}
+
+static void rebalance(struct yk_profile *profile, const struct yk_request *request, double *target,
+                      bool loose)
+{
+    if (profile->proven && is_intolerable(profile)) {
+        profile->proven = false;
+        profile->shift_price = 0;
+    }
+    profile->proven |=
+        !loose && profile->measured >= YK_PROVING_LAUNCHES &&
+        !is_convincing(profile, request, target, yk_gain_of(profile, request, target));
+    profile->credit = fmin(profile->credit + fmax(profile->gain, 0) / 2, MOST_CREDIT_SECONDS);
+    double seconds = yk_predict(profile, request, profile->weights);
+    follow_trend(profile, seconds, target);
+    double gain = yk_gain_of(profile, request, target);
+    if (is_convincing(profile, request, target, gain))
+        shift(profile, request, target, gain, loose);
+    else if (profile
+                 ->proven) /* over so long a wait, good and bad spells are set against each other */
+        profile->imbalance = fmax(profile->imbalance + gain - YK_LEAST_GAIN * seconds, 0);
+    else
+        profile->imbalance /= 2;
+}
+
+/* The kernel that writes its data must then run whole too, or the data moves every time. */
+static bool costs_its_neighbour_more(struct yk_profile *profile, const struct yk_request *request,
+                                     const struct yk_cut *whole, double gain)
+{
+    return request->neighbour && request->neighbour->gain > gain &&
+           extra_price(profile, request, whole) > gain;
 }
 
 void yk_reconsider(struct yk_profile *profile, const struct yk_request *request, double *target,
                    bool loose)
 {
-    bool same_members = yk_weighted_members(target) == yk_weighted_members(profile->weights);
-    if (same_members)
-        follow_trend(profile, yk_predict(profile, request, profile->weights), target);
+    uint32_t members = yk_weighted_members(profile->weights);
+    if (yk_is_split(profile->weights)) {
+        double alone;
+        yk_quickest(profile, request, members, &alone);
+        profile->gain = alone - yk_predict(profile, request, profile->weights);
+    }
+    if (yk_is_split(target) && yk_weighted_members(target) == members) {
+        profile->forgone /= 2;
+        rebalance(profile, request, target, loose);
+        return;
+    }
     double gain = yk_gain_of(profile, request, target);
     struct yk_cut cut;
-    if (!is_convincing(profile, request, target, gain))
+    if (!is_convincing(profile, request, target, gain)) {
         profile->forgone /= 2;
-    else if (same_members)
-        shift(profile, request, target, gain, loose);
-    else if (!yk_arrange(profile, request, target, &cut).why_unsafe &&
-             yk_move_pays(profile, request, &cut, gain))
+        return;
+    }
+    bool ends_split = yk_is_split(profile->weights) && !yk_is_split(target);
+    if (!yk_arrange(profile, request, target, &cut).why_unsafe &&
+        !(ends_split && costs_its_neighbour_more(profile, request, &cut, gain)) &&
+        yk_move_pays(profile, request, &cut, gain) &&
+        (!ends_split || profile->forgone >= profile->credit))
         yk_lead_to(profile, target);
 }
 
@@ -153,7 +248,7 @@ void yk_reconsider(struct yk_profile *profile, const struct yk_request *request,
  * for the others to follow, before it follows them. */
 bool yk_follow_data(struct yk_profile *profile, const struct yk_request *request)
 {
-    const double *theirs = request->neighbour;
+    const double *theirs = request->neighbour ? request->neighbour->shares : NULL;
     if (!theirs || (profile->leading && profile->measured < YK_SETTLED_LAUNCHES) ||
         are_equal(theirs, profile->shares))
         return false;

@@ -17,6 +17,9 @@ bool yk_move_pays(struct yk_profile *profile, const struct yk_request *request,
 /* Puts the target in force, for other kernels to follow. */
 void yk_lead_to(struct yk_profile *profile, const double *target);
 
+/* Whether the split in force is too far from these weights to tell what it can gain. */
+bool yk_is_finding_balance(const struct yk_profile *profile, const double *balanced);
+
 /* Once a launch: changes to the target, or towards it, if the time has come. Spoils the target. */
 void yk_reconsider(struct yk_profile *profile, const struct yk_request *request, double *target,
                    bool loose);

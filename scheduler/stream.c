@@ -32,6 +32,7 @@ void yk_stream_open(struct yk_stream *stream, const struct yk_request *request,
             .downwards = i % 2,
             .pool = i / 2,
             .guess = (double)groups / (double)total,
+            .own = decision->exploring ? 0 : groups,
             .least = YK_MIN(request->priors[slice->member].groups_at_once, groups),
             .pace = decision->exploring ? 0 : decision->seconds / (double)groups,
         };
@@ -104,6 +105,9 @@ bool yk_stream_next(struct yk_stream *stream, size_t member, struct yk_slice *pi
         return taker->active = false;
 
     double wanted = wanted_groups(stream, taker, share, left) + 0.5;
+    /* Its pace may be that of easy groups, with the hard ones at the boundary still to come. */
+    if (taker->own >= YK_MAX(taker->least, stream->row))
+        wanted = YK_MIN(wanted, (double)taker->own);
     uint64_t size = active > 1 ? YK_MAX((uint64_t)wanted / taker->least, 1) * taker->least : left;
 
     if (size_of(&stream->pools[taker->pool]) == 0)
@@ -119,6 +123,7 @@ bool yk_stream_next(struct yk_stream *stream, size_t member, struct yk_slice *pi
             piece->end = (pool->begin + size) / unit * unit;
     }
     taker->last = size_of(piece);
+    taker->own -= YK_MIN(taker->own, taker->last);
     if (taker->downwards)
         pool->end = piece->begin;
     else

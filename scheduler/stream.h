@@ -8,6 +8,7 @@ struct yk_taker {
     bool active, downwards;
     size_t pool;
     double guess; /* its share, before any is timed */
+    uint64_t own; /* groups still to go to the boundary of a cut that is known to balance */
     uint64_t least, last, pieces;
     double groups, seconds; /* of its timed pieces */
     double clock;           /* seconds of all its finished pieces */

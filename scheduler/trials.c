@@ -13,8 +13,11 @@
 #define SECONDS_BEFORE_LONG_SHOT 3.0
 /* A try that goes wrong costs a few launches. This many must have run to make up for it. */
 #define LAUNCHES_PER_TRY 300
-/* A busy machine can make a member this many times slower for a while. */
-#define DISTURBANCE 2
+/* Running whole for comparison costs one launch. It is for members that may come this close. */
+#define LAUNCHES_PER_COMPARISON 40
+#define WORTH_COMPARING 3
+/* Data that is tied to the cut moves for a comparison only in this part of a launch's time. */
+#define CHEAP_MOVE 0.02
 /* A loop whose length depends on data may be this much longer than the analysis guesses. */
 #define GUESS_MARGIN 100
 
@@ -79,13 +82,44 @@ void yk_forget_stale_samples(struct yk_profile *profile, const struct yk_request
     /* So may the lead have been, when it was left for another. */
     struct yk_samples *lead = &profile->whole[request->lead].computing;
     const struct yk_samples *own = &profile->whole[quickest].computing;
-    if (quickest != request->lead && lead->count && lead->median < DISTURBANCE * own->median) {
-        lead->median = own->median / DISTURBANCE;
+    if (quickest != request->lead && lead->count && lead->median < YK_DISTURBANCE * own->median) {
+        lead->median = own->median / YK_DISTURBANCE;
         lead->outdated = true;
     }
     profile->joining = (struct yk_samples){0};
     profile->seconds_whole = 0;
     profile->retries++;
+}
+
+/* Slices say too little of a whole launch where members slow each other or work is uneven. */
+bool yk_is_time_to_compare(struct yk_profile *profile, const struct yk_request *request, bool loose,
+                           struct yk_cut *whole)
+{
+    uint32_t unknown = 0;
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
+        const struct yk_samples *samples = &profile->whole[m].computing;
+        unknown |= (uint32_t)(profile->weights[m] > 0 && (!samples->count || samples->outdated))
+                   << m;
+    }
+    if (!unknown || profile->measured < YK_SETTLED_LAUNCHES)
+        return false;
+    double alone, together = yk_predict(profile, request, profile->weights);
+    yk_cut_whole(request->grid, yk_quickest(profile, request, unknown, &alone), whole);
+    double stake = fmax(alone - together, together / 4);
+    double allowance = ldexp(profile->seconds - profile->seconds_at_comparison,
+                             -2 * (int)YK_MIN(profile->comparisons / 2, 10)) /
+                       LAUNCHES_PER_COMPARISON;
+    if (alone > WORTH_COMPARING * together || stake > allowance)
+        return false;
+    double price = request->price(whole, request->context);
+    bool affordable = loose || price <= CHEAP_MOVE * together;
+    if (affordable && stake + price > allowance)
+        return false;
+    profile->seconds_at_comparison = profile->seconds;
+    profile->comparisons++;
+    if (affordable)
+        profile->credit = 0;
+    return affordable;
 }
 
 /* A kernel that cannot be split may still be quicker on another member. Only a whole launch there

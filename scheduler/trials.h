@@ -20,5 +20,9 @@ uint32_t yk_members_to_try(const struct yk_profile *profile, const struct yk_req
 
 void yk_forget_stale_samples(struct yk_profile *profile, const struct yk_request *request);
 
+/* Whether this one launch of a split should run as `whole`, to see that splitting still gains. */
+bool yk_is_time_to_compare(struct yk_profile *profile, const struct yk_request *request, bool loose,
+                           struct yk_cut *whole);
+
 /* Sets the weights of a launch that runs whole. */
 void yk_choose_one(struct yk_profile *profile, const struct yk_request *request);

@@ -97,8 +97,8 @@ static const char *why_pinned(const struct yk_launch *launch)
     return launch->entry->facts ? NULL : launch->executable->unanalysed_because;
 }
 
-/* The cut of the kernel that wrote the largest of its buffers, other than itself. */
-static const double *neighbour_of(const struct yk_launch *launch)
+/* The kernel that wrote the largest of its buffers, other than itself. */
+static const struct yk_profile *neighbour_of(const struct yk_launch *launch)
 {
     const struct yk_memory *largest = NULL;
     for (size_t r = 0; r < launch->root_count; r++) {
@@ -108,7 +108,7 @@ static const double *neighbour_of(const struct yk_launch *launch)
             (!largest || root->storage.size > largest->storage.size))
             largest = root;
     }
-    return largest ? largest->contents->producer.profile->shares : NULL;
+    return largest ? largest->contents->producer.profile : NULL;
 }
 
 static struct yk_request request_for(struct yk_launch *launch, double work)

@@ -135,6 +135,11 @@ static double run(struct launch *launch, const struct yk_slice *slice)
         kernel->work_before ? kernel->work_before(end) - kernel->work_before(begin) : end - begin;
     part *= fmax(1, (double)member->fill / (double)(slice->end - slice->begin));
     double disturbed = 1 + world->noise * (double)below(&world->seed, 1000) / 1000;
+    if (world->spells > 0 && world->now >= world->spell_ends[m]) {
+        world->in_spell[m] = world->now > 0 && !world->in_spell[m];
+        world->spell_ends[m] = world->now + 1e-3 * (double)(70 + below(&world->seed, 430));
+    }
+    disturbed += world->in_spell[m] * world->spells + (end - begin < 1) * world->crowding;
     launch->timings.groups[m] = slice->end - slice->begin;
     world->groups_run[m] += slice->end - slice->begin;
     launch->timings.running[m] = member->latency + part * kernel->seconds / member->speed *
@@ -151,8 +156,9 @@ static double run_cut(struct launch *launch, const struct yk_decision *decision)
         fetch(launch, &cut->slices[s]);
     for (size_t s = 0; s < cut->count; s++)
         seconds = fmax(seconds, run(launch, &cut->slices[s]));
+    launch->timings.elapsed = seconds + (cut->count > 1 ? DISPATCH_SECONDS : 0);
     yk_profile_record(launch->profile, decision, &launch->timings);
-    return seconds + (cut->count > 1 ? DISPATCH_SECONDS : 0);
+    return launch->timings.elapsed;
 }
 
 static double run_stream(struct launch *launch, const struct yk_request *request,
@@ -187,19 +193,19 @@ static double run_stream(struct launch *launch, const struct yk_request *request
     return longest(free_at);
 }
 
-static const double *neighbour_of(const struct launch *launch)
+static const struct yk_profile *neighbour_of(const struct launch *launch)
 {
     const struct sim_world *world = launch->world;
-    const double *shares = NULL;
+    const struct yk_profile *neighbour = NULL;
     uint64_t largest = 0;
     for (size_t b = 0; b < SIM_MOST; b++) {
         if (launch->kernel->reach[b] && world->producers[b] &&
             world->producers[b] != launch->profile && world->program.buffer_bytes[b] > largest) {
             largest = world->program.buffer_bytes[b];
-            shares = world->producers[b]->shares;
+            neighbour = world->producers[b];
         }
     }
-    return shares;
+    return neighbour;
 }
 
 static double launch_kernel(struct sim_world *world, size_t index)
@@ -222,8 +228,10 @@ static double launch_kernel(struct sim_world *world, size_t index)
     struct yk_decision decision;
     yk_schedule(launch.profile, &request, &decision);
     world->whole_because = decision.whole_because;
-    return decision.streamed ? run_stream(&launch, &request, &decision)
-                             : run_cut(&launch, &decision);
+    double seconds =
+        decision.streamed ? run_stream(&launch, &request, &decision) : run_cut(&launch, &decision);
+    world->now += seconds;
+    return seconds;
 }
 
 static void write_buffers(struct sim_world *world, unsigned buffers)

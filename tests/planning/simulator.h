@@ -44,7 +44,9 @@ struct sim_world {
     size_t count;
     struct sim_member members[YK_MAX_MEMBERS];
     struct sim_program program;
-    double noise;         /* slices take up to this fraction longer */
+    double noise;    /* slices take up to this fraction longer */
+    double spells;   /* and this fraction more during a member's slow spells, of 70 to 500 ms */
+    double crowding; /* and this fraction more while other members work too */
     const double *ratios; /* NULL to leave it to the scheduler */
 
     /* Since the last sim_rounds began. */
@@ -53,6 +55,8 @@ struct sim_world {
 
     bool started;
     uint64_t seed;
+    double now, spell_ends[YK_MAX_MEMBERS];
+    bool in_spell[YK_MAX_MEMBERS];
     struct yk_prior priors[YK_MAX_MEMBERS];
     struct yk_link links[YK_MAX_MEMBERS];
     struct yk_holders holders[SIM_MOST];

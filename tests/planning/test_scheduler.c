@@ -1,5 +1,6 @@
 /* The scheduler's habits, one at a time, on simulated members. */
 #include "scheduler/store.h"
+#include "scheduler/stream.h"
 #include "tests/planning/model.h"
 #include "tests/planning/simulator.h"
 
@@ -120,6 +121,95 @@ static void noise_alone_hardly_moves_data(void **state)
     assert_true(world.bytes_moved < 16 * MIB);
 }
 
+/* Two private members take turns at two grids. Returns the least bytes that a round moves. */
+static uint64_t make_stencil(void)
+{
+    WORLD(0.005, 0.005);
+    make_private(10e9);
+    world.program =
+        (struct sim_program){.buffer_bytes = {16 * MIB, 16 * MIB},
+                             .kernels = {{.seconds = 0.005, .reach = {SIM_HALO, SIM_WRITTEN}},
+                                         {.seconds = 0.005, .reach = {SIM_WRITTEN, SIM_HALO}}}};
+    return 16 * MIB / SIM_GROUPS * 8;
+}
+
+static void a_steady_loop_moves_the_least_through_slow_spells(void **state)
+{
+    for (uint64_t seed = 0; seed < 5; seed++) {
+        uint64_t least = make_stencil();
+        world.seed = seed;
+        world.spells = 0.8;
+        world.noise = 0.1;
+        sim_rounds(&world, 200);
+        double seconds = sim_rounds(&world, 10000);
+        assert_in_range(world.bytes_moved, 10000 * least, 10500 * least);
+        /* Halves take 1.85 times their usual time, unless neither member is in a spell. */
+        assert_true(seconds < 1.03 * 0.005 * (1.07 + 3 * 1.855) / 4);
+    }
+}
+
+static void a_proven_cut_follows_a_lasting_change(void **state)
+{
+    make_stencil();
+    sim_rounds(&world, 1000);
+    world.members[1].speed /= 1.5;
+    sim_rounds(&world, 2000);
+    assert_true(sim_rounds(&world, 10) < 0.006 * 1.06);
+}
+
+static void a_proven_cut_that_loses_to_one_member_changes_at_once(void **state)
+{
+    make_stencil();
+    sim_rounds(&world, 1000);
+    world.members[1].speed /= 4;
+    sim_rounds(&world, 15);
+    assert_true(sim_rounds(&world, 5) < 0.01 * 1.05);
+    sim_rounds(&world, 200);
+    assert_true(sim_rounds(&world, 10) < 0.008 * 1.06);
+}
+
+static void a_split_that_has_gained_outlasts_a_bad_moment(void **state)
+{
+    uint64_t least = make_stencil();
+    sim_rounds(&world, 200);
+    world.crowding = 1.4;
+    sim_rounds(&world, 30);
+    assert_int_equal(world.bytes_moved, 30 * least);
+    sim_rounds(&world, 200);
+    assert_true(sim_rounds(&world, 100) < 0.01 * 1.03);
+}
+
+static void members_that_slow_each_other_are_found_out(void **state)
+{
+    WORLD(0.1, 0.1);
+    world.crowding = 1.6;
+    sim_rounds(&world, 60);
+    assert_true(sim_rounds(&world, 500) < 0.1 * 1.01);
+}
+
+static void a_stream_takes_no_easy_groups_for_speed(void **state)
+{
+    const struct yk_grid grid = {1, {0}, {1, 1, 1}, {1000, 1, 1}};
+    const struct yk_prior priors[YK_MAX_MEMBERS] = {{1, 1, false}, {1, 1, false}};
+    struct yk_stream stream;
+    yk_stream_open(
+        &stream, &(struct yk_request){.grid = &grid, .priors = priors},
+        &(struct yk_decision){.cut = {0, 2, {{0, 0, 600}, {1, 600, 1000}}}, .seconds = 1});
+    struct yk_slice piece;
+    assert_true(yk_stream_next(&stream, 1, &piece) && yk_stream_next(&stream, 0, &piece));
+    yk_stream_record(&stream, 0, 0.01, true);
+    assert_true(yk_stream_next(&stream, 0, &piece));
+    assert_int_equal(piece.end, 600);
+}
+
+static void a_cut_finds_dense_work_between_unequal_members(void **state)
+{
+    WORLD(0.04, 0.01);
+    world.program.kernels[0].work_before = peaked;
+    sim_rounds(&world, 30);
+    assert_true(sim_rounds(&world, 300) < 0.008 * 1.04);
+}
+
 static void data_moves_only_once_a_loop_repays_it(void **state)
 {
     WORLD(0.1, 0.1);
@@ -178,17 +268,36 @@ static struct yk_profile *first_profile(uint64_t key, void *context)
     return key == 77 ? &world.profiles[0] : NULL;
 }
 
-static void a_stored_profile_splits_the_first_launch(void **state)
+static void start_another_process(void)
 {
-    WORLD(0.004, 0.012);
-    sim_rounds(&world, 20);
     char text[1024] = YK_STORE_HEADING;
     FILE *stream = fmemopen(text, sizeof text, "a");
     yk_store_profile(stream, 77, &world.profiles[0]);
     fclose(stream);
     sim_reset(&world, true);
     yk_restore_profiles(text, first_profile, NULL);
+}
+
+static void a_stored_profile_splits_the_first_launch(void **state)
+{
+    WORLD(0.004, 0.012);
+    sim_rounds(&world, 20);
+    start_another_process();
     assert_true(sim_rounds(&world, 1) < 0.003 * 1.02);
+}
+
+static void a_stored_cut_is_the_usual_one_and_stays_proven(void **state)
+{
+    WORLD(0.005, 0.005);
+    make_private(10e9);
+    sim_rounds(&world, 500);
+    world.members[1].speed /= 1.5;
+    sim_rounds(&world, 12);
+    start_another_process();
+    sim_rounds(&world, 1);
+    assert_in_range(world.groups_run[1], 0.49 * SIM_GROUPS, 0.51 * SIM_GROUPS);
+    sim_rounds(&world, 300);
+    assert_int_equal(world.bytes_moved, 0);
 }
 
 /* Every later release must read this text. */
@@ -232,12 +341,20 @@ int main(void)
         cmocka_unit_test(the_cut_follows_uneven_work),
         cmocka_unit_test(the_cut_follows_a_member_that_slows_down),
         cmocka_unit_test(noise_alone_hardly_moves_data),
+        cmocka_unit_test(a_steady_loop_moves_the_least_through_slow_spells),
+        cmocka_unit_test(a_proven_cut_follows_a_lasting_change),
+        cmocka_unit_test(a_proven_cut_that_loses_to_one_member_changes_at_once),
+        cmocka_unit_test(a_split_that_has_gained_outlasts_a_bad_moment),
+        cmocka_unit_test(members_that_slow_each_other_are_found_out),
+        cmocka_unit_test(a_stream_takes_no_easy_groups_for_speed),
+        cmocka_unit_test(a_cut_finds_dense_work_between_unequal_members),
         cmocka_unit_test(data_moves_only_once_a_loop_repays_it),
         cmocka_unit_test(kernels_that_share_data_agree_on_a_cut),
         cmocka_unit_test(a_member_that_only_hurts_is_left_out),
         cmocka_unit_test(a_far_weaker_member_costs_a_gpu_next_to_nothing),
         cmocka_unit_test(a_member_that_priors_underrate_is_found_out),
         cmocka_unit_test(a_stored_profile_splits_the_first_launch),
+        cmocka_unit_test(a_stored_cut_is_the_usual_one_and_stays_proven),
         cmocka_unit_test(version_1_of_the_stored_text_is_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
