@@ -125,3 +125,6 @@ bool yk_footprint_evaluate(const struct yk_kernel_facts *kernel, const struct yk
  * whether the length of a loop depends on data. */
 double yk_kernel_work(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,
                       const struct yk_argument *arguments, bool *guessed);
+
+/* The same for a kernel without loops, whatever the launch; 0 for any other. */
+uint64_t yk_kernel_fixed_work(const struct yk_kernel_facts *kernel);

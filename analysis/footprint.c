@@ -146,3 +146,9 @@ double yk_kernel_work(const struct yk_kernel_facts *kernel, const struct yk_grid
     yk_evaluation_free(evaluation);
     return work;
 }
+
+uint64_t yk_kernel_fixed_work(const struct yk_kernel_facts *kernel)
+{
+    return kernel->program->loop_count == 1 ? 1 + (uint64_t)kernel->program->loops[0].operations
+                                            : 0;
+}

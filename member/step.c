@@ -245,11 +245,11 @@ static bool run_box(struct enqueuing *work, const struct yk_box *box)
         hidden.groups_elsewhere[d] = (uint32_t)(grid->groups[d] - box->count[d]);
     }
     struct yk_native_kernel *native = &run->kernels[work->member->index];
-    work->step->cold |= warm_up(native, offset, global, local);
+    work->step->cold |= !run->is_bound && warm_up(native, offset, global, local);
 
     cl_kernel kernel = native->kernel;
     cl_int status = CL_SUCCESS;
-    if (run->rewritten)
+    if (run->rewritten && !run->is_bound)
         status = set_argument(native, (cl_uint)run->binding_count, sizeof hidden, &hidden);
     if (!status)
         status = calls->clEnqueueNDRangeKernel(work->queue, kernel, (cl_uint)grid->dimensions,
@@ -265,7 +265,7 @@ static void run(struct enqueuing *work)
     step->status = yk_native_kernel_catch_up(native);
     if (!native->bound)
         native->bound = calloc(run->binding_count + 1, sizeof *native->bound);
-    for (cl_uint i = 0; i < run->binding_count && !step->status; i++)
+    for (cl_uint i = 0; !run->is_bound && i < run->binding_count && !step->status; i++)
         step->status = bind(work->member, native, i, &run->bindings[i]);
     while (!step->status && run->boxes_taken < run->box_count)
         run->boxes_taken += run_box(work, &run->boxes[run->boxes_taken]);

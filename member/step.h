@@ -56,6 +56,7 @@ struct yk_run {
     size_t binding_count;
     bool rewritten; /* the kernel takes the hidden argument */
     bool is_slice;  /* other members run the rest */
+    bool is_bound;  /* the driver has its arguments from the last time it ran */
     const struct yk_grid *grid;
     struct yk_box boxes[YK_MAX_BOXES];
     size_t box_count, boxes_taken;

@@ -305,6 +305,8 @@ bool yk_worker_run_now(struct yk_worker *worker, struct yk_step *step)
     pthread_mutex_lock(&worker->lock);
     bool taken = is_free(worker) && !worker->in_driver;
     if (taken) {
+        step->last_event = NULL;
+        step->run.boxes_taken = 0;
         step->started = yk_nanoseconds();
         yk_step_enqueue(step, worker->lane);
         taken = step->last_event;

@@ -24,7 +24,7 @@ bool yk_worker_start_claimed(struct yk_worker *worker, struct yk_step *step, boo
 void yk_worker_end_claim(struct yk_worker *worker);
 
 /* Runs a launch of one box to its end, on this thread. Returns false, with nothing done, if the
- * lane is busy or the driver refuses. */
+ * lane is busy or the driver refuses. The step may have run before. */
 bool yk_worker_run_now(struct yk_worker *worker, struct yk_step *step);
 
 /* While somebody is waiting, the worker is never lazy. */

@@ -129,7 +129,7 @@ struct yk_kernel_tally *yk_report_kernel(struct yk_report *report, const char *n
     return tally;
 }
 
-static void count_reason(struct yk_kernel_tally *tally, const char *text)
+static void count_reason(struct yk_kernel_tally *tally, const char *text, uint64_t times)
 {
     struct reason_tally **link = &tally->reasons;
     while (*link && strcmp((*link)->text, text) != 0)
@@ -141,26 +141,42 @@ static void count_reason(struct yk_kernel_tally *tally, const char *text)
             return;
         memcpy((*link)->text, text, size);
     }
-    (*link)->launches++;
+    /* Memory may have run out when it was counted. */
+    if ((*link)->launches || times == 1)
+        (*link)->launches += times;
 }
 
-void yk_report_count_launch(struct yk_report *report, struct yk_kernel_tally *tally,
-                            const uint64_t *groups, uint64_t group_size, const char *whole_because)
+/* `times` is 1, or -1 as it wraps around. */
+static void add_launch(struct yk_report *report, struct yk_kernel_tally *tally,
+                       const struct yk_launch_count *count, uint64_t times)
 {
     if (!tally)
         return;
     pthread_mutex_lock(&report->lock);
-    tally->launches++;
+    tally->launches += times;
     for (size_t i = 0; i < report->member_count; i++) {
-        tally->groups[i] += groups[i];
-        tally->items[i] += groups[i] * group_size;
-        tally->split_items += whole_because ? 0 : groups[i] * group_size;
+        uint64_t groups = times * count->groups[i];
+        tally->groups[i] += groups;
+        tally->items[i] += groups * count->group_size;
+        tally->split_items += count->whole_because ? 0 : groups * count->group_size;
     }
-    if (whole_because)
-        count_reason(tally, whole_because);
+    if (count->whole_because)
+        count_reason(tally, count->whole_because, times);
     else
-        tally->split++;
+        tally->split += times;
     pthread_mutex_unlock(&report->lock);
+}
+
+void yk_report_count_launch(struct yk_report *report, struct yk_kernel_tally *tally,
+                            const struct yk_launch_count *count)
+{
+    add_launch(report, tally, count, 1);
+}
+
+void yk_report_uncount_launch(struct yk_report *report, struct yk_kernel_tally *tally,
+                              const struct yk_launch_count *count)
+{
+    add_launch(report, tally, count, (uint64_t)-1);
 }
 
 void yk_report_advise(struct yk_report *report, struct yk_kernel_tally *tally,
@@ -198,7 +214,7 @@ static bool describe_reasons(cJSON *object, const struct reason_tally *reason)
 {
     bool described = object != NULL;
     for (; described && reason; reason = reason->next)
-        described = yk_json_add_count(object, reason->text, reason->launches);
+        described = !reason->launches || yk_json_add_count(object, reason->text, reason->launches);
     return described;
 }
 

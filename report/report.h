@@ -21,10 +21,17 @@ void yk_report_count_step(struct yk_report *report, size_t member, uint64_t byte
 /* The tally for all kernels of that name; NULL if memory ran out. */
 struct yk_kernel_tally *yk_report_kernel(struct yk_report *report, const char *name);
 
-/* `groups` has one count per member. `whole_because` is NULL for a split launch, and is copied.
- * A NULL tally counts nothing. */
+struct yk_launch_count {
+    uint64_t groups[YK_MAX_MEMBERS], group_size;
+    const char *whole_because; /* NULL for a split launch */
+};
+
+/* Counts a launch; and takes that count back, for one that ran otherwise. A NULL tally counts
+ * nothing. */
 void yk_report_count_launch(struct yk_report *report, struct yk_kernel_tally *tally,
-                            const uint64_t *groups, uint64_t group_size, const char *whole_because);
+                            const struct yk_launch_count *count);
+void yk_report_uncount_launch(struct yk_report *report, struct yk_kernel_tally *tally,
+                              const struct yk_launch_count *count);
 
 /* For `yokecl profile`: the best weights for launches of one size, which have run for that long.
  * The size that has run longest counts. */

@@ -25,11 +25,7 @@ double yk_operations(const struct yk_request *request)
 
 uint32_t yk_timed_members(const struct yk_profile *profile, const struct yk_request *request)
 {
-    uint32_t timed = 0;
-    for (size_t m = 0; request->able >> m; m++)
-        if (profile->whole[m].computing.count || profile->sliced[m].computing.count)
-            timed |= 1U << m;
-    return timed & request->able;
+    return yk_profile_timed(profile, request->able);
 }
 
 static double measured_rate(const struct yk_profile *profile, size_t member, bool whole)

@@ -163,12 +163,12 @@ static uint64_t largest_divisor(uint64_t number, uint64_t limit)
 }
 
 void yk_choose_local_size(struct yk_grid *grid, const uint64_t global[3], uint64_t group_limit,
-                          const uint64_t item_limits[3])
+                          const uint64_t item_limits[3], bool may_split)
 {
     uint64_t size = 1, budget = YK_MIN(group_limit, GOOD_GROUP_SIZE);
     for (size_t d = 0; d < 3; d++) {
         uint64_t limit = YK_MIN(budget / size, item_limits[d]);
-        if (d + 1 == grid->dimensions)
+        if (may_split && d + 1 == grid->dimensions)
             limit = YK_MIN(limit, YK_MAX(global[d] / GOOD_ROW_COUNT,
                                          (LEAST_GOOD_GROUP_SIZE + size - 1) / size));
         uint64_t local = largest_divisor(global[d], limit);

@@ -45,6 +45,7 @@ uint32_t yk_cut_members(const struct yk_cut *cut);
 /* The fraction of the cut that each member has. */
 void yk_cut_shares(const struct yk_cut *cut, double shares[YK_MAX_MEMBERS]);
 
-/* Sets the grid's local size and groups for a launch that left the local size open. */
+/* Sets the grid's local size and groups for a launch that left the local size open. One that may
+ * be split gets smaller groups, if it would otherwise have few. */
 void yk_choose_local_size(struct yk_grid *grid, const uint64_t global[3], uint64_t group_limit,
-                          const uint64_t item_limits[3]);
+                          const uint64_t item_limits[3], bool may_split);

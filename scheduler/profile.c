@@ -12,6 +12,15 @@ uint32_t yk_weighted_members(const double *weights)
     return members;
 }
 
+uint32_t yk_profile_timed(const struct yk_profile *profile, uint32_t members)
+{
+    uint32_t timed = 0;
+    for (size_t m = 0; members >> m; m++)
+        if (profile->whole[m].computing.count || profile->sliced[m].computing.count)
+            timed |= 1U << m;
+    return timed & members;
+}
+
 /* Most launches copy nothing, and need no samples to say so. */
 static void add_copies(struct yk_samples *samples, double value)
 {
@@ -113,8 +122,8 @@ static void adopt(struct yk_profile *profile, const double *weights, double stri
         profile->shifts = profile->lopsided_shifts = 0;
         profile->gain = profile->credit = 0;
     }
-    /* A stored split is taken up through a whole launch that never runs. */
-    profile->proven &= same_members || profile->launches == 0;
+    /* A stored proof outlasts the whole launches with which a process may begin. */
+    profile->proven &= same_members || !yk_is_split(profile->weights);
     profile->joining.outdated |= split && profile->has_weights && !same_members;
     profile->stream_waits.outdated = true;
     memmove(profile->weights, weights, sizeof profile->weights);

@@ -87,6 +87,9 @@ void yk_profile_record(struct yk_profile *profile, const struct yk_decision *dec
 void yk_profile_charge(struct yk_profile *profile, const struct yk_link links[YK_MAX_MEMBERS],
                        const struct yk_traffic *traffic);
 
+/* Those of the members that have been timed. */
+uint32_t yk_profile_timed(const struct yk_profile *profile, uint32_t members);
+
 /* Puts new weights in force. */
 void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_MEMBERS]);
 
@@ -95,7 +98,7 @@ void yk_profile_approach(const struct yk_profile *profile, const double *target,
                          double *weights);
 void yk_profile_shift(struct yk_profile *profile, const double *target, double stride);
 
-/* Launches with the same key are alike enough to share a profile. */
+/* Launches with the same key are alike enough to share a profile. Keys are stored. */
 uint64_t yk_profile_key(const struct yk_grid *grid, double work);
 
 static inline bool yk_has_member(uint32_t members, size_t member)

@@ -8,9 +8,6 @@
 
 #include <math.h>
 
-/* With fixed ratios, timings must not decide anything, so smallness is judged by operations. */
-#define FEW_OPERATIONS 1e5
-
 /* A launch this long is streamed once in each process, since its data may be unlike the last. */
 #define LONG_SECONDS 0.2
 /* Otherwise a fixed cut must be losing more than this, which the pieces cost. */
@@ -35,7 +32,7 @@ static const char *by_ratios(struct yk_profile *profile, const struct yk_request
 {
     if (__builtin_popcount(yk_weighted_members(request->ratios) & request->able) < 2)
         return pinned(request, "the ratios leave it to one member", cut);
-    if (!request->always && yk_operations(request) < FEW_OPERATIONS)
+    if (!request->always && yk_operations(request) < YK_FEW_OPERATIONS)
         return pinned(request, too_small, cut);
     const char *why = yk_arrange(profile, request, request->ratios, cut).why_unsafe;
     return why ? why : "too few work-groups for the ratios";

@@ -4,6 +4,9 @@
 #include "base/device_facts.h"
 #include "scheduler/profile.h"
 
+/* Where timings must not decide, as with fixed ratios, a launch of fewer is too small to split. */
+#define YK_FEW_OPERATIONS 1e5
+
 /* What to expect of a member before it has been timed. */
 struct yk_prior {
     double operations_per_second;

@@ -88,6 +88,7 @@ void yk_forget_stale_samples(struct yk_profile *profile, const struct yk_request
     }
     profile->joining = (struct yk_samples){0};
     profile->seconds_whole = 0;
+    profile->proven = false;
     profile->retries++;
 }
 

@@ -20,7 +20,7 @@ static struct yk_roster chosen;
 static _Atomic cl_device_type expected_type;
 static pid_t owner;
 static char *report_pattern;
-static atomic_bool exiting, paused;
+static atomic_bool is_open, exiting, paused;
 
 /* The host's first. */
 static struct yk_worker *all_workers[1 + 2 * YK_MAX_MEMBERS];
@@ -190,11 +190,13 @@ static void open_device(void)
         yk_warn("for lack of a thread, a driver that hangs will go unnoticed");
     owner = getpid();
     yk_device_guard_exit();
+    is_open = true;
 }
 
 struct yk_device *yk_device(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_device);
+    if (!is_open)
+        pthread_once(&once, open_device);
     return the_device.lead ? &the_device : NULL;
 }

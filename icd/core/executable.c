@@ -11,6 +11,7 @@ static void clear_entry(struct yk_entry *entry)
     for (size_t i = 0; i < YK_CACHED_LAYOUTS; i++)
         yk_layout_free(entry->layouts[i]);
     yk_release(entry->history);
+    free(entry->repeat);
     free(entry->formals);
     free(entry->name);
 }

@@ -15,17 +15,6 @@ struct yk_formal {
     cl_mem_flags refused_flags; /* that an image given for it must not have */
 };
 
-/* The launch that others may repeat by the express way. */
-struct yk_repeat {
-    atomic_uint left; /* how many */
-    struct yk_grid grid;
-    bool local_was_chosen;
-    uint64_t scalars;
-    size_t member;
-    struct yk_profile *profile;
-    char whole_because[YK_REASON_SIZE];
-};
-
 /* One kernel function. */
 struct yk_entry {
     char *name;
@@ -39,10 +28,11 @@ struct yk_entry {
     struct yk_kernel_tally *tally;
     _Atomic uint64_t refused_group[YK_MAX_MEMBERS]; /* the least size that was refused, or 0 */
     _Atomic(struct yk_history *) history;           /* from its first launch on */
+    atomic_uint repeats_left;                       /* launches that may take the express way */
 
     /* Under the graph's lock. */
     struct yk_layout *layouts[YK_CACHED_LAYOUTS];
-    struct yk_repeat repeat;
+    struct yk_repeat *repeat; /* see express.h; from malloc */
     uint64_t work_key;
     double work, layout_seconds;
     bool work_is_guessed;

@@ -4,23 +4,60 @@
 
 #define MOST_ARGUMENTS 32
 /* Then one takes the usual way, so that the scheduler has its say. */
-#define LAUNCHES_IN_A_ROW 255
+#define LAUNCHES_IN_A_ROW 1023
+
+/* While none of this changes, a launch's buffers stay at hand and its driver keeps them bound. */
+struct circumstances {
+    uint64_t kernel, changes, happenings, releases;
+};
+
+/* The launch that others may repeat, and all that is the same for each of them. */
+struct yk_repeat {
+    struct yk_grid grid;
+    bool local_was_chosen;
+    uint64_t scalars;
+    size_t member;
+    struct yk_profile *profile;
+    struct circumstances last; /* of the last repeat; zeroes if there is none, or it failed */
+    struct yk_step step;
+    struct yk_binding bindings[MOST_ARGUMENTS];
+    struct yk_memory *memories[MOST_ARGUMENTS];
+    struct yk_launch_count count;
+    char whole_because[YK_REASON_SIZE];
+};
 
 void yk_express_learn(const struct yk_launch *launch, bool qualifies)
 {
     struct yk_entry *entry = launch->entry;
     qualifies &= entry->facts && !entry->facts->prints && entry->formal_count <= MOST_ARGUMENTS &&
                  entry->tally && !yk_device()->trace && entry->policy.split != YK_SPLIT_ALWAYS;
-    entry->repeat.left = qualifies ? LAUNCHES_IN_A_ROW : 0;
-    if (!qualifies)
+    if (qualifies && !entry->repeat)
+        entry->repeat = malloc(sizeof *entry->repeat);
+    struct yk_repeat *repeat = qualifies ? entry->repeat : NULL;
+    entry->repeats_left = repeat ? LAUNCHES_IN_A_ROW : 0;
+    if (!repeat)
         return;
-    entry->repeat.grid = launch->grid;
-    entry->repeat.local_was_chosen = launch->local_was_chosen;
-    entry->repeat.scalars = launch->scalars;
-    entry->repeat.member = launch->decision.cut.slices[0].member;
-    entry->repeat.profile = launch->profile;
-    snprintf(entry->repeat.whole_because, sizeof entry->repeat.whole_because, "%s",
-             launch->decision.whole_because);
+    repeat->grid = launch->grid;
+    repeat->local_was_chosen = launch->local_was_chosen;
+    repeat->scalars = launch->scalars;
+    repeat->member = launch->decision.cut.slices[0].member;
+    repeat->profile = launch->profile;
+    repeat->last = (struct circumstances){0};
+    repeat->step = (struct yk_step){
+        .kind = YK_STEP_RUN,
+        .awaited_at_once = true,
+        .run = {.kernels = entry->natives,
+                .bindings = repeat->bindings,
+                .binding_count = entry->formal_count,
+                .rewritten = true,
+                .grid = &repeat->grid,
+                .boxes = {yk_grid_box(&repeat->grid)},
+                .box_count = 1},
+    };
+    repeat->count = launch->count;
+    repeat->count.whole_because = repeat->whole_because;
+    snprintf(repeat->whole_because, sizeof repeat->whole_because, "%s",
+             launch->count.whole_because);
 }
 
 static bool is_same_range(const struct yk_repeat *repeat, const struct yk_range_request *range)
@@ -59,65 +96,72 @@ static bool bind(const struct yk_kernel *kernel, size_t member, struct yk_bindin
     return true;
 }
 
-static void book(struct yk_entry *entry, const struct yk_step *step, struct yk_memory **memories)
+static void note_uses(const struct yk_entry *entry)
 {
-    struct yk_repeat *repeat = &entry->repeat;
-    for (size_t i = 0; i < entry->formal_count; i++) {
-        if (!memories[i])
-            continue;
-        yk_note_use_in_place((struct yk_profile_reference){entry->history, repeat->profile},
-                             memories[i], repeat->member, entry->formals[i].written);
-        memories[i]->root->contents->ruined |= step->status && entry->formals[i].written;
-    }
+    const struct yk_repeat *repeat = entry->repeat;
+    for (size_t i = 0; i < entry->formal_count; i++)
+        if (repeat->memories[i])
+            yk_note_use_in_place((struct yk_profile_reference){entry->history, repeat->profile},
+                                 repeat->memories[i], repeat->member, entry->formals[i].written);
+}
+
+static void ruin_results(const struct yk_entry *entry)
+{
+    for (size_t i = 0; i < entry->formal_count; i++)
+        if (entry->repeat->memories[i] && entry->formals[i].written)
+            entry->repeat->memories[i]->root->contents->ruined = true;
+    yk_graph_note_happening();
+}
+
+static void book(struct yk_entry *entry)
+{
+    const struct yk_repeat *repeat = entry->repeat;
+    const struct yk_step *step = &repeat->step;
     double seconds = yk_step_seconds(step);
-    repeat->left = seconds < YK_SHORT_LAUNCH_SECONDS && !step->status ? repeat->left - 1 : 0;
+    bool again = seconds < YK_SHORT_LAUNCH_SECONDS && !step->status;
+    atomic_store_explicit(&entry->repeats_left, again ? entry->repeats_left - 1 : 0,
+                          memory_order_relaxed);
     repeat->profile->launches++;
-    uint64_t groups[YK_MAX_MEMBERS] = {0};
-    groups[repeat->member] = yk_grid_groups(&repeat->grid);
     struct yk_report *report = yk_device()->report;
     yk_report_count_step(report, repeat->member, 0, 0, seconds);
-    yk_report_count_launch(report, entry->tally, groups, yk_grid_group_size(&repeat->grid),
-                           repeat->whole_because);
+    yk_report_count_launch(report, entry->tally, &repeat->count);
 }
 
 /* The graph stays locked meanwhile, in place of the accesses that would keep other steps away. */
 static bool run(const struct yk_kernel *kernel, cl_int *status)
 {
+    const struct yk_device *device = yk_device();
     struct yk_entry *entry = kernel->entry;
-    const struct yk_repeat *repeat = &entry->repeat;
-    struct yk_binding bindings[MOST_ARGUMENTS];
-    struct yk_memory *memories[MOST_ARGUMENTS];
-    if (!bind(kernel, repeat->member, bindings, memories))
+    struct yk_repeat *repeat = entry->repeat;
+    const struct circumstances now = {kernel->object.serial, kernel->changes, yk_graph_happenings(),
+                                      device->members[repeat->member].releases};
+    bool same = repeat->step.run.is_bound = memcmp(&now, &repeat->last, sizeof now) == 0;
+    repeat->last.kernel = 0;
+    if (!same && (yk_kernel_scalars(kernel) != repeat->scalars ||
+                  !bind(kernel, repeat->member, repeat->bindings, repeat->memories)))
         return false;
-    struct yk_step step = {
-        .kind = YK_STEP_RUN,
-        .awaited_at_once = true,
-        .run = {.kernels = entry->natives,
-                .bindings = bindings,
-                .binding_count = entry->formal_count,
-                .rewritten = true,
-                .grid = &repeat->grid,
-                .boxes = {yk_grid_box(&repeat->grid)},
-                .box_count = 1},
-    };
-    if (!yk_worker_run_now(yk_device()->workers[repeat->member], &step))
+    if (!yk_worker_run_now(device->workers[repeat->member], &repeat->step))
         return false;
-    book(entry, &step, memories);
-    *status = step.status;
+    if (!same)
+        note_uses(entry);
+    *status = repeat->step.status;
+    if (*status)
+        ruin_results(entry);
+    else
+        repeat->last = now;
+    book(entry);
     return true;
 }
 
 bool yk_express_launch(struct yk_queue *queue, cl_command_type type, const struct yk_kernel *kernel,
                        const struct yk_range_request *range, struct yk_event **event)
 {
-    struct yk_repeat *repeat = &kernel->entry->repeat;
-    if (!repeat->left || queue->flags & CL_QUEUE_PROFILING_ENABLE)
+    const struct yk_entry *entry = kernel->entry;
+    if (!entry->repeats_left || queue->flags & CL_QUEUE_PROFILING_ENABLE)
         return false;
-    uint64_t scalars = yk_kernel_scalars(kernel);
     cl_int status = CL_SUCCESS;
     yk_graph_lock();
-    bool ready = repeat->left && !queue->unfinished && repeat->scalars == scalars &&
-                 is_same_range(repeat, range);
+    bool ready = entry->repeats_left && !queue->unfinished && is_same_range(entry->repeat, range);
     struct yk_event *made = ready && event ? yk_finished_event_new(queue, type) : NULL;
     bool done = ready && (made || !event) && run(kernel, &status);
     yk_graph_unlock();

@@ -20,6 +20,17 @@ static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
 
 /* Events whose state may have changed. A list, as recursion would overflow on long chains. */
 static struct yk_event *work_list;
+static uint64_t happenings;
+
+void yk_graph_note_happening(void)
+{
+    happenings++;
+}
+
+uint64_t yk_graph_happenings(void)
+{
+    return happenings;
+}
 
 static void revisit(struct yk_event *event)
 {
@@ -100,6 +111,7 @@ static void plan(struct yk_event *event)
 {
     struct yk_command *command = event->command;
     command->plan_again = false;
+    happenings++;
     if (!event->error) {
         event->queue->weight -= command->weight;
         event->in_round = true;
@@ -199,6 +211,7 @@ void yk_graph_at_exit(void (*function)(void))
 
 void yk_event_step_over(struct yk_event *event, const struct yk_task *task)
 {
+    happenings++;
     if (!event->times[YK_STARTED] || task->step.started < event->times[YK_STARTED])
         event->times[YK_STARTED] = task->step.started;
     if (!event->error)

@@ -101,5 +101,10 @@ bool yk_user_event_set(struct yk_event *event, cl_int status);
 /* Returns the event's final status. */
 cl_int yk_event_wait(struct yk_event *event);
 
+/* Under the lock: a count that rises whenever a command is planned or a step ends; and for
+ * whatever else changes the state of a buffer. */
+uint64_t yk_graph_happenings(void);
+void yk_graph_note_happening(void);
+
 /* Under the lock: a step of the event's command is over. */
 void yk_event_step_over(struct yk_event *event, const struct yk_task *task);

@@ -174,7 +174,7 @@ static bool takes_groups(const struct yk_launch *launch, const struct yk_member 
             !has_refused(launch, member->index));
 }
 
-void yk_launch_review_members(struct yk_launch *launch)
+uint32_t yk_launch_able_members(const struct yk_launch *launch)
 {
     const struct yk_device *device = yk_device();
     uint32_t unfit = 0, failing = 0, without_views = 0;
@@ -186,9 +186,15 @@ void yk_launch_review_members(struct yk_launch *launch)
     for (size_t i = 0; i < launch->entry->formal_count; i++)
         for (const struct yk_storage *view = launch->bindings[i].storage; view; view = view->parent)
             unfit |= view->refused_by | (yk_storage_is_on_view(view) ? without_views : 0);
-    launch->able = launch->willing & ~failing ? launch->willing & ~failing : launch->willing;
-    if (launch->able & ~unfit)
-        launch->able &= ~unfit;
+    uint32_t able = launch->willing & ~failing ? launch->willing & ~failing : launch->willing;
+    return able & ~unfit ? able & ~unfit : able;
+}
+
+static bool is_surely_tiny(const struct yk_entry *entry, const uint64_t global[3])
+{
+    double work = entry->facts ? (double)yk_kernel_fixed_work(entry->facts) : 0;
+    return work > 0 && entry->policy.split != YK_SPLIT_ALWAYS &&
+           work * (double)(global[0] * global[1] * global[2]) < YK_FEW_OPERATIONS;
 }
 
 /* A size that all who may get a share can run. */
@@ -206,7 +212,8 @@ static void choose_local_size(struct yk_launch *launch, const uint64_t global[3]
         for (size_t d = 0; d < 3; d++)
             item_limits[d] = YK_MIN(item_limits[d], member->limits.item_sizes[d]);
     }
-    yk_choose_local_size(&launch->grid, global, group_limit, item_limits);
+    yk_choose_local_size(&launch->grid, global, group_limit, item_limits,
+                         !is_surely_tiny(launch->entry, global));
 }
 
 static cl_int set_range(struct yk_launch *launch, cl_uint dimensions, const size_t *offset,
@@ -306,7 +313,6 @@ cl_int yk_launch_new(const struct yk_kernel *kernel, cl_uint dimensions, const s
     launch->local_was_chosen = !local;
     launch->scalars = yk_kernel_scalars(kernel);
     set_key(launch);
-    yk_launch_review_members(launch);
     yk_launch_prepare(launch);
     *command = &launch->command;
     return CL_SUCCESS;

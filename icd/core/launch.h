@@ -18,7 +18,6 @@ struct yk_launch {
     struct yk_entry *entry;
     struct yk_grid grid;
     uint32_t willing; /* a bit for each member within whose limits it is */
-    uint32_t able;    /* those of them whose drivers have not refused its like */
 
     /* One each per parameter. */
     struct yk_launch_argument *arguments;
@@ -32,10 +31,11 @@ struct yk_launch {
     struct yk_profile *profile;
     struct yk_stream *stream; /* if it is dealt out piece by piece */
     bool learnt, has_tables, local_was_chosen;
-    bool over_at_once; /* its driver ran it within the call */
-    uint64_t scalars;  /* see yk_kernel_scalars */
-    uint64_t finished; /* when its last step was */
-    uint64_t groups_run[YK_MAX_MEMBERS];
+    bool over_at_once;                   /* its driver ran it within the call */
+    uint64_t scalars;                    /* see yk_kernel_scalars */
+    uint64_t finished;                   /* when its last step was */
+    struct yk_launch_count count;        /* as the report has it */
+    uint64_t groups_run[YK_MAX_MEMBERS]; /* with success, by whoever ran them */
     struct yk_timings timings;
     struct yk_decision decision;
     char reason[YK_REASON_SIZE];
@@ -48,8 +48,8 @@ cl_int yk_launch_new(const struct yk_kernel *kernel, cl_uint dimensions, const s
 /* A hash of the arguments, other than buffers, that decide what a launch touches and costs. */
 uint64_t yk_kernel_scalars(const struct yk_kernel *kernel);
 
-/* Sets `able` by what is known now. */
-void yk_launch_review_members(struct yk_launch *launch);
+/* Those of the willing whose drivers have not refused its like, by what is known now. */
+uint32_t yk_launch_able_members(const struct yk_launch *launch);
 
 /* Adds to what footprints depend on. */
 void yk_launch_mix_key(struct yk_launch *launch, const void *bytes, size_t size);

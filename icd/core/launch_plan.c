@@ -121,7 +121,7 @@ static struct yk_request request_for(struct yk_launch *launch, double work)
         .work = work,
         .work_is_guessed = launch->entry->work_is_guessed,
         .priors = device->priors,
-        .able = launch->able,
+        .able = yk_launch_able_members(launch),
         .lead = device->lead->index,
         .whole_because = pinned ? pinned : launch->entry->facts->whole_because,
         .pinned = pinned,
@@ -159,6 +159,21 @@ static bool open_stream(struct yk_launch *launch, const struct yk_request *reque
     return true;
 }
 
+/* As it is planned, so that the report also has those that fail or never end. */
+static void count_launch(struct yk_launch *launch)
+{
+    struct yk_report *report = yk_device()->report;
+    struct yk_entry *entry = launch->entry;
+    const struct yk_cut *cut = &launch->decision.cut;
+    for (const struct yk_slice *slice = cut->slices; slice < cut->slices + cut->count; slice++)
+        launch->count.groups[slice->member] = slice->end - slice->begin;
+    launch->count.group_size = yk_grid_group_size(&launch->grid);
+    launch->count.whole_because = launch->decision.whole_because;
+    if (!entry->tally && !launch->executable->is_reference)
+        entry->tally = yk_report_kernel(report, entry->name);
+    yk_report_count_launch(report, entry->tally, &launch->count);
+}
+
 static bool plan_launch(struct yk_command *command)
 {
     struct yk_launch *launch = (struct yk_launch *)command;
@@ -174,10 +189,10 @@ static bool plan_launch(struct yk_command *command)
         yk_history_profile(launch->entry->history, yk_profile_key(&launch->grid, work));
     if (!launch->profile)
         return false;
-    yk_launch_review_members(launch);
     const struct yk_request request = request_for(launch, work);
     struct yk_decision *decision = &launch->decision;
     yk_schedule(launch->profile, &request, decision);
+    count_launch(launch);
     if (decision->seconds > 0)
         command->weight =
             (unsigned)fmin(1 + decision->seconds / YK_SHORT_LAUNCH_SECONDS, LONG_LAUNCH_WEIGHT);
@@ -226,34 +241,29 @@ static void note_step(struct yk_command *command, const struct yk_task *task)
         timings->downloading[task->member] += yk_step_seconds(step);
 }
 
-static void count_launch(const struct yk_launch *launch)
+/* A stream, or a member that stood in for another, departs from the cut. */
+static void correct_count(struct yk_launch *launch)
 {
-    const struct yk_device *device = yk_device();
-    struct yk_entry *entry = launch->entry;
-    const char *why = launch->decision.whole_because;
-    size_t working = 0;
-    for (size_t m = 0; m < device->member_count; m++)
-        working += launch->groups_run[m] > 0;
-    launch->command.event->split = working > 1;
-    if (launch->executable->is_reference)
+    struct yk_launch_count *count = &launch->count;
+    if (memcmp(count->groups, launch->groups_run, sizeof count->groups) == 0)
         return;
-    if (!entry->tally)
-        entry->tally = yk_report_kernel(device->report, entry->name);
-    yk_report_count_launch(device->report, entry->tally, launch->groups_run,
-                           yk_grid_group_size(&launch->grid),
-                           working > 1 ? NULL
-                           : why       ? why
-                                       : "a member refused to launch it");
+    struct yk_report *report = yk_device()->report;
+    yk_report_uncount_launch(report, launch->entry->tally, count);
+    size_t working = 0;
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
+        count->groups[m] = launch->groups_run[m];
+        working += count->groups[m] > 0;
+    }
+    if (working == 1 && !count->whole_because)
+        count->whole_because = "a member refused to launch it";
+    yk_report_count_launch(report, launch->entry->tally, count);
 }
 
 static void advise(const struct yk_launch *launch)
 {
     struct yk_device *device = yk_device();
     const struct yk_profile *profile = launch->profile;
-    size_t timed = 0;
-    for (size_t m = 0; m < device->member_count; m++)
-        timed += profile->whole[m].computing.count || profile->sliced[m].computing.count;
-    if (timed < 2)
+    if (__builtin_popcount(yk_profile_timed(profile, launch->willing)) < 2)
         return;
     yk_report_advise(device->report, launch->entry->tally, profile->weights, profile->seconds);
     if (device->calibrating)
@@ -274,7 +284,8 @@ static void learn(struct yk_command *command)
         yk_stream_close(launch->stream, launch->profile, &launch->decision, &launch->timings);
     else
         yk_profile_record(launch->profile, &launch->decision, &launch->timings);
-    count_launch(launch);
+    correct_count(launch);
+    command->event->split = !launch->count.whole_because;
     if (yk_device()->curious)
         advise(launch);
     const struct yk_decision *decision = &launch->decision;

@@ -17,6 +17,7 @@ static inline unsigned spread(const void *address)
 #include <sanitizer/asan_interface.h>
 #else
 #define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
 #endif
 
 /* The loader reads through a handle before we can check it. Keeping the last few dead objects
@@ -33,7 +34,11 @@ struct yk_destructor {
 static const void *dispatch_table;
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct yk_object *registry;
-static struct yk_object *remains[REMAINS];
+/* The spare is the last to have left the others. An event for each launch needs no allocator. */
+static struct remains {
+    struct yk_object *object;
+    size_t size;
+} remains[REMAINS], spare;
 /* Some of the registry, to be looked up without its lock. */
 static _Atomic(struct yk_object *) recent[RECENT];
 static uint64_t births, deaths;
@@ -58,16 +63,25 @@ static void remember(struct yk_object *object)
 
 void *yk_object_new(enum yk_object_type type, size_t size, void (*clear)(void *object))
 {
-    struct yk_object *object = calloc(1, size);
-    if (!object)
-        return NULL;
+    pthread_mutex_lock(&registry_lock);
+    struct yk_object *object = spare.object;
+    if (spare.size == size) {
+        spare = (struct remains){0};
+        ASAN_UNPOISON_MEMORY_REGION(object, size);
+        memset(object, 0, size);
+    } else {
+        pthread_mutex_unlock(&registry_lock);
+        object = calloc(1, size);
+        if (!object)
+            return NULL;
+        pthread_mutex_lock(&registry_lock);
+    }
     object->dispatch = dispatch_table;
     object->type = type;
-    object->references = 1;
+    atomic_init(&object->references, 1);
+    object->size = size;
     object->clear = clear;
     object->self = object;
-
-    pthread_mutex_lock(&registry_lock);
     object->serial = ++births;
     HASH_ADD_PTR(registry, self, object);
     bool added = object->hh.tbl != NULL;
@@ -112,11 +126,12 @@ static void destroy(struct yk_object *object)
     HASH_DELETE(hh, registry, object);
     if (*slot_of(object) == object)
         atomic_store_explicit(slot_of(object), NULL, memory_order_release);
+    struct yk_object *unwanted = spare.object;
+    spare = remains[deaths % REMAINS];
+    remains[deaths++ % REMAINS] = (struct remains){object, object->size};
     ASAN_POISON_MEMORY_REGION(&object->type, sizeof *object - sizeof object->dispatch);
-    struct yk_object *oldest = remains[deaths % REMAINS];
-    remains[deaths++ % REMAINS] = object;
     pthread_mutex_unlock(&registry_lock);
-    free(oldest);
+    free(unwanted);
 }
 
 void *yk_retain(void *object)

@@ -26,6 +26,7 @@ struct yk_object {
     atomic_uint application_references;
     atomic_uint references; /* the application's and our own */
     uint64_t serial;        /* tells it from a later object at the same address */
+    size_t size;
     void (*clear)(void *object);
     struct yk_destructor *destructors;
     struct yk_object *self, *next_dead;

@@ -245,6 +245,10 @@ bool yk_kernel_set(struct yk_kernel *kernel, size_t index, const struct yk_actua
 {
     struct yk_actual *own = &kernel->actuals[index];
     void *value = own->value;
+    if (own->set && own->size == actual->size && own->handle == actual->handle &&
+        own->serial == actual->serial &&
+        (!actual->value || memcmp(value, actual->value, actual->size) == 0))
+        return true;
     if (actual->value) {
         value = own->size == actual->size ? value : realloc(value, actual->size);
         if (!value)
@@ -254,6 +258,7 @@ bool yk_kernel_set(struct yk_kernel *kernel, size_t index, const struct yk_actua
     *own = *actual;
     own->set = true;
     own->value = value;
+    kernel->changes++;
     return true;
 }
 

@@ -53,6 +53,7 @@ struct yk_kernel {
     struct yk_program *program;
     struct yk_executable *executable;
     struct yk_entry *entry;
+    uint64_t changes; /* of its arguments */
     struct yk_actual actuals[];
 };
 

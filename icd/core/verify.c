@@ -45,7 +45,8 @@ bool yk_verify_wants(const struct yk_launch *launch)
     const struct yk_entry *entry = launch->entry;
     const uint64_t *groups = launch->grid.groups;
     return yk_verifying() && entry->facts && !entry->facts->whole_because &&
-           entry->policy.split != YK_SPLIT_NEVER && __builtin_popcount(launch->able) > 1 &&
+           entry->policy.split != YK_SPLIT_NEVER &&
+           __builtin_popcount(yk_launch_able_members(launch)) > 1 &&
            groups[0] * groups[1] * groups[2] > 1;
 }
 

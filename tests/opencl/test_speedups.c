@@ -215,6 +215,63 @@ static void tiny_launches_are_all_run_and_counted_on_either_kind_of_driver(void)
     }
 }
 
+static void add_often(cl_kernel kernel, cl_uint *model, cl_uint amount)
+{
+    const size_t words = TINY;
+    for (int i = 0; i < 20; i++) {
+        OK(clEnqueueNDRangeKernel(cl.queue, kernel, 1, NULL, &words, NULL, NO_EVENTS));
+        OK(clFinish(cl.queue));
+        for (size_t w = 0; w < words; w++)
+            model[w] += amount;
+    }
+}
+
+static void change_one_thing_between_repeats(void)
+{
+    cl_program program = new_program("kernel void add(global uint *v, uint amount) {"
+                                     "  v[get_global_id(0)] += amount; }");
+    build_program(program, "");
+    cl_kernel add = kernel_of(program, "add"), twin = kernel_of(program, "add");
+    cl_uint *model = random_words(TINY), *other = random_words(TINY);
+    cl_mem values = buffer_of(model, TINY);
+    cl_mem brief = clCreateBuffer(cl.context, CL_MEM_COPY_HOST_PTR, BYTES(TINY), other, NULL);
+    set_arguments(add, "bu", values, 1);
+    set_arguments(twin, "bu", brief, 100);
+    add_often(add, model, 1);
+    add_often(twin, other, 100);
+    add_often(add, model, 1);
+    set_arguments(add, "bu", values, 7);
+    add_often(add, model, 7);
+    OK(clEnqueueFillBuffer(cl.queue, values, model, BYTES(1), BYTES(1), BYTES(1), NO_EVENTS));
+    model[1] = model[0];
+    add_often(add, model, 7);
+    assert_holds(values, model, TINY);
+    add_often(twin, other, 100);
+    assert_holds(brief, other, TINY);
+    add_often(twin, other, 100);
+    OK(clReleaseMemObject(brief));
+    assert_int_equal(clEnqueueNDRangeKernel(cl.queue, twin, 1, NULL, SIZES(TINY), NULL, NO_EVENTS),
+                     CL_INVALID_KERNEL_ARGS);
+}
+
+static void a_repeated_launch_notices_each_change(void)
+{
+    const cJSON *kernel = kernel_in(run_job(&left_alone, change_one_thing_between_repeats), "add");
+    assert_int_equal(count_in(kernel, "launches"), 7 * 20);
+}
+
+static void leave_a_launch_running(void)
+{
+    open_client();
+    launch_churn(cl.queue, random_buffer(LARGE / 16), LARGE / 16, 2000);
+}
+
+static void a_launch_that_outlasts_main_is_in_the_report(void)
+{
+    assert_int_equal(run_process(&private_pair, leave_a_launch_running), 0);
+    assert_int_equal(count_in(kernel_in(last_report(), "churn"), "launches"), 1);
+}
+
 static void profiling_a_program_keeps_profiles_and_prints_ratios(void)
 {
     const struct result result = run_command(
@@ -259,6 +316,8 @@ int main(int count, char **arguments)
     ADD_TEST(a_large_copy_does_not_queue_behind_a_launch);
     ADD_TEST(a_first_launch_that_may_be_long_is_dealt_out_in_pieces);
     ADD_TEST(tiny_launches_are_all_run_and_counted_on_either_kind_of_driver);
+    ADD_TEST(a_repeated_launch_notices_each_change);
+    ADD_TEST(a_launch_that_outlasts_main_is_in_the_report);
     ADD_TEST(profiling_a_program_keeps_profiles_and_prints_ratios);
     ADD_TEST(profiling_the_members_gives_a_configuration_that_splits);
     ADD_TEST(profiling_says_when_there_was_nothing_to_measure);

@@ -98,7 +98,7 @@ static void chosen_local_sizes_divide_the_range_and_keep_the_limits(void **state
             global[d] = d < grid.dimensions ? 1 + below(&seed, 5000) : 1;
             item_limits[d] = 1 + below(&seed, 1024);
         }
-        yk_choose_local_size(&grid, global, limit, item_limits);
+        yk_choose_local_size(&grid, global, limit, item_limits, round % 2);
         assert_in_range(yk_grid_group_size(&grid), 1, limit);
         for (size_t d = 0; d < 3; d++) {
             assert_int_equal(grid.local[d] * grid.groups[d], global[d]);

@@ -314,6 +314,8 @@ static void version_1_of_the_stored_text_is_read(void **state)
     yk_restore_profiles(text, first_profile, NULL);
     yk_restore_machine(text, world.links, world.priors);
     const struct yk_profile *profile = &world.profiles[0];
+    const struct yk_grid grid = {2, {0}, {32, 8, 1}, {100, 5, 1}};
+    assert_int_equal(yk_profile_key(&grid, 20), 0x41460C2000);
     assert_int_equal(profile->launches_before, 20);
     assert_int_equal(profile->retries, 1);
     assert_float_equal(profile->seconds_whole * 1e3, 8, 1e-4);

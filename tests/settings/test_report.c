@@ -42,10 +42,13 @@ static void the_report_has_the_documented_shape(void **state)
     yk_report_kernel(report, "never_launched");
     struct yk_kernel_tally *blur = yk_report_kernel(report, "blur");
     assert_ptr_equal(blur, yk_report_kernel(report, "blur"));
-    yk_report_count_launch(report, blur, (uint64_t[]){7, 3}, 64, NULL);
-    yk_report_count_launch(report, blur, (uint64_t[]){1, 0}, 2, "too small to gain");
-    yk_report_count_launch(report, blur, (uint64_t[]){1, 0}, 2, "too small to gain");
-    yk_report_count_launch(report, NULL, (uint64_t[]){1, 1}, 1, NULL);
+    yk_report_count_launch(report, blur, &(struct yk_launch_count){{7, 3}, 64, NULL});
+    yk_report_count_launch(report, blur, &(struct yk_launch_count){{1, 0}, 2, "too small to gain"});
+    yk_report_count_launch(report, blur, &(struct yk_launch_count){{1, 0}, 2, "too small to gain"});
+    const struct yk_launch_count as_planned = {{0, 5}, 2, "it ran otherwise"};
+    yk_report_count_launch(report, blur, &as_planned);
+    yk_report_uncount_launch(report, blur, &as_planned);
+    yk_report_count_launch(report, NULL, &(struct yk_launch_count){{1, 1}, 1, NULL});
     assert_string_equal(
         written(report),
         "{\"format\":1,\"members\":[{\"name\":\"gpu\",\"device\":\"Big\",\"memory\":\"private\","
@@ -64,7 +67,8 @@ static void names_stay_text_and_become_valid_utf8(void **state)
     struct yk_report *report = yk_report_new();
     yk_report_add_member(report, "\xff\"", "\xc3\xa9 \xc0\xaf \xed\xa0\x80 \xf0\x9f\x90\x82\n\xe2",
                          false);
-    yk_report_count_launch(report, yk_report_kernel(report, "k\x80"), (uint64_t[]){1}, 1, "\xfe");
+    yk_report_count_launch(report, yk_report_kernel(report, "k\x80"),
+                           &(struct yk_launch_count){{1}, 1, "\xfe"});
     const char *text = written(report);
     assert_non_null(strstr(text, "\"device\":\"\xc3\xa9 ?? ??? \xf0\x9f\x90\x82\\n?\""));
     assert_non_null(strstr(text, "\"name\":\"k?\""));
@@ -75,7 +79,8 @@ static void names_stay_text_and_become_valid_utf8(void **state)
 static void *count_many(void *report)
 {
     for (int i = 0; i < 10000; i++) {
-        yk_report_count_launch(report, yk_report_kernel(report, "k"), (uint64_t[]){1, 2}, 1, NULL);
+        yk_report_count_launch(report, yk_report_kernel(report, "k"),
+                               &(struct yk_launch_count){{1, 2}, 1, NULL});
         yk_report_count_step(report, 1, 3, 0, 0);
     }
     return NULL;
