@@ -323,3 +323,14 @@ bool yk_step_await(cl_event event, const struct yk_member *member)
     calls->clReleaseEvent(event);
     return verdict == CL_SUCCESS;
 }
+
+bool yk_step_confirm(cl_event event, const struct yk_member *member)
+{
+    cl_int status = CL_RUNNING;
+    member->calls->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                                  NULL);
+    if (status != CL_COMPLETE)
+        return yk_step_await(event, member);
+    member->calls->clReleaseEvent(event);
+    return true;
+}

@@ -107,6 +107,9 @@ void yk_step_enqueue(struct yk_step *step, struct yk_lane *lane);
 /* Waits for an event of a step, releases it, and returns whether its command succeeded. */
 bool yk_step_await(cl_event event, const struct yk_member *member);
 
+/* The same, quicker for an event that is likely to be complete. */
+bool yk_step_confirm(cl_event event, const struct yk_member *member);
+
 /* Carries out any step but a run, on those copies of its source and target. */
 void yk_step_run_in(struct yk_step *step, unsigned char *source, unsigned char *target);
 

@@ -300,21 +300,22 @@ void yk_worker_end_claim(struct yk_worker *worker)
     unlock_and_wake(worker, worker->waiting || worker->paused);
 }
 
-bool yk_worker_run_now(struct yk_worker *worker, struct yk_step *step)
+bool yk_worker_run_now(struct yk_worker *worker, struct yk_step *step, bool timed)
 {
     pthread_mutex_lock(&worker->lock);
     bool taken = is_free(worker) && !worker->in_driver;
     if (taken) {
         step->last_event = NULL;
         step->run.boxes_taken = 0;
-        step->started = yk_nanoseconds();
+        if (timed)
+            step->started = yk_nanoseconds();
         yk_step_enqueue(step, worker->lane);
         taken = step->last_event;
     }
-    if (taken) {
-        bool succeeded = yk_step_await(step->last_event, worker->lane->member);
-        stamp(worker, step, succeeded, yk_nanoseconds());
-    }
+    if (taken && !yk_step_confirm(step->last_event, worker->lane->member))
+        step->status = CL_OUT_OF_RESOURCES;
+    if (taken && timed)
+        step->finished = yk_nanoseconds();
     pthread_mutex_unlock(&worker->lock);
     return taken;
 }

@@ -24,8 +24,9 @@ bool yk_worker_start_claimed(struct yk_worker *worker, struct yk_step *step, boo
 void yk_worker_end_claim(struct yk_worker *worker);
 
 /* Runs a launch of one box to its end, on this thread. Returns false, with nothing done, if the
- * lane is busy or the driver refuses. The step may have run before. */
-bool yk_worker_run_now(struct yk_worker *worker, struct yk_step *step);
+ * lane is busy or the driver refuses. The step may have run before, and keeps those times unless it
+ * is timed. */
+bool yk_worker_run_now(struct yk_worker *worker, struct yk_step *step, bool timed);
 
 /* While somebody is waiting, the worker is never lazy. */
 void yk_worker_count_waiter(struct yk_worker *worker, int change);

@@ -5,6 +5,8 @@
 #define MOST_ARGUMENTS 32
 /* Then one takes the usual way, so that the scheduler has its say. */
 #define LAUNCHES_IN_A_ROW 1023
+/* Of launches that are all alike, the others count as long as the last one that was timed. */
+#define ONE_TIMED_IN 8
 
 /* While none of this changes, a launch's buffers stay at hand and its driver keeps them bound. */
 struct circumstances {
@@ -140,7 +142,8 @@ static bool run(const struct yk_kernel *kernel, cl_int *status)
     if (!same && (yk_kernel_scalars(kernel) != repeat->scalars ||
                   !bind(kernel, repeat->member, repeat->bindings, repeat->memories)))
         return false;
-    if (!yk_worker_run_now(device->workers[repeat->member], &repeat->step))
+    bool timed = !same || entry->work_is_guessed || entry->repeats_left % ONE_TIMED_IN == 0;
+    if (!yk_worker_run_now(device->workers[repeat->member], &repeat->step, timed))
         return false;
     if (!same)
         note_uses(entry);
