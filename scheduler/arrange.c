@@ -31,9 +31,19 @@ static struct yk_cut cut_along(const struct yk_request *request, const double *w
     return yk_cut_by_shares(request->grid, axis, &shares);
 }
 
+struct yk_price yk_price_of(const struct yk_request *request, const struct yk_cut *cut)
+{
+    struct yk_traffic traffic = {0};
+    request->quote(cut, &traffic, request->context);
+    struct yk_price price = {.seconds = yk_traffic_seconds(request->links, &traffic)};
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        price.bytes += (double)(traffic.in[m].bytes + traffic.out[m].bytes);
+    return price;
+}
+
 static double overhead(const struct yk_request *request, const struct yk_cut *cut)
 {
-    double seconds = request->price(cut, request->context);
+    double seconds = yk_price_of(request, cut).seconds;
     for (size_t i = 0; i < cut->count; i++) {
         struct yk_box boxes[YK_MAX_BOXES];
         seconds +=

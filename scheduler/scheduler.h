@@ -43,8 +43,9 @@ struct yk_request {
 
     struct yk_fitness (*judge)(const struct yk_cut *cut, void *context);
     double judge_seconds; /* what that takes for a cut that is new */
-    /* The seconds of copying that the cut needs before it can run. */
-    double (*price)(const struct yk_cut *cut, void *context);
+    /* Adds the copies that the cut needs before it can run. */
+    void (*quote)(const struct yk_cut *cut, struct yk_traffic *traffic, void *context);
+    const struct yk_link *links;
     void *context;
 };
 

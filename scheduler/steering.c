@@ -17,10 +17,10 @@
 #define SHIFT_SECONDS 2.5e-3
 #define MOST_SHIFT_DOUBLINGS 6
 #define TREND_PATIENCES 8
-/* It must also have lost this many times the price of its copies, up to a limit. A cut that has
- * been seen to balance is held far longer: speeds that differ now are likely to come back. */
-#define PRICES_AT_FIRST 30
-#define PRICES_ONCE_PROVEN 1000
+/* Or this much for each byte, if that is more, up to a limit. A cut that has been seen to balance
+ * is held far longer: speeds that differ now are likely to come back. */
+#define SECONDS_A_BYTE_AT_FIRST 5e-9
+#define SECONDS_A_BYTE_ONCE_PROVEN 250e-9
 #define MOST_PATIENCE_SECONDS 0.5
 #define PROVEN_TREND_SECONDS 2.5
 /* A cut that computes this much longer than one member alone would is not held at all. */
@@ -28,6 +28,7 @@
 /* Half of what a split has gained, up to this, it may lose again before it is given up. */
 #define MOST_CREDIT_SECONDS 0.25
 #define SHIFT_JUDGINGS 8
+#define FIRST_STRIDE 0.5
 #define LEAST_STRIDE (1.0 / 16)
 /* While one member takes this much longer than another, a few shifts come before any verdict. */
 #define LOPSIDED 1.5
@@ -60,6 +61,19 @@ static double stride_towards(const struct yk_profile *profile, const double *tar
     return stride;
 }
 
+/* Both times are from slices, since the machine may have been quicker when it last ran whole. */
+static bool is_intolerable(const struct yk_profile *profile)
+{
+    double longest = 0, alone = INFINITY;
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
+        if (profile->weights[m] <= 0)
+            continue;
+        longest = fmax(longest, profile->weights[m] * profile->sliced[m].computing.median);
+        alone = fmin(alone, profile->sliced[m].computing.median);
+    }
+    return longest > INTOLERABLE * alone;
+}
+
 static bool is_lopsided(const struct yk_profile *profile)
 {
     double longest = 0, shortest = INFINITY;
@@ -88,12 +102,13 @@ static double noise(const struct yk_profile *profile)
     return error;
 }
 
-static double extra_price(struct yk_profile *profile, const struct yk_request *request,
-                          const struct yk_cut *moved)
+static struct yk_price extra_price(struct yk_profile *profile, const struct yk_request *request,
+                                   const struct yk_cut *moved)
 {
     struct yk_cut kept;
     yk_arrange(profile, request, profile->weights, &kept);
-    return request->price(moved, request->context) - request->price(&kept, request->context);
+    struct yk_price with = yk_price_of(request, moved), without = yk_price_of(request, &kept);
+    return (struct yk_price){with.seconds - without.seconds, with.bytes - without.bytes};
 }
 
 /* One launch rarely repays moving its data, but a loop does: the gain forgone adds up until it
@@ -101,7 +116,7 @@ static double extra_price(struct yk_profile *profile, const struct yk_request *r
 bool yk_move_pays(struct yk_profile *profile, const struct yk_request *request,
                   const struct yk_cut *moved, double gain)
 {
-    double cost = extra_price(profile, request, moved);
+    double cost = extra_price(profile, request, moved).seconds;
     profile->forgone += gain;
     double to_come = (double)profile->launches_before - (double)profile->launches;
     return request->curious || fmax(profile->forgone, gain * to_come / 2) >= cost;
@@ -155,34 +170,25 @@ static void shift(struct yk_profile *profile, const struct yk_request *request,
     if (profile->imbalance < fmax(profile->shift_price, SHIFT_JUDGINGS * request->judge_seconds))
         return;
     double weights[YK_MAX_MEMBERS], stride = stride_towards(profile, target);
+    /* What suggests a first shift may be a passing spell. */
+    if (!loose && profile->shifts == 0 && !is_intolerable(profile))
+        stride = fmin(stride, FIRST_STRIDE);
     yk_profile_approach(profile, target, stride, weights);
     struct yk_cut cut;
     if (yk_arrange(profile, request, weights, &cut).why_unsafe)
         return;
-    double cost = extra_price(profile, request, &cut);
-    bool lasting = cost > 0 && !loose;
-    double prices = profile->proven ? PRICES_ONCE_PROVEN : PRICES_AT_FIRST;
+    struct yk_price price = extra_price(profile, request, &cut);
+    bool lasting = price.seconds > 0 && !loose;
+    double held =
+        price.bytes * (profile->proven ? SECONDS_A_BYTE_ONCE_PROVEN : SECONDS_A_BYTE_AT_FIRST);
     profile->shift_price =
-        cost + (lasting ? fmax(patience(profile), fmin(prices * cost, MOST_PATIENCE_SECONDS)) : 0);
+        price.seconds + (lasting ? fmax(patience(profile), fmin(held, MOST_PATIENCE_SECONDS)) : 0);
     if (profile->imbalance < profile->shift_price)
         return;
     profile->lopsided_shifts = is_lopsided(profile) ? profile->lopsided_shifts + 1 : 0;
     yk_profile_shift(profile, target, stride);
     profile->leading = true;
     profile->shifts += lasting;
-}
-
-/* Both times are from slices, since the machine may have been quicker when it last ran whole. */
-static bool is_intolerable(const struct yk_profile *profile)
-{
-    double longest = 0, alone = INFINITY;
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
-        if (profile->weights[m] <= 0)
-            continue;
-        longest = fmax(longest, profile->weights[m] * profile->sliced[m].computing.median);
-        alone = fmin(alone, profile->sliced[m].computing.median);
-    }
-    return longest > INTOLERABLE * alone;
 }
 
 static void rebalance(struct yk_profile *profile, const struct yk_request *request, double *target,
@@ -213,7 +219,7 @@ static bool costs_its_neighbour_more(struct yk_profile *profile, const struct yk
                                      const struct yk_cut *whole, double gain)
 {
     return request->neighbour && request->neighbour->gain > gain &&
-           extra_price(profile, request, whole) > gain;
+           extra_price(profile, request, whole).seconds > gain;
 }
 
 void yk_reconsider(struct yk_profile *profile, const struct yk_request *request, double *target,
@@ -257,7 +263,7 @@ bool yk_follow_data(struct yk_profile *profile, const struct yk_request *request
     if (!members || members & ~request->able || (request->always && members != request->able))
         return false;
     struct yk_fitness fitness = yk_arrange(profile, request, theirs, &cut);
-    double saved = fitness.why_unsafe ? 0 : -extra_price(profile, request, &cut);
+    double saved = fitness.why_unsafe ? 0 : -extra_price(profile, request, &cut).seconds;
     double slower = yk_predict_computing(profile, request, theirs) +
                     (profile->joining.count ? 0 : fitness.merge_seconds) -
                     yk_predict_computing(profile, request, profile->weights);

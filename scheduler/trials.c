@@ -14,7 +14,7 @@
 /* A try that goes wrong costs a few launches. This many must have run to make up for it. */
 #define LAUNCHES_PER_TRY 300
 /* Running whole for comparison costs one launch. It is for members that may come this close. */
-#define LAUNCHES_PER_COMPARISON 40
+#define LAUNCHES_PER_COMPARISON 50
 #define WORTH_COMPARING 3
 /* Data that is tied to the cut moves for a comparison only in this part of a launch's time. */
 #define CHEAP_MOVE 0.02
@@ -108,11 +108,11 @@ bool yk_is_time_to_compare(struct yk_profile *profile, const struct yk_request *
     yk_cut_whole(request->grid, yk_quickest(profile, request, unknown, &alone), whole);
     double stake = fmax(alone - together, together / 4);
     double allowance = ldexp(profile->seconds - profile->seconds_at_comparison,
-                             -2 * (int)YK_MIN(profile->comparisons / 2, 10)) /
+                             -2 * (int)YK_MIN(profile->comparisons, 10)) /
                        LAUNCHES_PER_COMPARISON;
     if (alone > WORTH_COMPARING * together || stake > allowance)
         return false;
-    double price = request->price(whole, request->context);
+    double price = yk_price_of(request, whole).seconds;
     bool affordable = loose || price <= CHEAP_MOVE * together;
     if (affordable && stake + price > allowance)
         return false;
@@ -136,10 +136,10 @@ void yk_choose_one(struct yk_profile *profile, const struct yk_request *request)
         size_t next = yk_quickest(profile, request, untried, &seconds);
         yk_cut_whole(request->grid, next, &cut);
         double now = yk_predict(profile, request, profile->weights);
-        if (request->curious || (profile->seconds_whole >= SECONDS_BEFORE_LONG_SHOT &&
-                                 profile->seconds_whole >=
-                                     LAUNCHES_PER_TRY * (fmax(seconds - now, now / 6) +
-                                                         request->price(&cut, request->context)))) {
+        if (request->curious ||
+            (profile->seconds_whole >= SECONDS_BEFORE_LONG_SHOT &&
+             profile->seconds_whole >= LAUNCHES_PER_TRY * (fmax(seconds - now, now / 6) +
+                                                           yk_price_of(request, &cut).seconds))) {
             yk_only(next, target);
             yk_lead_to(profile, target);
             profile->seconds_whole = 0;

@@ -60,17 +60,15 @@ static struct yk_fitness judge(const struct yk_cut *cut, void *context)
     };
 }
 
-static double price(const struct yk_cut *cut, void *context)
+static void quote(const struct yk_cut *cut, struct yk_traffic *traffic, void *context)
 {
     const struct yk_launch *launch = context;
     const struct yk_layout *layout = yk_layout_of(launch, cut);
-    struct yk_traffic traffic = {0};
     for (size_t s = 0; layout && s < cut->count; s++)
         for (size_t r = 0; r < launch->root_count; r++)
             yk_holders_quote(&launch->roots[r]->contents->holders,
                              yk_memory_place(launch->roots[r], cut->slices[s].member),
-                             &yk_layout_touch(layout, s, r)->need, &traffic);
-    return yk_traffic_seconds(links_for(launch), &traffic);
+                             &yk_layout_touch(layout, s, r)->need, traffic);
 }
 
 static double work_of(const struct yk_launch *launch)
@@ -131,7 +129,8 @@ static struct yk_request request_for(struct yk_launch *launch, double work)
         .neighbour = neighbour_of(launch),
         .judge = judge,
         .judge_seconds = launch->entry->layout_seconds,
-        .price = price,
+        .quote = quote,
+        .links = links_for(launch),
         .context = launch,
     };
 }

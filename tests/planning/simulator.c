@@ -54,19 +54,17 @@ static struct yk_fitness judge(const struct yk_cut *cut, void *context)
     return fitness;
 }
 
-static double price(const struct yk_cut *cut, void *context)
+static void quote(const struct yk_cut *cut, struct yk_traffic *traffic, void *context)
 {
     const struct launch *launch = context;
-    struct yk_traffic traffic = {0};
     for (const struct yk_slice *slice = cut->slices; slice < cut->slices + cut->count; slice++) {
         for (size_t b = 0; b < SIM_MOST; b++) {
             struct yk_band storage;
             const struct yk_region need = part_of(launch, b, slice, false, &storage);
             assert_true(yk_holders_quote(&launch->world->holders[b],
-                                         place_of(launch->world, slice->member), &need, &traffic));
+                                         place_of(launch->world, slice->member), &need, traffic));
         }
     }
-    return yk_traffic_seconds(launch->world->links, &traffic);
 }
 
 static bool take_move(const struct yk_move *move, void *context)
@@ -222,7 +220,8 @@ static double launch_kernel(struct sim_world *world, size_t index)
         .ratios = world->ratios,
         .neighbour = neighbour_of(&launch),
         .judge = judge,
-        .price = price,
+        .quote = quote,
+        .links = world->links,
         .context = &launch,
     };
     struct yk_decision decision;
