@@ -121,6 +121,8 @@ static void adopt(struct yk_profile *profile, const double *weights, double stri
     if (!same_members) {
         profile->shifts = profile->lopsided_shifts = 0;
         profile->gain = profile->credit = 0;
+        profile->seconds_at_comparison = profile->seconds;
+        profile->comparisons = 0;
     }
     /* A stored proof outlasts the whole launches with which a process may begin. */
     profile->proven &= same_members || !yk_is_split(profile->weights);

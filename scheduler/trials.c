@@ -13,9 +13,11 @@
 #define SECONDS_BEFORE_LONG_SHOT 3.0
 /* A try that goes wrong costs a few launches. This many must have run to make up for it. */
 #define LAUNCHES_PER_TRY 300
-/* Running whole for comparison costs one launch. It is for members that may come this close. */
+/* Running whole for comparison costs one launch. It is for members that have not lately done so
+ * and may come this close, and for a close rival, which may have been timed at a bad moment. */
 #define LAUNCHES_PER_COMPARISON 50
 #define WORTH_COMPARING 3
+#define CLOSE_RIVAL 1.5
 /* Data that is tied to the cut moves for a comparison only in this part of a launch's time. */
 #define CHEAP_MOVE 0.02
 /* A loop whose length depends on data may be this much longer than the analysis guesses. */
@@ -102,10 +104,16 @@ bool yk_is_time_to_compare(struct yk_profile *profile, const struct yk_request *
         unknown |= (uint32_t)(profile->weights[m] > 0 && (!samples->count || samples->outdated))
                    << m;
     }
-    if (!unknown || profile->measured < YK_SETTLED_LAUNCHES)
+    if (profile->measured < YK_SETTLED_LAUNCHES)
         return false;
     double alone, together = yk_predict(profile, request, profile->weights);
-    yk_cut_whole(request->grid, yk_quickest(profile, request, unknown, &alone), whole);
+    size_t member = yk_quickest(profile, request, yk_weighted_members(profile->weights), &alone);
+    if (alone > CLOSE_RIVAL * together) {
+        if (!unknown)
+            return false;
+        member = yk_quickest(profile, request, unknown, &alone);
+    }
+    yk_cut_whole(request->grid, member, whole);
     double stake = fmax(alone - together, together / 4);
     double allowance = ldexp(profile->seconds - profile->seconds_at_comparison,
                              -2 * (int)YK_MIN(profile->comparisons, 10)) /
@@ -118,9 +126,11 @@ bool yk_is_time_to_compare(struct yk_profile *profile, const struct yk_request *
         return false;
     profile->seconds_at_comparison = profile->seconds;
     profile->comparisons++;
-    if (affordable)
-        profile->credit = 0;
-    return affordable;
+    if (!affordable)
+        return false;
+    profile->credit = 0;
+    profile->whole[member].computing.outdated = true;
+    return true;
 }
 
 /* A kernel that cannot be split may still be quicker on another member. Only a whole launch there

@@ -187,6 +187,17 @@ static void members_that_slow_each_other_are_found_out(void **state)
     assert_true(sim_rounds(&world, 500) < 0.1 * 1.01);
 }
 
+static void a_member_that_was_timed_at_a_bad_moment_is_timed_again(void **state)
+{
+    WORLD(0.005, 0.005);
+    world.members[0].speed = 0.55;
+    sim_rounds(&world, 1);
+    world.members[0].speed = 1;
+    world.crowding = 1.5;
+    sim_rounds(&world, 60);
+    assert_true(sim_rounds(&world, 200) < 0.005 * 1.02);
+}
+
 static void a_stream_takes_no_easy_groups_for_speed(void **state)
 {
     const struct yk_grid grid = {1, {0}, {1, 1, 1}, {1000, 1, 1}};
@@ -348,6 +359,7 @@ int main(void)
         cmocka_unit_test(a_proven_cut_that_loses_to_one_member_changes_at_once),
         cmocka_unit_test(a_split_that_has_gained_outlasts_a_bad_moment),
         cmocka_unit_test(members_that_slow_each_other_are_found_out),
+        cmocka_unit_test(a_member_that_was_timed_at_a_bad_moment_is_timed_again),
         cmocka_unit_test(a_stream_takes_no_easy_groups_for_speed),
         cmocka_unit_test(a_cut_finds_dense_work_between_unequal_members),
         cmocka_unit_test(data_moves_only_once_a_loop_repays_it),
