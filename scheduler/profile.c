@@ -113,7 +113,7 @@ static void adopt(struct yk_profile *profile, const double *weights, double stri
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
         struct yk_pace *pace = &profile->sliced[m];
         /* Work may be uneven, so a slice that changes much must be timed anew. */
-        if (split && profile->has_weights && weights[m] > 0 &&
+        if (split && profile->launches > 0 && weights[m] > 0 &&
             fabs(weights[m] - profile->weights[m]) > 0.04 * stride * weights[m])
             pace->computing.outdated = pace->fetching.outdated = pace->delivering.outdated = true;
         profile->last_shift[m] = same_members ? weights[m] - profile->weights[m] : 0;
@@ -126,7 +126,7 @@ static void adopt(struct yk_profile *profile, const double *weights, double stri
     }
     /* A stored proof outlasts the whole launches with which a process may begin. */
     profile->proven &= same_members || !yk_is_split(profile->weights);
-    profile->joining.outdated |= split && profile->has_weights && !same_members;
+    profile->joining.outdated |= split && profile->launches > 0 && !same_members;
     profile->stream_waits.outdated = true;
     memmove(profile->weights, weights, sizeof profile->weights);
     memcpy(profile->trend, profile->weights, sizeof profile->trend);

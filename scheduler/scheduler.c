@@ -60,8 +60,11 @@ static bool wants_streaming(const struct yk_profile *profile, const struct yk_re
     double alone = yk_whole_seconds(profile, request, &quickest);
     if (request->always || !fitness->independent || !yk_is_split(profile->weights))
         return false;
+    /* The cut that its data lies in is a better guess, and dearer to leave. */
+    bool placed = request->neighbour && yk_is_split(request->neighbour->shares);
     if (untried || (profile->launches == 0 && alone >= LONG_SECONDS))
-        return yk_feared_seconds(profile, request, &quickest) >= YK_STREAM_SECONDS;
+        return yk_feared_seconds(profile, request, &quickest) >=
+               (placed ? LONG_SECONDS : YK_STREAM_SECONDS);
     /* The last piece of a wide member leaves most of it idle. */
     double seconds = yk_predict_computing(profile, request, profile->weights), idle = 0;
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)

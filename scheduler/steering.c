@@ -27,6 +27,8 @@
 #define INTOLERABLE 1.15
 /* Half of what a split has gained, up to this, it may lose again before it is given up. */
 #define MOST_CREDIT_SECONDS 0.25
+/* The part of its time that a kernel gives for a cut that moves nothing between it and another. */
+#define WORTH_OF_AGREEING 0.05
 #define SHIFT_JUDGINGS 8
 #define FIRST_STRIDE 0.5
 #define LEAST_STRIDE (1.0 / 16)
@@ -131,7 +133,8 @@ double yk_gain_of(const struct yk_profile *profile, const struct yk_request *req
 void yk_lead_to(struct yk_profile *profile, const double *target)
 {
     yk_profile_adopt(profile, target);
-    profile->leading = true;
+    /* A stored cut is no news to the others, which have stored theirs. */
+    profile->leading = profile->launches > 0;
 }
 
 static bool is_convincing(const struct yk_profile *profile, const struct yk_request *request,
@@ -264,11 +267,13 @@ bool yk_follow_data(struct yk_profile *profile, const struct yk_request *request
         return false;
     struct yk_fitness fitness = yk_arrange(profile, request, theirs, &cut);
     double saved = fitness.why_unsafe ? 0 : -extra_price(profile, request, &cut).seconds;
+    double own = yk_predict_computing(profile, request, profile->weights);
     double slower = yk_predict_computing(profile, request, theirs) +
-                    (profile->joining.count ? 0 : fitness.merge_seconds) -
-                    yk_predict_computing(profile, request, profile->weights);
-    if (saved <= fmax(slower, 0))
+                    (profile->joining.count ? 0 : fitness.merge_seconds) - own;
+    if (saved <= fmax(slower - WORTH_OF_AGREEING * own, 0))
         return false;
+    profile->proven |=
+        request->neighbour->proven && members == yk_weighted_members(profile->weights);
     profile->shifts++;
     yk_profile_adopt(profile, theirs);
     return true;

@@ -12,6 +12,8 @@
 #define BITE 0.7
 /* Dealing a piece out takes about a fifth of this. */
 #define LEAST_PIECE_SECONDS 250e-6
+/* The pieces of a shorter first launch say more about cold caches than about speeds. */
+#define TELLING_SECONDS 20e-3
 
 void yk_stream_open(struct yk_stream *stream, const struct yk_request *request,
                     const struct yk_decision *decision)
@@ -159,16 +161,25 @@ void yk_stream_close(const struct yk_stream *stream, struct yk_profile *profile,
             speed += weights[m] = stream->takers[m].groups / stream->takers[m].seconds;
     if (speed == 0)
         return;
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+    double seconds = (double)stream->total / speed, trusted[YK_MAX_MEMBERS];
+    double trust = YK_MIN(seconds / TELLING_SECONDS, 1);
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
         weights[m] /= speed;
-    yk_profile_adopt(profile, weights);
+        /* A member that turned out much weaker than guessed must not hold the others up. */
+        if (stream->takers[m].guess > YK_DISTURBANCE * weights[m] ||
+            (weights[m] > 0) != (stream->takers[m].guess > 0))
+            trust = 1;
+    }
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        trusted[m] = trust * weights[m] + (1 - trust) * stream->takers[m].guess;
+    yk_profile_adopt(profile, trusted);
     profile->leading = true;
-    profile->seconds += (double)stream->total / speed;
+    profile->seconds += seconds;
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
         if (weights[m] == 0)
             continue;
         profile->sliced[m].computing.outdated = true;
         yk_samples_add(&profile->sliced[m].computing,
-                       1 / (weights[m] * speed * decision->operations_per_group));
+                       1 / (trusted[m] * speed * decision->operations_per_group));
     }
 }
