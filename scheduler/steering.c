@@ -27,8 +27,10 @@
 #define INTOLERABLE 1.15
 /* Half of what a split has gained, up to this, it may lose again before it is given up. */
 #define MOST_CREDIT_SECONDS 0.25
-/* The part of its time that a kernel gives for a cut that moves nothing between it and another. */
-#define WORTH_OF_AGREEING 0.05
+/* Bytes that pass between two cuts mostly go back too, and stall both. So agreeing is worth this
+ * many savings more than it seems, up to this part of a launch. */
+#define AGREEING_SAVINGS 3
+#define AGREEING_PART 0.1
 #define SHIFT_JUDGINGS 8
 #define FIRST_STRIDE 0.5
 #define LEAST_STRIDE (1.0 / 16)
@@ -270,7 +272,7 @@ bool yk_follow_data(struct yk_profile *profile, const struct yk_request *request
     double own = yk_predict_computing(profile, request, profile->weights);
     double slower = yk_predict_computing(profile, request, theirs) +
                     (profile->joining.count ? 0 : fitness.merge_seconds) - own;
-    if (saved <= fmax(slower - WORTH_OF_AGREEING * own, 0))
+    if (saved <= 0 || slower >= saved + fmin(AGREEING_SAVINGS * saved, AGREEING_PART * own))
         return false;
     profile->proven |=
         request->neighbour->proven && members == yk_weighted_members(profile->weights);
