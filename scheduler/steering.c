@@ -196,24 +196,33 @@ static void shift(struct yk_profile *profile, const struct yk_request *request,
     profile->shifts += lasting;
 }
 
-static void rebalance(struct yk_profile *profile, const struct yk_request *request, double *target,
-                      bool loose)
+/* Whether data is tied to the cut shows only once it has been round the loop. */
+static void review_proof(struct yk_profile *profile, const struct yk_request *request,
+                         const double *target, bool loose)
 {
-    if (profile->proven && is_intolerable(profile)) {
+    bool ripe = profile->measured >= YK_PROVING_LAUNCHES;
+    if (!profile->proven) {
+        profile->proven =
+            ripe && !loose &&
+            !is_convincing(profile, request, target, yk_gain_of(profile, request, target));
+    } else if ((ripe && loose) || is_intolerable(profile)) {
         profile->proven = false;
         profile->shift_price = 0;
     }
-    profile->proven |=
-        !loose && profile->measured >= YK_PROVING_LAUNCHES &&
-        !is_convincing(profile, request, target, yk_gain_of(profile, request, target));
+}
+
+static void rebalance(struct yk_profile *profile, const struct yk_request *request, double *target,
+                      bool loose)
+{
+    review_proof(profile, request, target, loose);
     profile->credit = fmin(profile->credit + fmax(profile->gain, 0) / 2, MOST_CREDIT_SECONDS);
     double seconds = yk_predict(profile, request, profile->weights);
     follow_trend(profile, seconds, target);
     double gain = yk_gain_of(profile, request, target);
+    /* Over the long wait of a proven cut, good and bad spells are set against each other. */
     if (is_convincing(profile, request, target, gain))
         shift(profile, request, target, gain, loose);
-    else if (profile
-                 ->proven) /* over so long a wait, good and bad spells are set against each other */
+    else if (profile->proven)
         profile->imbalance = fmax(profile->imbalance + gain - YK_LEAST_GAIN * seconds, 0);
     else
         profile->imbalance /= 2;
@@ -225,6 +234,14 @@ static bool costs_its_neighbour_more(struct yk_profile *profile, const struct yk
 {
     return request->neighbour && request->neighbour->gain > gain &&
            extra_price(profile, request, whole).seconds > gain;
+}
+
+/* A proof may be from an earlier process, whose gains are not known. */
+static double credit_of(struct yk_profile *profile, const struct yk_request *request,
+                        const struct yk_cut *whole)
+{
+    double bytes = profile->proven ? extra_price(profile, request, whole).bytes : 0;
+    return fmax(profile->credit, fmin(bytes * SECONDS_A_BYTE_ONCE_PROVEN, MOST_CREDIT_SECONDS));
 }
 
 void yk_reconsider(struct yk_profile *profile, const struct yk_request *request, double *target,
@@ -251,7 +268,7 @@ void yk_reconsider(struct yk_profile *profile, const struct yk_request *request,
     if (!yk_arrange(profile, request, target, &cut).why_unsafe &&
         !(ends_split && costs_its_neighbour_more(profile, request, &cut, gain)) &&
         yk_move_pays(profile, request, &cut, gain) &&
-        (!ends_split || profile->forgone >= profile->credit))
+        (!ends_split || profile->forgone >= credit_of(profile, request, &cut)))
         yk_lead_to(profile, target);
 }
 

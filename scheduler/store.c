@@ -37,8 +37,6 @@ void yk_store_profile(FILE *stream, uint64_t key, const struct yk_profile *profi
             profile->launches ? profile->launches : profile->launches_before,
             whole_number(profile->seconds_whole * MICROSECONDS), profile->retries,
             figure(&profile->joining, profile->joining.mean));
-    if (profile->proven)
-        fputs("proven\n", stream);
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
         store_pace(stream, "whole", m, &profile->whole[m]);
         store_pace(stream, "sliced", m, &profile->sliced[m]);
@@ -106,8 +104,6 @@ void yk_restore_profiles(const char *text, yk_profile_source *profile_for, void 
             profile->retries = (unsigned)YK_MIN(numbers[3], UINT16_MAX);
             restore_samples(&profile->joining, numbers[4]);
         }
-        if (profile && read_line(line, "proven", numbers, 0))
-            profile->proven = true;
         bool whole = read_line(line, "whole", numbers, 4);
         if (profile && (whole || read_line(line, "sliced", numbers, 4)) &&
             numbers[0] < YK_MAX_MEMBERS) {
@@ -115,6 +111,8 @@ void yk_restore_profiles(const char *text, yk_profile_source *profile_for, void 
             restore_samples(&pace->computing, numbers[1]);
             pace->computing.usual_count =
                 (unsigned)YK_MIN(profile->launches_before, YK_USUAL_WINDOW);
+            profile->proven |=
+                !whole && profile->launches_before >= 2 * (uint64_t)YK_PROVING_LAUNCHES;
             restore_samples(&pace->fetching, numbers[2]);
             restore_samples(&pace->delivering, numbers[3]);
         }
