@@ -5,6 +5,7 @@ base = declare_dependency(
     'cache.c',
     'directive.c',
     'footprint.c',
+    'key.c',
     'log.c',
     'region.c',
     'region_algebra.c',

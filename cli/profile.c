@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/exercise.h"
 #include "cli/run.h"
+#include "cli/summary.h"
 #include "member/discovery.h"
 
 #include <stdlib.h>
@@ -13,11 +14,6 @@
 static const cJSON *item_at(const cJSON *object, const char *key)
 {
     return cJSON_GetObjectItemCaseSensitive(object, key);
-}
-
-static double number_at(const cJSON *object, const char *key)
-{
-    return cJSON_IsNumber(item_at(object, key)) ? item_at(object, key)->valuedouble : 0;
 }
 
 static const cJSON *named(const cJSON *list, const char *name)
@@ -60,7 +56,7 @@ static double sum_of(const cJSON *numbers)
 /* In tenths of a per cent, which print alike in every locale. */
 static void print_ratio(const cJSON *balance, const char *member)
 {
-    long tenths = (long)(1000 * number_at(balance, member) / sum_of(balance) + 0.5);
+    long tenths = (long)(1000 * yk_number_at(balance, member) / sum_of(balance) + 0.5);
     printf("%ld.%ld", tenths / 10, tenths % 10);
 }
 
@@ -86,10 +82,10 @@ static void print_member(const struct yk_discovery *found, const struct yk_membe
         putchar('\n');
     }
     const cJSON *counts = named(item_at(report, "members"), member->name);
-    if (number_at(counts, "copy_seconds") > 0)
+    if (yk_number_at(counts, "copy_seconds") > 0)
         printf("    # its link carried %.0f MB/s\n",
-               (number_at(counts, "bytes_in") + number_at(counts, "bytes_out")) / 1e6 /
-                   number_at(counts, "copy_seconds"));
+               (yk_number_at(counts, "bytes_in") + yk_number_at(counts, "bytes_out")) / 1e6 /
+                   yk_number_at(counts, "copy_seconds"));
 }
 
 static void print_kernels(const struct yk_roster *roster, const cJSON *kernels)

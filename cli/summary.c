@@ -8,7 +8,7 @@ static const char *text_at(const cJSON *object, const char *key)
     return text ? text : "";
 }
 
-static double number_at(const cJSON *object, const char *key)
+double yk_number_at(const cJSON *object, const char *key)
 {
     const cJSON *number = cJSON_GetObjectItemCaseSensitive(object, key);
     return cJSON_IsNumber(number) ? number->valuedouble : 0;
@@ -85,9 +85,9 @@ static void print_members(const cJSON *members, FILE *stream)
             "bytes out", "memory");
     for (const cJSON *member = members; member; member = member->next) {
         fprintf(stream, "  %-*s  %8.3f s", width, text_at(member, "name"),
-                number_at(member, "busy_seconds"));
-        print_bytes(stream, number_at(member, "bytes_in"));
-        print_bytes(stream, number_at(member, "bytes_out"));
+                yk_number_at(member, "busy_seconds"));
+        print_bytes(stream, yk_number_at(member, "bytes_in"));
+        print_bytes(stream, yk_number_at(member, "bytes_out"));
         fprintf(stream, "  %-7s  %s\n", text_at(member, "memory"), text_at(member, "device"));
     }
 }
@@ -107,7 +107,7 @@ static void print_kernels(const cJSON *kernels, FILE *stream)
     fprintf(stream, "  %-*s  launches     split  work-items\n", width, "kernel");
     for (const cJSON *kernel = kernels; kernel; kernel = kernel->next) {
         fprintf(stream, "  %-*s  %8.0f  %8.0f", width, text_at(kernel, "name"),
-                number_at(kernel, "launches"), number_at(kernel, "split"));
+                yk_number_at(kernel, "launches"), yk_number_at(kernel, "split"));
         print_shares(first_in(kernel, "work_items"), stream);
         fputc('\n', stream);
         for (const cJSON *reason = first_in(kernel, "whole_because"); reason; reason = reason->next)
@@ -125,8 +125,8 @@ void yk_summary_print(const cJSON *total, size_t processes, FILE *stream)
     const cJSON *kernels = first_in(total, "kernels");
     double launches = 0, split = 0;
     for (const cJSON *kernel = kernels; kernel; kernel = kernel->next) {
-        launches += number_at(kernel, "launches");
-        split += number_at(kernel, "split");
+        launches += yk_number_at(kernel, "launches");
+        split += yk_number_at(kernel, "split");
     }
     fprintf(stream, "yokecl: %.0f of %.0f launches split", split, launches);
     if (processes > 1)

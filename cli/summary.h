@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+/* A number in a report; 0 if there is none by that key. */
+double yk_number_at(const cJSON *object, const char *key);
+
 /* A report of nothing; NULL if memory ran out. */
 cJSON *yk_summary_new(void);
 

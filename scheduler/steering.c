@@ -32,6 +32,7 @@
 #define AGREEING_SAVINGS 3
 #define AGREEING_PART 0.1
 #define SHIFT_JUDGINGS 8
+/* Parts of the way to the weights that speeds suggest. */
 #define FIRST_STRIDE 0.5
 #define LEAST_STRIDE (1.0 / 16)
 /* While one member takes this much longer than another, a few shifts come before any verdict. */
@@ -65,29 +66,35 @@ static double stride_towards(const struct yk_profile *profile, const double *tar
     return stride;
 }
 
-/* Both times are from slices, since the machine may have been quicker when it last ran whole. */
-static bool is_intolerable(const struct yk_profile *profile)
+/* Per operation, and all from slices: the machine may have been quicker when it last ran whole. */
+struct spread {
+    double longest, shortest, alone;
+};
+
+static struct spread spread_of(const struct yk_profile *profile)
 {
-    double longest = 0, alone = INFINITY;
+    struct spread spread = {0, INFINITY, INFINITY};
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
+        double rate = profile->sliced[m].computing.median;
         if (profile->weights[m] <= 0)
             continue;
-        longest = fmax(longest, profile->weights[m] * profile->sliced[m].computing.median);
-        alone = fmin(alone, profile->sliced[m].computing.median);
+        spread.longest = fmax(spread.longest, profile->weights[m] * rate);
+        spread.shortest = fmin(spread.shortest, profile->weights[m] * rate);
+        spread.alone = fmin(spread.alone, rate);
     }
-    return longest > INTOLERABLE * alone;
+    return spread;
+}
+
+static bool is_intolerable(const struct yk_profile *profile)
+{
+    struct spread spread = spread_of(profile);
+    return spread.longest > INTOLERABLE * spread.alone;
 }
 
 static bool is_lopsided(const struct yk_profile *profile)
 {
-    double longest = 0, shortest = INFINITY;
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
-        if (profile->weights[m] <= 0)
-            continue;
-        longest = fmax(longest, profile->weights[m] * profile->sliced[m].computing.median);
-        shortest = fmin(shortest, profile->weights[m] * profile->sliced[m].computing.median);
-    }
-    return shortest > 0 && longest > LOPSIDED * shortest;
+    struct spread spread = spread_of(profile);
+    return spread.shortest > 0 && spread.longest > LOPSIDED * spread.shortest;
 }
 
 bool yk_is_finding_balance(const struct yk_profile *profile, const double *balanced)

@@ -111,7 +111,7 @@ static void plan(struct yk_event *event)
 {
     struct yk_command *command = event->command;
     command->plan_again = false;
-    happenings++;
+    yk_graph_note_happening();
     if (!event->error) {
         event->queue->weight -= command->weight;
         event->in_round = true;
@@ -211,7 +211,7 @@ void yk_graph_at_exit(void (*function)(void))
 
 void yk_event_step_over(struct yk_event *event, const struct yk_task *task)
 {
-    happenings++;
+    yk_graph_note_happening();
     if (!event->times[YK_STARTED] || task->step.started < event->times[YK_STARTED])
         event->times[YK_STARTED] = task->step.started;
     if (!event->error)

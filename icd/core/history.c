@@ -1,13 +1,11 @@
 #include "icd/core/history.h"
 
 #include "base/cache.h"
+#include "base/key.h"
 #include "icd/core/device.h"
 #include "scheduler/store.h"
 
 #include <utlist.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 /* A kernel that has run for less is learnt again sooner than a file is written. */
 #define SECONDS_WORTH_STORING 2e-3
@@ -20,7 +18,7 @@ struct sized_profile {
 
 struct yk_history {
     struct yk_object object;
-    XXH128_hash_t key;
+    struct yk_key key;
     bool stored;
     struct sized_profile *profiles, *latest;
     struct yk_history *prev, *next;
@@ -62,34 +60,27 @@ void yk_profile_refer(struct yk_profile_reference *reference, struct yk_profile_
     *reference = to;
 }
 
-static void mix(XXH128_hash_t *key, const void *bytes, size_t size)
-{
-    uint64_t before = key->high64;
-    *key = XXH3_128bits_withSeed(bytes, size, key->low64);
-    key->high64 ^= before;
-}
-
 /* Times hold only for the very same members. The driver version stands for their names. */
-static XXH128_hash_t members_key(const struct yk_device *device)
+static struct yk_key members_key(const struct yk_device *device)
 {
-    XXH128_hash_t key = {0};
+    struct yk_key key = {0};
     const char *members = strchr(device->driver_version, '+');
-    mix(&key, members, strlen(members));
+    yk_key_mix(&key, members, strlen(members));
     for (size_t m = 0; m < device->member_count; m++) {
         const uint64_t traits[] = {device->members[m].facts.compute_units,
                                    device->members[m].shared};
-        mix(&key, traits, sizeof traits);
+        yk_key_mix(&key, traits, sizeof traits);
     }
     return key;
 }
 
-static char *load(const XXH128_hash_t *key)
+static char *load(const struct yk_key *key)
 {
     size_t size;
     return yk_cache_load((struct yk_cache_key){"profile", key, sizeof *key}, &size);
 }
 
-static void store(const XXH128_hash_t *key, void (*describe)(FILE *, const void *),
+static void store(const struct yk_key *key, void (*describe)(FILE *, const void *),
                   const void *subject)
 {
     char *text = NULL;
@@ -149,10 +140,10 @@ struct yk_history *yk_history_open(const struct yk_analysis *analysis, const cha
     history->stored = analysis && yk_device()->member_count > 1;
     if (history->stored) {
         history->key = members_key(yk_device());
-        mix(&history->key, kernel, strlen(kernel));
+        yk_key_mix(&history->key, kernel, strlen(kernel));
         for (size_t i = 0; i < analysis->unit_count; i++) {
-            mix(&history->key, analysis->texts[i], strlen(analysis->texts[i]));
-            mix(&history->key, analysis->options[i], strlen(analysis->options[i]));
+            yk_key_mix(&history->key, analysis->texts[i], strlen(analysis->texts[i]));
+            yk_key_mix(&history->key, analysis->options[i], strlen(analysis->options[i]));
         }
         char *text = load(&history->key);
         if (text)
@@ -167,7 +158,7 @@ struct yk_history *yk_history_open(const struct yk_analysis *analysis, const cha
 
 void yk_history_restore_machine(struct yk_device *device)
 {
-    XXH128_hash_t key = members_key(device);
+    struct yk_key key = members_key(device);
     char *text = load(&key);
     if (text)
         yk_restore_machine(text, device->links, device->priors);
@@ -183,7 +174,7 @@ static void describe_machine(FILE *stream, const void *subject)
 
 void yk_history_store_all(void)
 {
-    XXH128_hash_t key = members_key(yk_device());
+    struct yk_key key = members_key(yk_device());
     store(&key, describe_machine, yk_device());
     const struct yk_history *history;
     pthread_mutex_lock(&open_lock);

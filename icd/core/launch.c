@@ -237,13 +237,6 @@ static cl_int set_range(struct yk_launch *launch, cl_uint dimensions, const size
     return launch->willing ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE;
 }
 
-void yk_launch_mix_key(struct yk_launch *launch, const void *bytes, size_t size)
-{
-    XXH128_hash_t hash = XXH3_128bits_withSeed(bytes, size, launch->key[0]);
-    launch->key[0] = hash.low64 ^ launch->key[1];
-    launch->key[1] = hash.high64;
-}
-
 uint64_t yk_kernel_scalars(const struct yk_kernel *kernel)
 {
     const struct yk_entry *entry = kernel->entry;
@@ -263,19 +256,19 @@ uint64_t yk_kernel_scalars(const struct yk_kernel *kernel)
 static void set_key(struct yk_launch *launch)
 {
     uintptr_t alignment = yk_device()->alignment;
-    launch->key[0] = launch->scalars;
-    yk_launch_mix_key(launch, &launch->grid, sizeof launch->grid);
+    launch->key.low = launch->scalars;
+    yk_key_mix(&launch->key, &launch->grid, sizeof launch->grid);
     for (size_t i = 0; i < launch->entry->formal_count; i++) {
         const struct yk_storage *storage = launch->bindings[i].storage;
         const struct yk_argument *value = &launch->values[i];
         if (storage) {
             const uint64_t view[] = {i, launch->arguments[i].root, storage->offset, value->size,
                                      (uintptr_t)storage->host & (alignment - 1)};
-            yk_launch_mix_key(launch, view, sizeof view);
+            yk_key_mix(&launch->key, view, sizeof view);
             if (storage->image.type)
-                yk_launch_mix_key(launch, &value->pixels, sizeof value->pixels);
+                yk_key_mix(&launch->key, &value->pixels, sizeof value->pixels);
         } else if (launch->bindings[i].sampling) {
-            yk_launch_mix_key(launch, &value->sampler_traits, sizeof value->sampler_traits);
+            yk_key_mix(&launch->key, &value->sampler_traits, sizeof value->sampler_traits);
         }
     }
 }

@@ -1,6 +1,7 @@
 /* A launch: a snapshot of a kernel's arguments, and the range to run it over. */
 #pragma once
 
+#include "base/key.h"
 #include "icd/core/graph.h"
 #include "icd/core/program.h"
 
@@ -26,7 +27,7 @@ struct yk_launch {
 
     struct yk_memory **roots; /* each once, however many arguments view it */
     size_t root_count;
-    uint64_t key[2]; /* of all that footprints depend on */
+    struct yk_key key; /* of all that footprints depend on */
 
     struct yk_profile *profile;
     struct yk_stream *stream; /* if it is dealt out piece by piece */
@@ -50,9 +51,6 @@ uint64_t yk_kernel_scalars(const struct yk_kernel *kernel);
 
 /* Those of the willing whose drivers have not refused its like, by what is known now. */
 uint32_t yk_launch_able_members(const struct yk_launch *launch);
-
-/* Adds to what footprints depend on. */
-void yk_launch_mix_key(struct yk_launch *launch, const void *bytes, size_t size);
 
 /* Sets the hooks that plan it. */
 void yk_launch_prepare(struct yk_launch *launch);

@@ -13,6 +13,11 @@
  * look-ahead. Short ones need a deep queue more than they need timings. */
 #define LONG_LAUNCH_WEIGHT (YK_LOOK_AHEAD / 3.0)
 
+static bool has_fixed_ratios(const struct yk_launch *launch)
+{
+    return launch->entry->policy.has_ratios && !yk_device()->curious;
+}
+
 /* Fixed ratios must give the same cuts on every run, whatever has been measured. */
 static const struct yk_link *links_for(const struct yk_launch *launch)
 {
@@ -56,7 +61,7 @@ static struct yk_fitness judge(const struct yk_cut *cut, void *context)
     return (struct yk_fitness){
         .merge_seconds = layout->verdicts ? yk_merge_seconds(launch, layout, links_for(launch)) : 0,
         .independent = layout->independent,
-        .loose = is_loose(launch, layout),
+        .loose = !has_fixed_ratios(launch) && is_loose(launch, layout),
     };
 }
 
@@ -76,8 +81,8 @@ static double work_of(const struct yk_launch *launch)
     struct yk_entry *entry = launch->entry;
     if (!entry->facts)
         return 1;
-    if (entry->work == 0 || entry->work_key != launch->key[0]) {
-        entry->work_key = launch->key[0];
+    if (entry->work == 0 || entry->work_key != launch->key.low) {
+        entry->work_key = launch->key.low;
         entry->work = fmin(fmax(yk_kernel_work(entry->facts, &launch->grid, launch->values,
                                                &entry->work_is_guessed),
                                 1),
@@ -125,7 +130,7 @@ static struct yk_request request_for(struct yk_launch *launch, double work)
         .pinned = pinned,
         .always = policy->split == YK_SPLIT_ALWAYS,
         .curious = device->curious,
-        .ratios = policy->has_ratios && !device->curious ? policy->ratios : NULL,
+        .ratios = has_fixed_ratios(launch) ? policy->ratios : NULL,
         .neighbour = neighbour_of(launch),
         .judge = judge,
         .judge_seconds = launch->entry->layout_seconds,

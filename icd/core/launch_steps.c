@@ -283,7 +283,7 @@ bool yk_plan_tables(struct yk_launch *launch, bool *ready)
                                      table->root->contents->holders.version};
         launch->has_tables = true;
         launch->values[i].value = table->storage.host;
-        yk_launch_mix_key(launch, contents, sizeof contents);
+        yk_key_mix(&launch->key, contents, sizeof contents);
     }
     return true;
 }

@@ -154,7 +154,7 @@ struct yk_layout *yk_layout_new(const struct yk_launch *launch, const struct yk_
     struct yk_footprint *sums = calloc(touches + launch->entry->formal_count + 1, sizeof *sums);
     bool good = layout && sums;
     if (good) {
-        memcpy(layout->key, launch->key, sizeof layout->key);
+        layout->key = launch->key;
         layout->cut = *cut;
         layout->independent = true;
         layout->root_count = roots;
@@ -175,7 +175,7 @@ struct yk_layout *yk_layout_new(const struct yk_launch *launch, const struct yk_
 static bool matches(const struct yk_layout *layout, const struct yk_launch *launch,
                     const struct yk_cut *cut)
 {
-    return layout && memcmp(layout->key, launch->key, sizeof layout->key) == 0 &&
+    return layout && memcmp(&layout->key, &launch->key, sizeof layout->key) == 0 &&
            layout->cut.axis == cut->axis && layout->cut.count == cut->count &&
            memcmp(layout->cut.slices, cut->slices, cut->count * sizeof *cut->slices) == 0;
 }

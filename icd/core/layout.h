@@ -10,7 +10,7 @@ struct yk_touch {
 };
 
 struct yk_layout {
-    uint64_t key[2];
+    struct yk_key key;
     struct yk_cut cut;
     char unsafe_because[YK_REASON_SIZE]; /* empty if the slices can run side by side */
     bool independent;                    /* no slice touches what another changes */
