@@ -120,6 +120,7 @@ static void adopt(struct yk_profile *profile, const double *weights, double stri
     }
     if (!same_members) {
         profile->shifts = profile->lopsided_shifts = 0;
+        profile->had_gained = profile->credit > 0;
         profile->gain = profile->credit = 0;
         profile->seconds_at_comparison = profile->seconds;
         profile->comparisons = 0;

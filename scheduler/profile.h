@@ -49,9 +49,10 @@ struct yk_profile {
     double forgone, imbalance;        /* seconds lost by keeping the members, and the boundaries */
     double seconds_whole;             /* run whole since other members were last tried */
     unsigned retries;
-    bool proven;   /* a cut among the present members has balanced, and its data is tied to it */
-    double gain;   /* seconds a launch that the split lately saved over one member */
-    double credit; /* seconds that they may lose against one of them, for what they have gained */
+    bool had_gained; /* the split that it last gave up, before it began to lose */
+    bool proven;     /* a cut among the present members has balanced, and its data is tied to it */
+    double gain;     /* seconds a launch that the split lately saved over one member */
+    double credit;   /* seconds that they may lose against one of them, for what they have gained */
     double seconds_at_comparison; /* `seconds`, when a split last ran whole for comparison */
     unsigned comparisons;
 

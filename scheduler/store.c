@@ -22,13 +22,18 @@ static uint64_t figure(const struct yk_samples *samples, double value)
     return samples->count ? YK_MAX(whole_number(value * ATTOSECONDS), 1) : 0;
 }
 
+/* A process often ends with copies that never recur, and too few samples cannot tell. */
+static uint64_t recurring(const struct yk_samples *samples)
+{
+    return samples->count >= STORED_SAMPLES ? figure(samples, samples->mean) : 0;
+}
+
 static void store_pace(FILE *stream, const char *word, size_t member, const struct yk_pace *pace)
 {
     if (pace->computing.count)
         fprintf(stream, "%s %zu %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", word, member,
-                figure(&pace->computing, pace->computing.usual),
-                figure(&pace->fetching, pace->fetching.mean),
-                figure(&pace->delivering, pace->delivering.mean));
+                figure(&pace->computing, pace->computing.usual), recurring(&pace->fetching),
+                recurring(&pace->delivering));
 }
 
 void yk_store_profile(FILE *stream, uint64_t key, const struct yk_profile *profile)
@@ -36,7 +41,7 @@ void yk_store_profile(FILE *stream, uint64_t key, const struct yk_profile *profi
     fprintf(stream, "size %" PRIu64 " %" PRIu64 " %" PRIu64 " %u %" PRIu64 "\n", key,
             profile->launches ? profile->launches : profile->launches_before,
             whole_number(profile->seconds_whole * MICROSECONDS), profile->retries,
-            figure(&profile->joining, profile->joining.mean));
+            recurring(&profile->joining));
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
         store_pace(stream, "whole", m, &profile->whole[m]);
         store_pace(stream, "sliced", m, &profile->sliced[m]);

@@ -78,7 +78,8 @@ void yk_forget_stale_samples(struct yk_profile *profile, const struct yk_request
         weights[m] = yk_has_member(timed, m) / (double)__builtin_popcount(timed);
     double at_stake = fmax(yk_predict(profile, request, weights) - alone, alone / 16);
     if (profile->seconds_whole <
-        ldexp(LAUNCHES_PER_TRY * at_stake, 2 * (int)YK_MIN(profile->retries, 10)))
+        ldexp(LAUNCHES_PER_TRY * at_stake,
+              2 * ((int)YK_MIN(profile->retries, 10) - profile->had_gained)))
         return;
     memset(profile->sliced, 0, sizeof profile->sliced);
     /* So may the lead have been, when it was left for another. */

@@ -179,6 +179,18 @@ static void a_split_that_has_gained_outlasts_a_bad_moment(void **state)
     assert_true(sim_rounds(&world, 100) < 0.01 * 1.03);
 }
 
+static void a_split_that_once_gained_is_soon_tried_again(void **state)
+{
+    WORLD(0.01, 0.01);
+    sim_rounds(&world, 10);
+    world.crowding = 1.6;
+    sim_rounds(&world, 20);
+    assert_true(sim_rounds(&world, 1) < 0.0101);
+    world.crowding = 0;
+    sim_rounds(&world, 30);
+    assert_true(sim_rounds(&world, 5) < 0.005 * 1.02);
+}
+
 static void members_that_slow_each_other_are_found_out(void **state)
 {
     WORLD(0.1, 0.1);
@@ -311,6 +323,16 @@ static void a_stored_cut_is_the_usual_one_and_stays_proven(void **state)
     assert_int_equal(world.bytes_moved, 0);
 }
 
+static void a_copy_that_was_seen_once_is_not_stored(void **state)
+{
+    WORLD(0.005, 0.005);
+    yk_samples_add(&world.profiles[0].sliced[1].computing, 1e-9);
+    yk_samples_add(&world.profiles[0].sliced[1].fetching, 1e-9);
+    start_another_process();
+    assert_int_equal(world.profiles[0].sliced[1].fetching.count, 0);
+    assert_int_not_equal(world.profiles[0].sliced[1].computing.count, 0);
+}
+
 /* Every later release must read this text. */
 static void version_1_of_the_stored_text_is_read(void **state)
 {
@@ -358,6 +380,7 @@ int main(void)
         cmocka_unit_test(a_proven_cut_follows_a_lasting_change),
         cmocka_unit_test(a_proven_cut_that_loses_to_one_member_changes_at_once),
         cmocka_unit_test(a_split_that_has_gained_outlasts_a_bad_moment),
+        cmocka_unit_test(a_split_that_once_gained_is_soon_tried_again),
         cmocka_unit_test(members_that_slow_each_other_are_found_out),
         cmocka_unit_test(a_member_that_was_timed_at_a_bad_moment_is_timed_again),
         cmocka_unit_test(a_stream_takes_no_easy_groups_for_speed),
@@ -369,6 +392,7 @@ int main(void)
         cmocka_unit_test(a_member_that_priors_underrate_is_found_out),
         cmocka_unit_test(a_stored_profile_splits_the_first_launch),
         cmocka_unit_test(a_stored_cut_is_the_usual_one_and_stays_proven),
+        cmocka_unit_test(a_copy_that_was_seen_once_is_not_stored),
         cmocka_unit_test(version_1_of_the_stored_text_is_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
