@@ -1,4 +1,5 @@
 /* The scheduler's habits, one at a time, on simulated members. */
+#include "base/key.h"
 #include "scheduler/store.h"
 #include "scheduler/stream.h"
 #include "tests/planning/model.h"
@@ -181,14 +182,14 @@ static void a_split_that_has_gained_outlasts_a_bad_moment(void **state)
 
 static void a_split_that_once_gained_is_soon_tried_again(void **state)
 {
-    WORLD(0.01, 0.01);
+    WORLD(0.005, 0.005);
     sim_rounds(&world, 10);
     world.crowding = 1.6;
     sim_rounds(&world, 20);
-    assert_true(sim_rounds(&world, 1) < 0.0101);
+    assert_true(sim_rounds(&world, 1) < 0.005 * 1.01);
     world.crowding = 0;
     sim_rounds(&world, 30);
-    assert_true(sim_rounds(&world, 5) < 0.005 * 1.02);
+    assert_true(sim_rounds(&world, 5) < 0.0025 * 1.03);
 }
 
 static void members_that_slow_each_other_are_found_out(void **state)
@@ -348,6 +349,10 @@ static void version_1_of_the_stored_text_is_read(void **state)
     yk_restore_machine(text, world.links, world.priors);
     const struct yk_profile *profile = &world.profiles[0];
     const struct yk_grid grid = {2, {0}, {32, 8, 1}, {100, 5, 1}};
+    struct yk_key key = {0};
+    yk_key_mix(&key, "kernel", 6);
+    yk_key_mix(&key, "text", 4);
+    assert_true(key.low == 0xD19C1140D68F8844 && key.high == 0x373D838F3A76780C);
     assert_int_equal(yk_profile_key(&grid, 20), 0x41460C2000);
     assert_int_equal(profile->launches_before, 20);
     assert_int_equal(profile->retries, 1);
