@@ -190,15 +190,19 @@ uint32_t yk_launch_able_members(const struct yk_launch *launch)
     return able & ~unfit ? able & ~unfit : able;
 }
 
-static bool is_surely_tiny(const struct yk_entry *entry, const uint64_t global[3])
+/* Local memory may have been sized for small groups. */
+static bool suits_few_groups(const struct yk_kernel *kernel, const uint64_t global[3])
 {
+    const struct yk_entry *entry = kernel->entry;
     double work = entry->facts ? (double)yk_kernel_fixed_work(entry->facts) : 0;
     return work > 0 && entry->policy.split != YK_SPLIT_ALWAYS &&
-           work * (double)(global[0] * global[1] * global[2]) < YK_FEW_OPERATIONS;
+           work * (double)(global[0] * global[1] * global[2]) < YK_FEW_OPERATIONS &&
+           !yk_kernel_local_bytes(kernel, entry->described->member->index);
 }
 
 /* A size that all who may get a share can run. */
-static void choose_local_size(struct yk_launch *launch, const uint64_t global[3])
+static void choose_local_size(struct yk_launch *launch, const struct yk_kernel *kernel,
+                              const uint64_t global[3])
 {
     const struct yk_device *device = yk_device();
     const struct yk_kernel_policy *policy = &launch->entry->policy;
@@ -213,11 +217,12 @@ static void choose_local_size(struct yk_launch *launch, const uint64_t global[3]
             item_limits[d] = YK_MIN(item_limits[d], member->limits.item_sizes[d]);
     }
     yk_choose_local_size(&launch->grid, global, group_limit, item_limits,
-                         !is_surely_tiny(launch->entry, global));
+                         !suits_few_groups(kernel, global));
 }
 
-static cl_int set_range(struct yk_launch *launch, cl_uint dimensions, const size_t *offset,
-                        const size_t *global, const size_t *local)
+static cl_int set_range(struct yk_launch *launch, const struct yk_kernel *kernel,
+                        cl_uint dimensions, const size_t *offset, const size_t *global,
+                        const size_t *local)
 {
     const struct yk_device *device = yk_device();
     struct yk_grid *grid = &launch->grid;
@@ -230,7 +235,7 @@ static cl_int set_range(struct yk_launch *launch, cl_uint dimensions, const size
         grid->groups[d] = sizes[d] / grid->local[d];
     }
     if (!local)
-        choose_local_size(launch, sizes);
+        choose_local_size(launch, kernel, sizes);
     for (size_t m = 0; m < device->member_count; m++)
         if (launch->willing >> m & 1 && !takes_groups(launch, &device->members[m]))
             launch->willing &= ~(1U << m);
@@ -296,7 +301,7 @@ cl_int yk_launch_new(const struct yk_kernel *kernel, cl_uint dimensions, const s
     cl_int status = take_arguments(launch, kernel, value_bytes);
     if (!status) {
         launch->willing = willing_members(launch, kernel);
-        status = launch->willing ? set_range(launch, dimensions, offset, global, local)
+        status = launch->willing ? set_range(launch, kernel, dimensions, offset, global, local)
                                  : CL_OUT_OF_RESOURCES;
     }
     if (status) {

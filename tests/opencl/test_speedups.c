@@ -258,6 +258,8 @@ static void a_repeated_launch_notices_each_change(void)
 {
     const cJSON *kernel = kernel_in(run_job(&left_alone, change_one_thing_between_repeats), "add");
     assert_int_equal(count_in(kernel, "launches"), 7 * 20);
+    /* It is too small to split, and so makes one work-group. */
+    assert_int_equal(share_of(kernel, "work_groups", 0), 7 * 20);
 }
 
 static void leave_a_launch_running(void)
