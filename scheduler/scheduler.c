@@ -86,7 +86,7 @@ static const char *review(struct yk_profile *profile, const struct yk_request *r
     yk_forget_stale_samples(profile, request);
     uint32_t untried = request->always ? 0 : yk_members_to_try(profile, request);
     uint32_t members =
-        request->always ? request->able : yk_proven_members(profile, request) | untried;
+        request->always ? request->able : yk_usable_members(profile, request) | untried;
     double target[YK_MAX_MEMBERS];
     aim(profile, request, members, 0, target);
     struct yk_fitness fitness = {.why_unsafe = request->whole_because};
@@ -145,7 +145,7 @@ static const char *by_throughput(struct yk_profile *profile, const struct yk_req
         if (request->always)
             yk_balance(profile, request, request->able, first);
         else
-            yk_only(yk_quickest(profile, request, yk_proven_members(profile, request), &seconds),
+            yk_only(yk_quickest(profile, request, yk_usable_members(profile, request), &seconds),
                     first);
         yk_profile_adopt(profile, first);
     }

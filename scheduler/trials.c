@@ -23,7 +23,7 @@
 /* A loop whose length depends on data may be this much longer than the analysis guesses. */
 #define GUESS_MARGIN 100
 
-uint32_t yk_proven_members(const struct yk_profile *profile, const struct yk_request *request)
+uint32_t yk_usable_members(const struct yk_profile *profile, const struct yk_request *request)
 {
     uint32_t timed = yk_timed_members(profile, request);
     return timed ? timed : 1U << yk_heaviest(request, profile->weights);
@@ -33,7 +33,7 @@ double yk_whole_seconds(const struct yk_profile *profile, const struct yk_reques
                         size_t *quickest)
 {
     double seconds;
-    *quickest = yk_quickest(profile, request, yk_proven_members(profile, request), &seconds);
+    *quickest = yk_quickest(profile, request, yk_usable_members(profile, request), &seconds);
     return seconds;
 }
 
@@ -52,7 +52,7 @@ uint32_t yk_members_to_try(const struct yk_profile *profile, const struct yk_req
     if (yk_feared_seconds(profile, request, &quickest) <
         (timed ? 6 * YK_SPLIT_SECONDS : YK_STREAM_SECONDS))
         return 0;
-    uint32_t untried = request->able & ~yk_proven_members(profile, request), due = 0;
+    uint32_t untried = request->able & ~yk_usable_members(profile, request), due = 0;
     for (size_t m = 0; untried >> m; m++)
         if (request->curious || profile->seconds_whole + seconds >= SECONDS_BEFORE_LONG_SHOT ||
             request->priors[m].operations_per_second >=
@@ -99,14 +99,14 @@ void yk_forget_stale_samples(struct yk_profile *profile, const struct yk_request
 bool yk_is_time_to_compare(struct yk_profile *profile, const struct yk_request *request, bool loose,
                            struct yk_cut *whole)
 {
+    if (profile->measured < YK_SETTLED_LAUNCHES)
+        return false;
     uint32_t unknown = 0;
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
         const struct yk_samples *samples = &profile->whole[m].computing;
         unknown |= (uint32_t)(profile->weights[m] > 0 && (!samples->count || samples->outdated))
                    << m;
     }
-    if (profile->measured < YK_SETTLED_LAUNCHES)
-        return false;
     double alone, together = yk_predict(profile, request, profile->weights);
     size_t member = yk_quickest(profile, request, yk_weighted_members(profile->weights), &alone);
     if (alone > CLOSE_RIVAL * together) {
@@ -157,7 +157,7 @@ void yk_choose_one(struct yk_profile *profile, const struct yk_request *request)
             return;
         }
     }
-    yk_only(yk_quickest(profile, request, yk_proven_members(profile, request), &seconds), target);
+    yk_only(yk_quickest(profile, request, yk_usable_members(profile, request), &seconds), target);
     if (!yk_is_split(profile->weights))
         yk_reconsider(profile, request, target, false);
 }

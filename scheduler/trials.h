@@ -7,7 +7,7 @@
 #define YK_STREAM_SECONDS 10e-3
 
 /* The timed members. Before there are any, the lead counts: it needs no trial to be used. */
-uint32_t yk_proven_members(const struct yk_profile *profile, const struct yk_request *request);
+uint32_t yk_usable_members(const struct yk_profile *profile, const struct yk_request *request);
 
 /* What the launch takes on the quickest of them, and the most that it may plausibly take. */
 double yk_whole_seconds(const struct yk_profile *profile, const struct yk_request *request,
