@@ -15,6 +15,7 @@
 
 #define POCL_ICD "/etc/OpenCL/vendors/pocl.icd"
 #define RUSTICL_ICD "/etc/OpenCL/vendors/rusticl.icd"
+#define PACED_GPU_ICD "tests/paced_gpu/paced_gpu.icd"
 
 enum {
     COMMAND_SECONDS = 300,
@@ -25,6 +26,7 @@ const struct team private_pair = {"two private members", .members = 2};
 const struct team shared_pair = {"two shared members", .members = 2, .shared = 3};
 const struct team mixed_pair = {"a shared and a private member", .members = 2, .shared = 1};
 const struct team two_vendors = {"PoCL and Rusticl", .members = 2, .shared = 1, .rusticl = true};
+const struct team gpu_pair = {"two paced GPUs", .members = 2, .gpus = "1,1"};
 const struct team users_team = {"the user's members", .members = 2, .from_user = true};
 static const struct team pocl_alone = {"PoCL", .members = 0};
 
@@ -91,6 +93,13 @@ void write_text(const char *path, const char *text)
     assert_int_equal(fclose(file), 0);
 }
 
+static const char *driver_of(const struct team *team)
+{
+    if (team->gpus)
+        return build_path(PACED_GPU_ICD);
+    return team->altered ? build_path("tests/opencl/libaltered_driver.so") : POCL_ICD;
+}
+
 static const char *config_of(const struct team *team)
 {
     const char *text = formatted("split: %s\nkernels: %s\n", team->split ? team->split : "always",
@@ -98,8 +107,7 @@ static const char *config_of(const struct team *team)
     if (team->from_user)
         return formatted("%s\n%s", read_text(getenv("YOKECL_TEST_CONFIG")), text);
     text = formatted("%sdrivers: [%s'%s'%s]\ndevices:\n", text, team->drivers ? team->drivers : "",
-                     team->altered ? build_path("tests/opencl/libaltered_driver.so") : POCL_ICD,
-                     team->rusticl ? ", " RUSTICL_ICD : "");
+                     driver_of(team), team->rusticl ? ", " RUSTICL_ICD : "");
     for (size_t i = 0; i < team->members; i++)
         text = formatted("%s- name: m%zu\n  match: {index: %zu}\n  memory: %s\n  ratio: %s\n", text,
                          i, i, team->shared >> i & 1 ? "shared" : "private",
@@ -110,23 +118,35 @@ static const char *config_of(const struct team *team)
 static void choose_devices(const struct team *team)
 {
     /* PoCL 3.1 aborts with two "basic" devices. */
-    const char *devices = team->members > 1 && !team->rusticl ? "basic" : "pthread";
-    for (size_t i = 1; i < team->members && !team->rusticl; i++)
+    size_t count = team->rusticl || team->gpus ? 1 : team->members;
+    const char *devices = count > 1 ? "basic" : "pthread";
+    for (size_t i = 1; i < count; i++)
         devices = formatted("%s pthread", devices);
     setenv("POCL_DEVICES", devices, true);
     setenv("POCL_MAX_PTHREAD_COUNT", team->cores ? team->cores : "1", true);
     setenv("RUSTICL_ENABLE", "llvmpipe", true);
 }
 
+static void pace_gpus(const struct team *team)
+{
+    setenv("PACED_GPUS", team->gpus, true);
+    setenv("PACED_TALLY", formatted("%s/tally.json", scratch), true);
+    for (size_t i = 0; i < COUNT(team->pacing) && team->pacing[i]; i++)
+        putenv((char *)team->pacing[i]);
+}
+
 static void enter_environment(const struct team *team)
 {
     if (!team->from_user)
         choose_devices(team);
+    if (team->gpus)
+        pace_gpus(team);
     /* One compile per kernel, not one per local size and offset. */
     setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", false);
     setenv("POCL_CACHE_DIR", build_path("pocl-cache"), false);
     unsetenv("OCL_ICD_FILENAMES");
-    setenv("OCL_ICD_VENDORS", team->members ? build_path("vendors/") : POCL_ICD, true);
+    const char *alone = team->gpus ? build_path(PACED_GPU_ICD) : POCL_ICD;
+    setenv("OCL_ICD_VENDORS", team->members ? build_path("vendors/") : alone, true);
     setenv("YOKECL_CONFIG", formatted("%s/config.yaml", scratch), true);
     setenv("YOKECL_REPORT", formatted("%s/report.json", scratch), true);
     setenv("YOKECL_CACHE_DIR", formatted("%s/cache", scratch), true);
@@ -145,6 +165,7 @@ static pid_t start_child(const struct team *team)
     write_text("config.yaml", config_of(team));
     write_text("emitted", "");
     unlink("report.json");
+    unlink("tally.json");
     fflush(NULL);
     pid_t child = fork();
     assert_true(child >= 0);
@@ -161,6 +182,16 @@ const cJSON *last_report(void)
     cJSON_Delete(report);
     report = access("report.json", R_OK) == 0 ? cJSON_Parse(read_text("report.json")) : NULL;
     return report;
+}
+
+const cJSON *last_tally(size_t device)
+{
+    static cJSON *tally;
+    cJSON_Delete(tally);
+    tally = cJSON_Parse(read_text("tally.json"));
+    const cJSON *counts = cJSON_GetArrayItem(cJSON_GetObjectItem(tally, "devices"), (int)device);
+    assert_non_null(counts);
+    return counts;
 }
 
 const cJSON *run_job(const struct team *team, job_function *job)

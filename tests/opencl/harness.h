@@ -20,7 +20,7 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 /* PoCL devices called m0, m1..., private, with equal ratios and `split: always`, unless it says
- * otherwise. No members means PoCL without YokeCL. */
+ * otherwise. No members means the driver without YokeCL. */
 struct team {
     const char *name;
     size_t members;
@@ -34,9 +34,11 @@ struct team {
     bool rusticl;      /* is the second member */
     bool altered;      /* PoCL is reached only through altered_driver.c */
     bool from_user;
+    const char *gpus;      /* PACED_GPUS: its devices stand in place of PoCL's; see paced_gpu.h */
+    const char *pacing[4]; /* more of that driver's settings, each as NAME=VALUE */
 };
 
-extern const struct team private_pair, shared_pair, mixed_pair, two_vendors, users_team;
+extern const struct team private_pair, shared_pair, mixed_pair, two_vendors, gpu_pair, users_team;
 
 /* After this, SIGALRM ends a job as hung. A long one sets the alarm again as it gets on. */
 enum {
@@ -55,6 +57,9 @@ int run_process(const struct team *team, job_function *function);
 
 /* Of the last run, or NULL. It lasts until the next call or run. */
 const cJSON *last_report(void);
+
+/* What a paced GPU counted in the last run, for `count_in`. It lasts until the next call or run. */
+const cJSON *last_tally(size_t device);
 
 /* Also asserts that the job emits the same bytes as on PoCL alone. */
 const cJSON *run_against_pocl(const struct team *team, job_function *job);
