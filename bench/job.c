@@ -14,6 +14,19 @@ struct options {
     bool paced;
 };
 
+cl_mem job_new_buffer(const struct job *job, cl_mem_flags flags, size_t bytes, void *contents)
+{
+    cl_int status;
+    cl_mem buffer = clCreateBuffer(job->host->context, flags, bytes, contents, &status);
+    host_require(status, "clCreateBuffer");
+    return buffer;
+}
+
+void job_launch(const struct job *job, cl_kernel kernel, size_t items)
+{
+    TRY(clEnqueueNDRangeKernel(job->host->queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL));
+}
+
 float *job_load_random(const struct job *job, cl_mem buffer, size_t count, float low, float high)
 {
     float *values = allocate(count, sizeof *values);
@@ -125,7 +138,7 @@ int job_main(int count, char **arguments, const struct job_kind *kinds, size_t k
         give_up("the size must be a multiple of %zu", kind->size_multiple);
 
     struct host host = host_open(options.choice);
-    struct job job = {&host, size, kind->detail};
+    struct job job = {&host, size, kind->detail, kind->enqueue_round};
     kind->prepare(&job);
     run_rounds(&job, kind, options.warm_up);
     if (options.paced) {

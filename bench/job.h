@@ -7,7 +7,8 @@
 struct job {
     struct host *host;
     size_t size;
-    const void *detail; /* the kind's */
+    const void *detail;                           /* the kind's */
+    void (*enqueue_round)(const struct job *job); /* the kind's */
 };
 
 struct job_kind {
@@ -25,6 +26,11 @@ int job_main(int count, char **arguments, const struct job_kind *kinds, size_t k
 
 /* The side of the largest square whose elements an int can index. */
 #define LARGEST_SIDE 46000
+
+/* The caller releases it. */
+cl_mem job_new_buffer(const struct job *job, cl_mem_flags flags, size_t bytes, void *contents);
+/* In one dimension, with the arguments as they are set, and work-groups of the driver's choice. */
+void job_launch(const struct job *job, cl_kernel kernel, size_t items);
 
 /* Fills a buffer with floats from `low` up to `high`. The caller frees the copy that it gets. */
 float *job_load_random(const struct job *job, cl_mem buffer, size_t count, float low, float high);

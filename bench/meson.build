@@ -9,7 +9,10 @@ bench_jobs = []
 if clblast.found()
   bench_jobs += executable('sgemm', 'sgemm.c', dependencies: [job, clblast])
 endif
-foreach name : ['blackscholes', 'launches', 'mandelbrot', 'nbody', 'polybench', 'stencil']
+foreach name : [
+  'blackscholes', 'chains', 'launches', 'mandelbrot', 'nbody', 'polybench', 'stencil', 'tiny',
+  'trips',
+]
   bench_jobs += executable(name, name + '.c', dependencies: job)
 endforeach
 bench_jobs += executable(

@@ -79,9 +79,17 @@ LIBRARY = [replace(ours, name=f"pyopencl-{ours.name}", program="pyopencl")
 STENCIL = Benchmark("stencil", "stencil", 1024, 2, 16, halo_rows(40, 2))
 LAUNCHES = Benchmark("launches", "launches", 1024)
 PYOPENCL_LAUNCHES = Benchmark("pyopencl-launches", "pyopencl", 1024)
+TINY = [Benchmark(f"tiny-{way}", "tiny", 1024, multiple=4)
+        for way in ("varied", "waited", "read", "temporary")]
+TRIPS = [Benchmark(f"trip-{way}", "trips", 1 << 20)
+         for way in ("plain", "nonblocking", "finished", "fresh", "mapped", "pinned")]
+CHAINS = [Benchmark("resident", "chains", 1 << 20, multiple=64),
+          Benchmark("chains", "chains", 1 << 18, multiple=64),
+          Benchmark("chains-interleaved", "chains", 1 << 18, multiple=64)]
 
 BY_NAME = {benchmark.name: benchmark
-           for benchmark in [*SUITE, *EXAMPLES, *LIBRARY, STENCIL, LAUNCHES, PYOPENCL_LAUNCHES]}
+           for benchmark in [*SUITE, *EXAMPLES, *LIBRARY, STENCIL, LAUNCHES, PYOPENCL_LAUNCHES,
+                             *TINY, *TRIPS, *CHAINS]}
 
 
 def named(*names: str) -> list[Benchmark]:
