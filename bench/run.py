@@ -11,7 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Callable, TypeVar
 
-from runner import examples, memory, overheads, speed, traffic
+from runner import emulated, examples, memory, overheads, speed, traffic
 from runner.catalogue import BY_NAME
 from runner.chart import chart
 from runner.figures import Table
@@ -27,6 +27,7 @@ MEASURES: dict[str, Callable[[Session], Table]] = {
     "speed": speed.speed, "ratios": speed.ratios, "unequal": speed.unequal,
     "vendors": speed.vendors, "first": speed.first, "sizes": speed.sizes,
     "launches": overheads.launches, "startup": overheads.startup,
+    "single": overheads.single, "gpus": emulated.gpus,
     "bytes": traffic.traffic, "endurance": memory.endurance, "memory": memory.memory,
     "examples": examples.examples, "divergence": examples.divergence, "library": examples.library,
 }
@@ -66,7 +67,8 @@ def parse_options() -> argparse.Namespace:
     add_names("--only", "only these benchmarks", list(BY_NAME))
     parser.add_argument("--config", type=lambda path: Path(path).resolve(),
                         help="YokeCL's configuration; it is used as it is unless --memory is given")
-    parser.add_argument("--memory", choices=["private", "shared"], help="default: private")
+    parser.add_argument("--memory", choices=["private", "shared"],
+                        help="default: private, but `single` leaves it to YokeCL")
     parser.add_argument("--size", type=count, help="every benchmark's size, in its own terms")
     parser.add_argument("--scale", type=amount,
                         help=f"times the default work (default: 1, or {GPU_SCALE} with a GPU)")
@@ -118,7 +120,7 @@ def run(options: argparse.Namespace, scratch: Path) -> None:
     has_gpu = any(member.kind == "gpu" for member in team.members)
     session = Session(team, rules, list(dict.fromkeys(options.only)), options.size,
                       options.scale or (GPU_SCALE if has_gpu else 1), options.scale or 1,
-                      options.scales or [0.12, 0.35, 1])
+                      options.scales or [0.12, 0.35, 1], options.memory)
     folder = options.output or options.build / "bench-results"
     folder.mkdir(parents=True, exist_ok=True)
 

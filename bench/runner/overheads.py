@@ -1,18 +1,22 @@
-"""Measures of what YokeCL adds to tiny launches and to a program's start."""
+"""Measures of what YokeCL adds to tiny launches, to a single device, and to a program's start."""
 
+import os
 import subprocess
 import time
 from dataclasses import replace
 from typing import Optional
 
-from runner.catalogue import LAUNCHES, PYOPENCL_LAUNCHES, PYTHON, Benchmark, named
-from runner.figures import Table, worst
+from runner.catalogue import LAUNCHES, PYOPENCL_LAUNCHES, PYTHON, TINY, Benchmark, named
+from runner.figures import Row, Table, Target, ratio, seconds_at, worst
 from runner.jobs import Venue, finish
 from runner.race import Race
 from runner.session import Session
 from runner.speed import timings
+from runner.team import team_on
 
 START_UP_SIZE = 64
+TRIP_SIZE = 1 << 24  # values, which are 64 MiB
+SINGLE_SETTLING_TURNS = 20
 
 
 def why_no_pyopencl() -> Optional[str]:
@@ -33,6 +37,31 @@ def launches(session: Session) -> Table:
     from_python = [row for row in rows if row["benchmark"] == PYOPENCL_LAUNCHES.name]
     return Table(title, rows,
                  worst("time over the best member's", from_python, "time_over_best", at_most=1.25))
+
+
+def single(session: Session) -> Table:
+    table = Table("One member, PoCL's pthread device, against its own driver, per round")
+    pocl = session.team.drivers_of("Portable Computing")
+    if not pocl:
+        return replace(table, skipped="PoCL is not installed")
+    team = team_on(session.team, pocl[0], dict(os.environ, POCL_DEVICES="pthread"))
+    session = replace(session, team=team)
+    rules = replace(session.rules, sweep=None, summed=False, memory=session.chosen_memory,
+                    settling_seconds=SINGLE_SETTLING_TURNS * session.rules.seconds)
+    trips = named("trip-plain", "trip-pinned", "trip-fresh", "trip-mapped")
+    usual = [LAUNCHES, *TINY, *trips]
+    for benchmark in session.each(usual, among=usual):
+        size = session.size or (TRIP_SIZE if benchmark in trips else benchmark.size)
+        race = session.race(benchmark, size, rules)
+        cost = ratio(race.alone[0], race.yoked)
+        row: Row = {"benchmark": benchmark.name, "size": size,
+                    "memory": rules.memory or team.members[0].memory,
+                    "lead_seconds": seconds_at(race.alone[0]),
+                    "yokecl_seconds": seconds_at(race.yoked), "time_over_lead": cost}
+        table.rows.append(row)
+        table.targets.append(Target(f"time over the lead's, {benchmark.name}", cost.median,
+                                    at_most=1.05 if benchmark in trips else 1.25))
+    return table
 
 
 def starts_a_second(session: Session, benchmark: Benchmark, size: int, venue: Venue) -> float:

@@ -21,6 +21,7 @@ class Rules:
     # The first member's fixed shares in per cent: none, these, or (empty) those around the best.
     sweep: Optional[tuple[int, ...]] = None
     uneven: bool = False  # the best share may be far from the members' proportion
+    first_only: bool = False  # no other member is timed on its own driver
 
 
 @dataclass
@@ -87,7 +88,7 @@ def run_race(team: Team, label: str, command: list[str], rules: Rules) -> Race:
                 job.answer()
             return jobs
 
-        natives = start([member.alone for member in team.members])
+        natives = start([member.alone for member in team.members[:1 if rules.first_only else None]])
         fixed = {} if rules.sweep is None else start_sweep(
             team, rules, turn(natives, 2 * rules.seconds), start)
         # With the machine to itself, so that the shares it learns are those that get timed.

@@ -20,6 +20,7 @@ class Session:
     scale: float
     cpu_scale: float
     scales: list[float]
+    chosen_memory: Optional[str]  # by the user, whereas the rules may have a default
     measure: str = ""
     started: float = field(default_factory=time.monotonic)
     races: dict[tuple[Benchmark, int], Race] = field(default_factory=dict)

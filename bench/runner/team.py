@@ -132,6 +132,12 @@ def main_team(build: Path, scratch: Path, config: Optional[Path] = None) -> Team
     return team.pair(pocl[:1], {"first": {"index": 0}, "second": {"index": 1}}, TWO_POCL_THREADS)
 
 
+def team_on(team: Team, driver: str, environment: Environment) -> Team:
+    """The members that YokeCL chooses when it is given this driver, and told nothing else."""
+    config = team.write_config({"drivers": [driver]})
+    return Team(team.build, team.scratch, dict(environment, YOKECL_CONFIG=config))
+
+
 def throttled_team(team: Team) -> Optional[Team]:
     """Two one-thread PoCL devices, of which one is slowed down, if PoCL is installed."""
     if not team.drivers_of("Portable Computing"):

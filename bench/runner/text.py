@@ -6,6 +6,7 @@ LEGEND = """\
 Figures are medians of interleaved turns; ± is half the distance between the quartiles.
 summed          the time at the members' summed speed, measured with all of them busy at once
 time over best  YokeCL's time over that of the fastest member alone, on its own driver
+lead            the first member alone, on its own driver
 shares          per cent of the work-items, over the whole run
 moved           bytes copied to and from members"""
 

@@ -1,6 +1,8 @@
 /* The benchmark's jobs and its runner, at tiny sizes. No test looks at a time. */
 #include "tests/examples/programs.h"
 
+#include <string.h>
+
 #define BENCH "\"$SOURCE/scripts/bench\" --build \"$BUILD\" --output results "
 
 static void every_job_is_right_on_both_members(void)
@@ -35,6 +37,24 @@ static void every_job_is_right_on_both_members(void)
     }
 }
 
+/* The runner's own test has the other kinds. */
+static void every_way_to_move_and_launch_is_right_on_paced_gpus(void)
+{
+    static const char *const jobs[] = {
+        "trips trip-nonblocking", "trips trip-finished",       "trips trip-fresh",
+        "trips trip-mapped",      "trips trip-pinned",         "chains resident",
+        "chains chains",          "chains chains-interleaved", "tiny tiny-waited",
+        "tiny tiny-read",         "tiny tiny-temporary",
+    };
+    for (size_t i = 0; i < COUNT(jobs); i++) {
+        struct result result =
+            expect(&gpu_pair, 0, "\"$BUILD\"/bench/%s --size 1024 --warm-up 0 --rounds 0", jobs[i]);
+        assert_string_equal(result.output, "right\n");
+        if (strstr(jobs[i], "chains chains"))
+            assert_whole(result.report, "advance_by_ticket");
+    }
+}
+
 static const cJSON *first_row(const cJSON *results, const char *measure)
 {
     const cJSON *table = cJSON_GetObjectItem(cJSON_GetObjectItem(results, "measures"), measure);
@@ -64,6 +84,20 @@ static void the_runner_writes_json_a_table_and_a_chart(void)
     assert_contains(read_text("results/speed.svg"), ">nbody</text>");
 }
 
+static void the_runner_compares_with_the_lead_and_labels_what_is_emulated(void)
+{
+    expect(&private_pair, 0,
+           BENCH "--only trip-plain,tiny-varied --size 1024 --rounds 2 --seconds 0.002 "
+                 "--memory private --measure single,gpus");
+    cJSON *results = cJSON_Parse(read_text("results/results.json"));
+    const cJSON *single = first_row(results, "single");
+    assert_true(cJSON_HasObjectItem(single, "time_over_lead"));
+    assert_string_equal(cJSON_GetObjectItem(single, "memory")->valuestring, "private");
+    assert_true(cJSON_HasObjectItem(first_row(results, "gpus"), "speed_over_lead"));
+    cJSON_Delete(results);
+    assert_contains(read_text("results/results.txt"), "emulated: write, launch, read on two");
+}
+
 static void the_runner_names_what_is_wrong(void)
 {
     assert_contains(expect(&private_pair, 2, BENCH "--only gem").errors,
@@ -78,7 +112,9 @@ static void the_runner_names_what_is_wrong(void)
 int main(int count, char **arguments)
 {
     ADD_TEST(every_job_is_right_on_both_members);
+    ADD_TEST(every_way_to_move_and_launch_is_right_on_paced_gpus);
     ADD_TEST(the_runner_writes_json_a_table_and_a_chart);
+    ADD_TEST(the_runner_compares_with_the_lead_and_labels_what_is_emulated);
     ADD_TEST(the_runner_names_what_is_wrong);
     return run_program_tests(count, arguments);
 }
