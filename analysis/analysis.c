@@ -124,17 +124,17 @@ struct yk_analysis *yk_analyse(const struct yk_unit *units, size_t unit_count,
 {
     *why = unit_count ? NULL : "there is no source";
     for (size_t i = 0; i < unit_count; i++) {
-        if (!units[i].sealed)
+        if (!units[i].bundled)
             *why = "its included files could not be collected";
     }
     return *why ? NULL : analyse(units, unit_count, target, why, NULL);
 }
 
-struct yk_analysis *yk_seal_and_analyse(struct yk_unit *unit, const struct yk_target *target,
-                                        const char **why, char **complaint)
+struct yk_analysis *yk_bundle_and_analyse(struct yk_unit *unit, const struct yk_target *target,
+                                          const char **why, char **complaint)
 {
     *complaint = NULL;
-    *why = yk_frontend_seal(unit, target, complaint);
+    *why = yk_frontend_bundle(unit, target, complaint);
     return *why ? NULL : analyse(unit, 1, target, why, complaint);
 }
 

@@ -16,7 +16,7 @@ struct yk_unit {
     char *options; /* as the application gave them; never NULL */
     struct yk_header *headers;
     size_t header_count;
-    bool sealed; /* `headers` holds all that it includes */
+    bool bundled; /* `headers` holds all that it includes */
 };
 
 /* The device that the application sees, as far as source text can tell. */
@@ -75,11 +75,11 @@ struct yk_analysis {
  * disk. Headers that are there already (clCompileProgram's) come first in the search. Each gets
  * the name under which the source finds it, so clCompileProgram can take them as they are. Returns
  * false, and changes nothing, if that failed. */
-bool yk_unit_seal(struct yk_unit *unit, const struct yk_target *target);
+bool yk_unit_bundle(struct yk_unit *unit, const struct yk_target *target);
 bool yk_unit_copy(struct yk_unit *unit, const struct yk_unit *from);
 void yk_unit_clear(struct yk_unit *unit);
 
-/* Analyses sealed units that link into one program, through the disk cache and the frontend
+/* Analyses bundled units that link into one program, through the disk cache and the frontend
  * process. On failure it returns NULL and sets `*why` to a static phrase for the report. */
 struct yk_analysis *yk_analyse(const struct yk_unit *units, size_t unit_count,
                                const struct yk_target *target, const char **why);
@@ -90,8 +90,8 @@ void yk_analysis_free(struct yk_analysis *analysis);
 bool yk_kernel_direct(struct yk_kernel_facts *kernel, const struct yk_directive_source *source);
 
 /* Both steps for one unit. On failure `*complaint` is Clang's message, from malloc, or NULL. */
-struct yk_analysis *yk_seal_and_analyse(struct yk_unit *unit, const struct yk_target *target,
-                                        const char **why, char **complaint);
+struct yk_analysis *yk_bundle_and_analyse(struct yk_unit *unit, const struct yk_target *target,
+                                          const char **why, char **complaint);
 
 /* Where an image's pixels lie. The layers of a 1D array are its rows, and those of a 2D array its
  * slices. Extents that an image lacks are 1. */

@@ -68,7 +68,7 @@ frontend = executable(
   'frontend/recurrence.c',
   'frontend/rewrite.c',
   'frontend/scalars.c',
-  'frontend/seal.c',
+  'frontend/bundle.c',
   'frontend/support.c',
   'frontend/values.c',
   'wire.c',

@@ -12,6 +12,6 @@ typedef bool yk_result_taker(struct yk_reader *result, bool cached, void *contex
 const char *yk_frontend_ask(struct yk_writer *request, yk_result_taker *take, void *context,
                             char **complaint);
 
-/* yk_unit_seal(), with the results of yk_frontend_ask(). */
-const char *yk_frontend_seal(struct yk_unit *unit, const struct yk_target *target,
-                             char **complaint);
+/* yk_unit_bundle(), with the results of yk_frontend_ask(). */
+const char *yk_frontend_bundle(struct yk_unit *unit, const struct yk_target *target,
+                               char **complaint);

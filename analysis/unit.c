@@ -1,4 +1,4 @@
-/* Translation units: copying them, and sealing them against changes on disk. */
+/* Translation units: copying them, and bundling them against changes on disk. */
 #include "analysis/process.h"
 
 #include <stdlib.h>
@@ -22,7 +22,7 @@ bool yk_unit_copy(struct yk_unit *unit, const struct yk_unit *from)
         .source = strdup(from->source),
         .options = strdup(from->options),
         .headers = calloc(from->header_count + 1, sizeof *copy.headers),
-        .sealed = from->sealed,
+        .bundled = from->bundled,
     };
     bool complete = copy.source && copy.options && copy.headers;
     for (size_t i = 0; complete && i < from->header_count; i++) {
@@ -78,20 +78,21 @@ static bool may_include(const struct yk_unit *unit)
     return strstr(unit->source, "include") || strstr(unit->options, "include");
 }
 
-const char *yk_frontend_seal(struct yk_unit *unit, const struct yk_target *target, char **complaint)
+const char *yk_frontend_bundle(struct yk_unit *unit, const struct yk_target *target,
+                               char **complaint)
 {
     const char *why = NULL;
-    if (!unit->sealed && may_include(unit)) {
+    if (!unit->bundled && may_include(unit)) {
         struct yk_writer request = {0};
-        yk_put_request(&request, YK_REQUEST_SEAL, target, unit, 1);
+        yk_put_request(&request, YK_REQUEST_BUNDLE, target, unit, 1);
         why = yk_frontend_ask(&request, take_headers, unit, complaint);
         free(request.bytes);
     }
-    unit->sealed = !why;
+    unit->bundled = !why;
     return why;
 }
 
-bool yk_unit_seal(struct yk_unit *unit, const struct yk_target *target)
+bool yk_unit_bundle(struct yk_unit *unit, const struct yk_target *target)
 {
-    return !yk_frontend_seal(unit, target, NULL);
+    return !yk_frontend_bundle(unit, target, NULL);
 }

@@ -9,7 +9,7 @@
 
 /* A request is the version, its kind, the target and the units. */
 enum yk_request {
-    YK_REQUEST_SEAL,
+    YK_REQUEST_BUNDLE,
     YK_REQUEST_ANALYSE,
 };
 
@@ -52,7 +52,7 @@ void *yk_get_array(struct yk_reader *reader, size_t element_size, size_t *count)
 /* Fills the headers of a unit that has none. The caller clears the unit either way. */
 void yk_get_headers(struct yk_reader *reader, struct yk_unit *unit);
 
-/* What a sealed unit remembers of a file that it included or looked for: a hash of its text, or 0
+/* What a bundled unit remembers of a file that it included or looked for: a hash of its text, or 0
  * if `text` is NULL. */
 uint64_t yk_text_hash(const char *text);
 

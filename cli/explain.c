@@ -207,7 +207,7 @@ int yk_cli_explain(int argc, char **argv)
     const char *why = "out of memory";
     struct yk_analysis *analysis =
         make_unit(&request, text, &unit)
-            ? yk_seal_and_analyse(&unit, &common_device, &why, &complaint)
+            ? yk_bundle_and_analyse(&unit, &common_device, &why, &complaint)
             : NULL;
     if (!analysis)
         fprintf(stderr, "yokecl: %s: %s\n", request.path, why);

@@ -1,9 +1,9 @@
 /* yokecl-frontend: reads one request on standard input and writes the reply to standard output. */
+#include "analysis/frontend/bundle.h"
 #include "analysis/frontend/kernel.h"
 #include "analysis/frontend/module.h"
 #include "analysis/frontend/preprocess.h"
 #include "analysis/frontend/rewrite.h"
-#include "analysis/frontend/seal.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -104,8 +104,8 @@ int main(void)
     if (reader.failed || count == 0)
         refuse(YK_REPLY_BROKEN, "the request is malformed");
 
-    if (request == YK_REQUEST_SEAL)
-        seal(units, &target, &result);
+    if (request == YK_REQUEST_BUNDLE)
+        bundle(units, &target, &result);
     else
         analyse(units, count, &target, &result);
     reply(YK_REPLY_DONE, &result);

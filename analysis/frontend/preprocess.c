@@ -49,7 +49,7 @@ char *lay_out_headers(const struct yk_header *headers, size_t count)
     return folder;
 }
 
-struct clang_run sealed_run(const struct yk_unit *unit, const struct options *options)
+struct clang_run bundled_run(const struct yk_unit *unit, const struct options *options)
 {
     struct clang_run run = {clang_arguments(options, (const char *[]){"-I.", NULL}),
                             unit->header_count ? lay_out_headers(unit->headers, unit->header_count)
@@ -154,7 +154,7 @@ static char *expand_own_macros(const char *text, const struct options *options)
 
 char *preprocess(const struct yk_unit *unit, const struct options *options)
 {
-    struct clang_run run = sealed_run(unit, options);
+    struct clang_run run = bundled_run(unit, options);
     const char *source = named_source(unit);
     if (options->warnings_are_errors)
         run_with(run, (const char *[]){"-fsyntax-only", "-Werror", NULL}, source, YK_REPLY_INVALID);

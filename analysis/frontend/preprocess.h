@@ -1,4 +1,4 @@
-/* Turns a sealed unit into one text that means the same to every driver. */
+/* Turns a bundled unit into one text that means the same to every driver. */
 #pragma once
 
 #include "analysis/frontend/clang.h"
@@ -14,7 +14,7 @@ char *preprocess(const struct yk_unit *unit, const struct options *options);
 char *lay_out_headers(const struct yk_header *headers, size_t count);
 
 /* A run of Clang on standard input that finds the unit's headers and no other files. */
-struct clang_run sealed_run(const struct yk_unit *unit, const struct options *options);
+struct clang_run bundled_run(const struct yk_unit *unit, const struct options *options);
 
 /* The source as Clang is given it. */
 char *named_source(const struct yk_unit *unit);

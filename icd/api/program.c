@@ -43,11 +43,11 @@ static cl_int create_with_binary(cl_context handle, cl_uint count, const cl_devi
     REQUIRE(count, CL_INVALID_VALUE, "no devices");
     TRY(yk_check_devices(count, devices));
     REQUIRE(sizes && binaries, CL_INVALID_VALUE, "no binaries");
-    struct yk_recipe recipe = {0};
+    struct yk_binary binary = {0};
     cl_int status = CL_SUCCESS;
     for (cl_uint i = 0; i < count; i++) {
-        yk_recipe_clear(&recipe);
-        cl_int verdict = sizes[i] && binaries[i] ? yk_recipe_decode(&recipe, binaries[i], sizes[i])
+        yk_binary_clear(&binary);
+        cl_int verdict = sizes[i] && binaries[i] ? yk_binary_decode(&binary, binaries[i], sizes[i])
                                                  : CL_INVALID_VALUE;
         status = status ? status : verdict;
         if (verdicts)
@@ -55,9 +55,9 @@ static cl_int create_with_binary(cl_context handle, cl_uint count, const cl_devi
     }
     *program = status ? NULL : yk_program_new(context, NULL);
     if (*program)
-        (*program)->recipe = recipe;
+        (*program)->binary = binary;
     else
-        yk_recipe_clear(&recipe);
+        yk_binary_clear(&binary);
     REQUIRE(*program, status ? status : CL_OUT_OF_HOST_MEMORY, "the binary cannot be read");
     return CL_SUCCESS;
 }
@@ -154,8 +154,8 @@ static cl_int answer_binary(const struct yk_program *program, struct yk_question
     unsigned char **binaries = question.value;
     REQUIRE(!binaries || question.size >= sizeof *binaries, CL_INVALID_VALUE,
             "the answer does not fit");
-    if (binaries && binaries[0] && program->recipe.unit_count)
-        yk_recipe_encode(&program->recipe, binaries[0]);
+    if (binaries && binaries[0] && program->binary.unit_count)
+        yk_binary_encode(&program->binary, binaries[0]);
     if (question.size_out)
         *question.size_out = sizeof *binaries;
     return CL_SUCCESS;
@@ -189,7 +189,7 @@ static cl_int answer_of_program(const struct yk_program *program, cl_program_inf
         return yk_answer(question, NULL, 0);
     case CL_PROGRAM_BINARY_SIZES:
         return ANSWER(size_t,
-                      program->recipe.unit_count ? yk_recipe_encode(&program->recipe, NULL) : 0);
+                      program->binary.unit_count ? yk_binary_encode(&program->binary, NULL) : 0);
     case CL_PROGRAM_BINARIES:
         return answer_binary(program, question);
     case CL_PROGRAM_NUM_KERNELS:
@@ -223,7 +223,7 @@ static cl_int answer_of_build(const struct yk_program *program, cl_program_build
     case CL_PROGRAM_BUILD_LOG:
         return yk_answer_text(question, program->log);
     case CL_PROGRAM_BINARY_TYPE:
-        return ANSWER(cl_program_binary_type, program->recipe.type);
+        return ANSWER(cl_program_binary_type, program->binary.type);
     case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
         return ANSWER(size_t, 0);
     default:

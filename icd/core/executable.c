@@ -42,11 +42,11 @@ static void free_sources(struct yk_source *sources, size_t count)
     free(sources);
 }
 
-static struct yk_source *original_sources(const struct yk_recipe *recipe, bool on_disk)
+static struct yk_source *original_sources(const struct yk_binary *binary, bool on_disk)
 {
-    struct yk_source *sources = calloc(recipe->unit_count + 1, sizeof *sources);
-    for (size_t i = 0; sources && i < recipe->unit_count; i++) {
-        const struct yk_unit *unit = &recipe->units[i];
+    struct yk_source *sources = calloc(binary->unit_count + 1, sizeof *sources);
+    for (size_t i = 0; sources && i < binary->unit_count; i++) {
+        const struct yk_unit *unit = &binary->units[i];
         size_t count = on_disk ? 0 : unit->header_count;
         const char **names = (const char **)calloc(2 * count + 1, sizeof *names);
         if (!names) {
@@ -62,16 +62,16 @@ static struct yk_source *original_sources(const struct yk_recipe *recipe, bool o
     return sources;
 }
 
-static void build_original(const struct yk_recipe *recipe, bool on_disk, struct yk_build *build)
+static void build_original(const struct yk_binary *binary, bool on_disk, struct yk_build *build)
 {
     *build = (struct yk_build){.member = yk_device()->lead, .status = CL_OUT_OF_HOST_MEMORY};
     const struct yk_build_order order = {
-        .goal = recipe->type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT ? YK_BUILD_OBJECT
-                : recipe->type == CL_PROGRAM_BINARY_TYPE_LIBRARY       ? YK_BUILD_LIBRARY
+        .goal = binary->type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT ? YK_BUILD_OBJECT
+                : binary->type == CL_PROGRAM_BINARY_TYPE_LIBRARY       ? YK_BUILD_LIBRARY
                                                                        : YK_BUILD_EXECUTABLE,
-        .sources = original_sources(recipe, on_disk),
-        .source_count = recipe->unit_count,
-        .link_options = recipe->link_options,
+        .sources = original_sources(binary, on_disk),
+        .source_count = binary->unit_count,
+        .link_options = binary->link_options,
     };
     if (order.sources) {
         build->status = CL_SUCCESS;
@@ -80,10 +80,10 @@ static void build_original(const struct yk_recipe *recipe, bool on_disk, struct 
     free_sources((struct yk_source *)order.sources, order.source_count);
 }
 
-cl_int yk_recipe_check(const struct yk_recipe *recipe, bool on_disk, char **log)
+cl_int yk_binary_check(const struct yk_binary *binary, bool on_disk, char **log)
 {
     struct yk_build build;
-    build_original(recipe, on_disk, &build);
+    build_original(binary, on_disk, &build);
     cl_int status = build.status;
     *log = build.log;
     build.log = NULL;
@@ -105,30 +105,30 @@ static bool apply_directives(struct yk_analysis *analysis, const struct yk_setti
 }
 
 /* Returns why the members cannot use the analysed text, or NULL. */
-static const char *build_analysed(struct yk_executable *executable, const struct yk_recipe *recipe)
+static const char *build_analysed(struct yk_executable *executable, const struct yk_binary *binary)
 {
     const struct yk_device *device = yk_device();
     if (device->lead->limits.address_bits != 64)
         return "the lead's size_t does not have 64 bits";
-    for (size_t i = 0; i < recipe->unit_count; i++)
-        if (!recipe->units[i].sealed)
+    for (size_t i = 0; i < binary->unit_count; i++)
+        if (!binary->units[i].bundled)
             return "the frontend could not read its source";
     const char *why = NULL;
     const struct yk_analysis *analysis = executable->analysis =
-        yk_analyse(recipe->units, recipe->unit_count, &device->target, &why);
+        yk_analyse(binary->units, binary->unit_count, &device->target, &why);
     if (!analysis)
         return why;
     if (!apply_directives(executable->analysis, device->settings))
         return "memory ran out";
 
-    struct yk_source *sources = calloc(recipe->unit_count + 1, sizeof *sources);
+    struct yk_source *sources = calloc(binary->unit_count + 1, sizeof *sources);
     if (!sources)
         return "memory ran out";
-    for (size_t i = 0; i < recipe->unit_count; i++)
+    for (size_t i = 0; i < binary->unit_count; i++)
         sources[i] =
             (struct yk_source){.text = analysis->texts[i], .options = analysis->options[i]};
-    const struct yk_build_order order = {YK_BUILD_EXECUTABLE, sources, recipe->unit_count,
-                                         recipe->link_options};
+    const struct yk_build_order order = {YK_BUILD_EXECUTABLE, sources, binary->unit_count,
+                                         binary->link_options};
     for (size_t m = 0; m < device->member_count; m++)
         executable->builds[m] =
             (struct yk_build){.member = &device->members[m], .may_defer = m != device->lead->index};
@@ -270,11 +270,11 @@ static struct yk_build *stand_in_for_lead(struct yk_executable *executable, cl_i
 }
 
 /* The lead has no build of the analysed text. Returns the build whose verdict counts. */
-static struct yk_build *fall_back(struct yk_executable *executable, const struct yk_recipe *recipe,
+static struct yk_build *fall_back(struct yk_executable *executable, const struct yk_binary *binary,
                                   bool on_disk)
 {
     struct yk_build original, *lead = &executable->builds[yk_device()->lead->index];
-    build_original(recipe, on_disk, &original);
+    build_original(binary, on_disk, &original);
     struct yk_build *other =
         original.status ? stand_in_for_lead(executable, original.status) : NULL;
     if (other) {
@@ -288,7 +288,7 @@ static struct yk_build *fall_back(struct yk_executable *executable, const struct
     return lead;
 }
 
-cl_int yk_executable_build(const struct yk_recipe *recipe, bool on_disk,
+cl_int yk_executable_build(const struct yk_binary *binary, bool on_disk,
                            struct yk_executable **executable, char **log)
 {
     struct yk_executable *made = yk_object_new(YK_OBJECT_INTERNAL, sizeof *made, clear_executable);
@@ -296,9 +296,9 @@ cl_int yk_executable_build(const struct yk_recipe *recipe, bool on_disk,
     if (!made)
         return CL_OUT_OF_HOST_MEMORY;
     struct yk_build *lead = &made->builds[yk_device()->lead->index], *chosen = lead;
-    made->unanalysed_because = build_analysed(made, recipe);
+    made->unanalysed_because = build_analysed(made, binary);
     if (made->unanalysed_because || lead->status)
-        chosen = fall_back(made, recipe, on_disk);
+        chosen = fall_back(made, binary, on_disk);
     yk_device_guard_exit();
     *log = chosen->log;
     chosen->log = NULL;
@@ -310,7 +310,7 @@ cl_int yk_executable_build(const struct yk_recipe *recipe, bool on_disk,
     return status;
 }
 
-struct yk_executable *yk_executable_build_reference(const struct yk_recipe *recipe, bool on_disk)
+struct yk_executable *yk_executable_build_reference(const struct yk_binary *binary, bool on_disk)
 {
     struct yk_executable *made = yk_object_new(YK_OBJECT_INTERNAL, sizeof *made, clear_executable);
     if (!made)
@@ -318,7 +318,7 @@ struct yk_executable *yk_executable_build_reference(const struct yk_recipe *reci
     made->is_reference = true;
     made->unanalysed_because = "it is the reference for verifying";
     struct yk_build *lead = &made->builds[yk_device()->lead->index];
-    build_original(recipe, on_disk, lead);
+    build_original(binary, on_disk, lead);
     if (!lead->status && !open_entries(made, lead))
         return made;
     yk_release(made);

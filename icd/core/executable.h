@@ -1,9 +1,9 @@
-/* A recipe as the members have built it. It outlives its program while launches still use it. */
+/* A binary as the members have built it. It outlives its program while launches still use it. */
 #pragma once
 
 #include "icd/core/device.h"
 #include "icd/core/history.h"
-#include "icd/core/recipe.h"
+#include "icd/core/program_binary.h"
 
 #define YK_CACHED_LAYOUTS 16
 #define YK_REASON_SIZE 160
@@ -50,12 +50,12 @@ struct yk_executable {
 };
 
 /* Each returns the lead's verdict, and its log (from malloc, or NULL). `on_disk` says that the
- * units' included files are still where they were sealed from. */
-cl_int yk_executable_build(const struct yk_recipe *recipe, bool on_disk,
+ * units' included files are still where they were bundled from. */
+cl_int yk_executable_build(const struct yk_binary *binary, bool on_disk,
                            struct yk_executable **executable, char **log);
 
 /* The original source on the lead alone, to verify against. NULL on failure. */
-struct yk_executable *yk_executable_build_reference(const struct yk_recipe *recipe, bool on_disk);
+struct yk_executable *yk_executable_build_reference(const struct yk_binary *binary, bool on_disk);
 
 /* Only checks a compiled object or a library: members build them when they are linked. */
-cl_int yk_recipe_check(const struct yk_recipe *recipe, bool on_disk, char **log);
+cl_int yk_binary_check(const struct yk_binary *binary, bool on_disk, char **log);

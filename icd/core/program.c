@@ -9,7 +9,7 @@ static void clear_program(void *object)
     free(program->source);
     free(program->options);
     free(program->log);
-    yk_recipe_clear(&program->recipe);
+    yk_binary_clear(&program->binary);
     pthread_mutex_destroy(&program->lock);
     yk_release(program->executable);
     yk_release(program->reference);
@@ -43,15 +43,15 @@ static bool begin_build(struct yk_program *program)
 {
     pthread_mutex_lock(&program->lock);
     bool free_to_build = program->status != CL_BUILD_IN_PROGRESS && program->kernel_count == 0 &&
-                         (program->source || program->recipe.unit_count > 0);
+                         (program->source || program->binary.unit_count > 0);
     if (free_to_build)
         program->status = CL_BUILD_IN_PROGRESS;
     pthread_mutex_unlock(&program->lock);
     return free_to_build;
 }
 
-/* Builds or checks the recipe unless `status` says otherwise, takes it over, and ends the build. */
-static cl_int finish_build(struct yk_program *program, struct yk_recipe *recipe, bool on_disk,
+/* Builds or checks the binary unless `status` says otherwise, takes it over, and ends the build. */
+static cl_int finish_build(struct yk_program *program, struct yk_binary *binary, bool on_disk,
                            const char *options, cl_int status)
 {
     struct yk_executable *executable = NULL;
@@ -59,14 +59,14 @@ static cl_int finish_build(struct yk_program *program, struct yk_recipe *recipe,
     if (!status && !own_options)
         status = CL_OUT_OF_HOST_MEMORY;
     if (!status)
-        status = recipe->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE
-                     ? yk_executable_build(recipe, on_disk, &executable, &log)
-                     : yk_recipe_check(recipe, on_disk, &log);
+        status = binary->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE
+                     ? yk_executable_build(binary, on_disk, &executable, &log)
+                     : yk_binary_check(binary, on_disk, &log);
     struct yk_executable *reference = executable && executable->analysis && yk_verifying()
-                                          ? yk_executable_build_reference(recipe, on_disk)
+                                          ? yk_executable_build_reference(binary, on_disk)
                                           : NULL;
     if (status)
-        yk_recipe_clear(recipe);
+        yk_binary_clear(binary);
 
     pthread_mutex_lock(&program->lock);
     struct yk_executable *replaced = program->executable, *replaced_reference = program->reference;
@@ -79,8 +79,8 @@ static cl_int finish_build(struct yk_program *program, struct yk_recipe *recipe,
     program->status = status ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
     /* A binary that failed to build is still the program's binary. */
     if (!status || program->source) {
-        yk_recipe_clear(&program->recipe);
-        program->recipe = *recipe;
+        yk_binary_clear(&program->binary);
+        program->binary = *binary;
     }
     pthread_mutex_unlock(&program->lock);
     yk_release(replaced);
@@ -88,19 +88,19 @@ static cl_int finish_build(struct yk_program *program, struct yk_recipe *recipe,
     return status;
 }
 
-/* A unit that cannot be sealed is left to the lead, which says what is wrong with it. */
-static cl_int add_source(struct yk_recipe *recipe, const struct yk_unit *unit)
+/* A unit that cannot be bundled is left to the lead, which says what is wrong with it. */
+static cl_int add_source(struct yk_binary *binary, const struct yk_unit *unit)
 {
-    if (!yk_recipe_add(recipe, unit))
+    if (!yk_binary_add(binary, unit))
         return CL_OUT_OF_HOST_MEMORY;
-    yk_unit_seal(&recipe->units[0], &yk_device()->target);
+    yk_unit_bundle(&binary->units[0], &yk_device()->target);
     return CL_SUCCESS;
 }
 
-static cl_int add_units(struct yk_recipe *recipe, const struct yk_recipe *from)
+static cl_int add_units(struct yk_binary *binary, const struct yk_binary *from)
 {
     for (size_t i = 0; i < from->unit_count; i++)
-        if (!yk_recipe_add(recipe, &from->units[i]))
+        if (!yk_binary_add(binary, &from->units[i]))
             return CL_OUT_OF_HOST_MEMORY;
     return CL_SUCCESS;
 }
@@ -148,21 +148,21 @@ cl_int yk_program_build(struct yk_program *program, const char *options)
     program->argument_info_unasked =
         program->source && options && !has_option(options, "-cl-kernel-arg-info");
     options = options ? options : "";
-    struct yk_recipe recipe = {.type = CL_PROGRAM_BINARY_TYPE_EXECUTABLE};
-    const struct yk_recipe *stored = &program->recipe;
+    struct yk_binary binary = {.type = CL_PROGRAM_BINARY_TYPE_EXECUTABLE};
+    const struct yk_binary *stored = &program->binary;
     cl_int status;
     if (program->source) {
         status = add_source(
-            &recipe, &(struct yk_unit){.source = program->source, .options = (char *)options});
+            &binary, &(struct yk_unit){.source = program->source, .options = (char *)options});
     } else {
-        status = add_units(&recipe, stored);
+        status = add_units(&binary, stored);
         if (stored->link_options) {
             bool library = stored->type == CL_PROGRAM_BINARY_TYPE_LIBRARY;
-            recipe.link_options = strdup(library ? "" : stored->link_options);
-            status = recipe.link_options ? status : CL_OUT_OF_HOST_MEMORY;
+            binary.link_options = strdup(library ? "" : stored->link_options);
+            status = binary.link_options ? status : CL_OUT_OF_HOST_MEMORY;
         }
     }
-    return in_terms_of(finish_build(program, &recipe, program->source != NULL, options, status),
+    return in_terms_of(finish_build(program, &binary, program->source != NULL, options, status),
                        CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS);
 }
 
@@ -171,36 +171,36 @@ cl_int yk_program_compile(struct yk_program *program, const char *options,
 {
     if (!program->source || !begin_build(program))
         return CL_INVALID_OPERATION;
-    struct yk_recipe recipe = {.type = CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT};
+    struct yk_binary binary = {.type = CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT};
     cl_int status = add_source(
-        &recipe, &(struct yk_unit){program->source, (char *)options, headers, header_count, false});
-    return in_terms_of(finish_build(program, &recipe, header_count == 0, options, status),
+        &binary, &(struct yk_unit){program->source, (char *)options, headers, header_count, false});
+    return in_terms_of(finish_build(program, &binary, header_count == 0, options, status),
                        CL_COMPILE_PROGRAM_FAILURE, CL_INVALID_COMPILER_OPTIONS);
 }
 
 cl_int yk_program_link(struct yk_program *program, const char *options,
                        struct yk_program *const *inputs, size_t input_count)
 {
-    struct yk_recipe recipe = {
+    struct yk_binary binary = {
         .type = has_option(options, "-create-library") ? CL_PROGRAM_BINARY_TYPE_LIBRARY
                                                        : CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
         .link_options = strdup(options),
     };
-    cl_int status = recipe.link_options ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+    cl_int status = binary.link_options ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
     for (size_t i = 0; i < input_count && !status; i++) {
         pthread_mutex_lock(&inputs[i]->lock);
-        cl_program_binary_type type = inputs[i]->recipe.type;
+        cl_program_binary_type type = inputs[i]->binary.type;
         bool linkable = inputs[i]->status != CL_BUILD_IN_PROGRESS &&
                         (type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT ||
                          type == CL_PROGRAM_BINARY_TYPE_LIBRARY);
-        status = linkable ? add_units(&recipe, &inputs[i]->recipe) : CL_INVALID_OPERATION;
+        status = linkable ? add_units(&binary, &inputs[i]->binary) : CL_INVALID_OPERATION;
         pthread_mutex_unlock(&inputs[i]->lock);
     }
     if (status) {
-        yk_recipe_clear(&recipe);
+        yk_binary_clear(&binary);
         return status;
     }
-    return in_terms_of(finish_build(program, &recipe, false, options, CL_SUCCESS),
+    return in_terms_of(finish_build(program, &binary, false, options, CL_SUCCESS),
                        CL_LINK_PROGRAM_FAILURE, CL_INVALID_LINKER_OPTIONS);
 }
 

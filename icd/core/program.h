@@ -16,7 +16,7 @@ struct yk_program {
     cl_build_status status;
     char *options, *log;
     bool argument_info_unasked; /* built from source, with options that do not ask for it */
-    struct yk_recipe recipe;    /* of type NONE until there is a binary */
+    struct yk_binary binary;    /* of type NONE until there is a binary */
     struct yk_executable *executable;
     struct yk_executable *reference; /* to verify against, or NULL; fixed while there are kernels */
 };

@@ -105,8 +105,8 @@ struct yk_analysis *try_analysis(const char *source, const char *options)
     const char *why = NULL;
     struct yk_unit unit = new_unit(source, options);
     struct yk_analysis *analysis =
-        yk_unit_seal(&unit, &test_target) ? yk_analyse(&unit, 1, &test_target, &why) : NULL;
-    assert_true(analysis || why || !unit.sealed);
+        yk_unit_bundle(&unit, &test_target) ? yk_analyse(&unit, 1, &test_target, &why) : NULL;
+    assert_true(analysis || why || !unit.bundled);
     yk_unit_clear(&unit);
     return analysis;
 }

@@ -25,7 +25,7 @@ uint64_t number_from(const char *variable, uint64_t otherwise); /* of the enviro
 void write_file(const char *path, const char *text);            /* makes its folders too */
 void add_header(struct yk_unit *unit, const char *name, const char *text);
 
-/* Seals and analyses one source. The first returns NULL on failure. */
+/* Bundles and analyses one source. The first returns NULL on failure. */
 struct yk_analysis *try_analysis(const char *source, const char *options);
 struct yk_analysis *analysis_of(const char *source, const char *options);
 struct yk_analysis *analyse_file(const char *name, const char *options);

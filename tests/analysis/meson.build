@@ -18,7 +18,7 @@ endforeach
 programs = {
   'random_kernels': [],
   'rewriting': [],
-  'sealing': [],
+  'bundling': [],
   'frontend': [frontend],
   'footprints': [],
   'changes': [],

@@ -39,7 +39,7 @@ static void a_build_survives_every_failed_allocation(void **state)
         const char *why;
         countdown = ++failing;
         struct yk_analysis *analysis =
-            yk_unit_copy(&unit, &given) && yk_unit_seal(&unit, &test_target)
+            yk_unit_copy(&unit, &given) && yk_unit_bundle(&unit, &test_target)
                 ? yk_analyse(&unit, 1, &test_target, &why)
                 : NULL;
         reached = countdown == 0;

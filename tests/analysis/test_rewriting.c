@@ -52,7 +52,7 @@ static void check_slices(const char *platform, const char *options, bool linked)
     char *joined = text_of("%s\n%s", text, linked ? "" : other_unit);
     struct yk_unit units[] = {new_unit(joined, options), new_unit(other_unit, options)};
     const char *why;
-    assert_true(yk_unit_seal(&units[0], &test_target) && yk_unit_seal(&units[1], &test_target));
+    assert_true(yk_unit_bundle(&units[0], &test_target) && yk_unit_bundle(&units[1], &test_target));
     struct yk_analysis *analysis = yk_analyse(units, 1 + linked, &test_target, &why);
     assert_non_null(analysis);
     assert_null(kernel_named(analysis, "outer")->whole_because);

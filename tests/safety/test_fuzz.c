@@ -2,7 +2,7 @@
  * gets. Sanitizers judge much of it. */
 #include "base/array.h"
 #include "base/cache.h"
-#include "icd/core/recipe.h"
+#include "icd/core/program_binary.h"
 #include "settings/settings.h"
 #include "tests/analysis/fixture.h"
 
@@ -139,25 +139,25 @@ static void start_from_a_binary(void)
 {
     struct yk_unit unit = new_unit("#include \"a.h\"\nkernel void k(void) {}", "-DA=1");
     add_header(&unit, "a.h", "int a(void);");
-    struct yk_recipe recipe = {CL_PROGRAM_BINARY_TYPE_LIBRARY, .link_options = strdup("-w")};
-    assert_true(yk_recipe_add(&recipe, &unit) && yk_recipe_add(&recipe, &unit));
-    start_from(mutant.at, yk_recipe_encode(&recipe, mutant.at));
-    yk_recipe_clear(&recipe);
+    struct yk_binary binary = {CL_PROGRAM_BINARY_TYPE_LIBRARY, .link_options = strdup("-w")};
+    assert_true(yk_binary_add(&binary, &unit) && yk_binary_add(&binary, &unit));
+    start_from(mutant.at, yk_binary_encode(&binary, mutant.at));
+    yk_binary_clear(&binary);
     yk_unit_clear(&unit);
 }
 
 /* From a block of the exact size, so that reading past its end shows. */
 static cl_int decode_mutant(void)
 {
-    unsigned char *binary = malloc(mutant.size + !mutant.size);
-    assert_non_null(binary);
-    memcpy(binary, mutant.at, mutant.size);
-    struct yk_recipe recipe = {0};
-    cl_int status = yk_recipe_decode(&recipe, binary, mutant.size);
+    unsigned char *bytes = malloc(mutant.size + !mutant.size);
+    assert_non_null(bytes);
+    memcpy(bytes, mutant.at, mutant.size);
+    struct yk_binary binary = {0};
+    cl_int status = yk_binary_decode(&binary, bytes, mutant.size);
     if (status == CL_SUCCESS)
-        assert_true(yk_recipe_encode(&recipe, NULL) <= mutant.size);
-    yk_recipe_clear(&recipe);
-    free(binary);
+        assert_true(yk_binary_encode(&binary, NULL) <= mutant.size);
+    yk_binary_clear(&binary);
+    free(bytes);
     return status;
 }
 

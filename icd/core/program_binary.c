@@ -1,5 +1,5 @@
 /* The binary's format is described in docs/architecture.md. Every later release must read it. */
-#include "icd/core/recipe.h"
+#include "icd/core/program_binary.h"
 
 #include "base/log.h"
 
@@ -13,26 +13,26 @@
 #define FORMAT_VERSION 1
 static const unsigned char magic[8] = {'Y', 'o', 'k', 'e', 'C', 'L', 0x1a, '\n'};
 
-bool yk_recipe_add(struct yk_recipe *recipe, const struct yk_unit *unit)
+bool yk_binary_add(struct yk_binary *binary, const struct yk_unit *unit)
 {
-    struct yk_unit *units = reallocarray(recipe->units, recipe->unit_count + 1, sizeof *units);
+    struct yk_unit *units = reallocarray(binary->units, binary->unit_count + 1, sizeof *units);
     if (!units)
         return false;
-    recipe->units = units;
-    units[recipe->unit_count] = (struct yk_unit){0};
-    if (!yk_unit_copy(&units[recipe->unit_count], unit))
+    binary->units = units;
+    units[binary->unit_count] = (struct yk_unit){0};
+    if (!yk_unit_copy(&units[binary->unit_count], unit))
         return false;
-    recipe->unit_count++;
+    binary->unit_count++;
     return true;
 }
 
-void yk_recipe_clear(struct yk_recipe *recipe)
+void yk_binary_clear(struct yk_binary *binary)
 {
-    for (size_t i = 0; i < recipe->unit_count; i++)
-        yk_unit_clear(&recipe->units[i]);
-    free(recipe->units);
-    free(recipe->link_options);
-    *recipe = (struct yk_recipe){0};
+    for (size_t i = 0; i < binary->unit_count; i++)
+        yk_unit_clear(&binary->units[i]);
+    free(binary->units);
+    free(binary->link_options);
+    *binary = (struct yk_binary){0};
 }
 
 struct writer {
@@ -59,28 +59,28 @@ static void put_text(struct writer *writer, const char *text)
     put(writer, text, strlen(text));
 }
 
-size_t yk_recipe_encode(const struct yk_recipe *recipe, unsigned char *binary)
+size_t yk_binary_encode(const struct yk_binary *binary, unsigned char *bytes)
 {
-    struct writer writer = {binary, 0};
+    struct writer writer = {bytes, 0};
     put(&writer, magic, sizeof magic);
     put_number(&writer, FORMAT_VERSION);
-    put_number(&writer, recipe->type);
-    put_number(&writer, recipe->link_options != NULL);
-    if (recipe->link_options)
-        put_text(&writer, recipe->link_options);
-    put_number(&writer, recipe->unit_count);
-    for (size_t i = 0; i < recipe->unit_count; i++) {
-        const struct yk_unit *unit = &recipe->units[i];
+    put_number(&writer, binary->type);
+    put_number(&writer, binary->link_options != NULL);
+    if (binary->link_options)
+        put_text(&writer, binary->link_options);
+    put_number(&writer, binary->unit_count);
+    for (size_t i = 0; i < binary->unit_count; i++) {
+        const struct yk_unit *unit = &binary->units[i];
         put_text(&writer, unit->source);
         put_text(&writer, unit->options);
-        put_number(&writer, unit->sealed);
+        put_number(&writer, unit->bundled);
         put_number(&writer, unit->header_count);
         for (size_t h = 0; h < unit->header_count; h++) {
             put_text(&writer, unit->headers[h].name);
             put_text(&writer, unit->headers[h].text);
         }
     }
-    put_number(&writer, binary ? XXH64(binary, writer.size, 0) : 0);
+    put_number(&writer, bytes ? XXH64(bytes, writer.size, 0) : 0);
     return writer.size;
 }
 
@@ -132,7 +132,7 @@ static void get_unit(struct reader *reader, struct yk_unit *unit)
 {
     unit->source = get_text(reader);
     unit->options = get_text(reader);
-    unit->sealed = get_number(reader);
+    unit->bundled = get_number(reader);
     unit->headers = get_room(reader, sizeof *unit->headers, &unit->header_count);
     for (size_t h = 0; h < unit->header_count; h++) {
         unit->headers[h].name = get_text(reader);
@@ -140,42 +140,42 @@ static void get_unit(struct reader *reader, struct yk_unit *unit)
     }
 }
 
-static const char *why_unreadable(const unsigned char *binary, size_t size)
+static const char *why_unreadable(const unsigned char *bytes, size_t size)
 {
-    if (size < sizeof magic + 2 * sizeof(uint64_t) || memcmp(binary, magic, sizeof magic) != 0)
+    if (size < sizeof magic + 2 * sizeof(uint64_t) || memcmp(bytes, magic, sizeof magic) != 0)
         return "is not one of YokeCL's";
-    if (get_number(&(struct reader){binary + sizeof magic, sizeof(uint64_t), 0}) != FORMAT_VERSION)
+    if (get_number(&(struct reader){bytes + sizeof magic, sizeof(uint64_t), 0}) != FORMAT_VERSION)
         return "has a format that this release does not know";
     size -= sizeof(uint64_t);
-    if (get_number(&(struct reader){binary + size, sizeof(uint64_t), 0}) != XXH64(binary, size, 0))
+    if (get_number(&(struct reader){bytes + size, sizeof(uint64_t), 0}) != XXH64(bytes, size, 0))
         return "is cut short or damaged";
     return NULL;
 }
 
-cl_int yk_recipe_decode(struct yk_recipe *recipe, const unsigned char *binary, size_t size)
+cl_int yk_binary_decode(struct yk_binary *binary, const unsigned char *bytes, size_t size)
 {
-    const char *why = why_unreadable(binary, size);
+    const char *why = why_unreadable(bytes, size);
     if (why) {
         yk_info("a program binary %s", why);
         return CL_INVALID_BINARY;
     }
     size_t head = sizeof magic + sizeof(uint64_t);
-    struct reader reader = {binary + head, size - head - sizeof(uint64_t), CL_SUCCESS};
+    struct reader reader = {bytes + head, size - head - sizeof(uint64_t), CL_SUCCESS};
     uint64_t type = get_number(&reader);
-    *recipe = (struct yk_recipe){.type = (cl_program_binary_type)type};
+    *binary = (struct yk_binary){.type = (cl_program_binary_type)type};
     if (get_number(&reader))
-        recipe->link_options = get_text(&reader);
-    recipe->units = get_room(&reader, sizeof *recipe->units, &recipe->unit_count);
-    for (size_t i = 0; i < recipe->unit_count; i++)
-        get_unit(&reader, &recipe->units[i]);
+        binary->link_options = get_text(&reader);
+    binary->units = get_room(&reader, sizeof *binary->units, &binary->unit_count);
+    for (size_t i = 0; i < binary->unit_count; i++)
+        get_unit(&reader, &binary->units[i]);
 
     bool known_type = type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT ||
                       type == CL_PROGRAM_BINARY_TYPE_LIBRARY ||
                       type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
-    if (!reader.status && (reader.left || !known_type || recipe->unit_count == 0 ||
-                           (recipe->unit_count > 1 && !recipe->link_options)))
+    if (!reader.status && (reader.left || !known_type || binary->unit_count == 0 ||
+                           (binary->unit_count > 1 && !binary->link_options)))
         reader.status = CL_INVALID_BINARY;
     if (reader.status)
-        yk_recipe_clear(recipe);
+        yk_binary_clear(binary);
     return reader.status;
 }

@@ -1,6 +1,6 @@
 /* Clang says which directives it obeyed. Their search is repeated here, to learn which paths it
  * tried and to name each file so that one folder of headers answers every directive alike. */
-#include "analysis/frontend/seal.h"
+#include "analysis/frontend/bundle.h"
 
 #include "analysis/frontend/preprocess.h"
 
@@ -12,7 +12,7 @@ struct file {
     const char *identity;
     char *text;
     bool embedded;
-    const char *name; /* in the sealed unit, once it has one */
+    const char *name; /* in the bundled unit, once it has one */
 };
 
 struct directive {
@@ -145,7 +145,7 @@ static bool give_name(struct naming *naming, struct file *file, char *name)
 
 /* Plain names can clash, when two include folders each hold a file of one name. With `apart`,
  * files keep their whole paths instead, and the plain names only lead there. */
-static bool name_files(const struct search *search, bool apart, struct yk_unit *sealed)
+static bool name_files(const struct search *search, bool apart, struct yk_unit *bundled)
 {
     const struct yk_unit *unit = search->unit;
     size_t most = unit->header_count + search->files.count + search->directives.count;
@@ -172,8 +172,8 @@ static bool name_files(const struct search *search, bool apart, struct yk_unit *
                        name[0] == '/' ? format("%s", name) : normalise(name)))
             return false;
     }
-    sealed->headers = naming.headers;
-    sealed->header_count = naming.count;
+    bundled->headers = naming.headers;
+    bundled->header_count = naming.count;
     return true;
 }
 
@@ -212,18 +212,18 @@ static char *with_definitions_as_code(const char *output)
     return text_of(&result);
 }
 
-static bool means_the_same(const struct yk_unit *sealed, const struct options *options,
+static bool means_the_same(const struct yk_unit *bundled, const struct options *options,
                            const char *expected)
 {
-    struct clang_run run = sealed_run(sealed, options);
+    struct clang_run run = bundled_run(bundled, options);
     append(&run.arguments, "-E");
     append(&run.arguments, "-w");
     append(&run.arguments, "-fdirectives-only");
-    const char *output = run_clang(&run, named_source(sealed), YK_REPLY_UNSUPPORTED).bytes;
+    const char *output = run_clang(&run, named_source(bundled), YK_REPLY_UNSUPPORTED).bytes;
     return same_code(with_definitions_as_code(output), with_definitions_as_code(expected));
 }
 
-void seal(const struct yk_unit *unit, const struct yk_target *target, struct yk_writer *result)
+void bundle(const struct yk_unit *unit, const struct yk_target *target, struct yk_writer *result)
 {
     struct options options = read_options(unit->options, target);
     struct search search = {.unit = unit,
@@ -234,17 +234,17 @@ void seal(const struct yk_unit *unit, const struct yk_target *target, struct yk_
     const char *output = preprocess_in_place(&search, &options);
     follow_directives(&search, output);
 
-    struct yk_unit sealed = *unit;
-    if (!(name_files(&search, false, &sealed) && means_the_same(&sealed, &options, output)) &&
-        !(name_files(&search, true, &sealed) && means_the_same(&sealed, &options, output)))
+    struct yk_unit bundled = *unit;
+    if (!(name_files(&search, false, &bundled) && means_the_same(&bundled, &options, output)) &&
+        !(name_files(&search, true, &bundled) && means_the_same(&bundled, &options, output)))
         refuse(YK_REPLY_UNSUPPORTED, "its includes depend on where the files lie");
 
     /* Clang does not say which paths __has_include tried. */
-    yk_put_number(result, !mentions(&sealed, "__has_include"));
+    yk_put_number(result, !mentions(&bundled, "__has_include"));
     yk_put_number(result, search.tried.count);
     for (size_t i = 0; i < search.tried.count; i++) {
         yk_put_string(result, search.tried.items[i]);
         yk_put_number(result, *(uint64_t *)search.hashes.items[i]);
     }
-    yk_put_headers(result, sealed.headers, sealed.header_count);
+    yk_put_headers(result, bundled.headers, bundled.header_count);
 }

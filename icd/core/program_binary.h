@@ -5,7 +5,7 @@
 
 #include <CL/cl.h>
 
-struct yk_recipe {
+struct yk_binary {
     cl_program_binary_type type;
     struct yk_unit *units;
     size_t unit_count;
@@ -13,11 +13,11 @@ struct yk_recipe {
 };
 
 /* Appends a copy. Returns false if memory ran out. */
-bool yk_recipe_add(struct yk_recipe *recipe, const struct yk_unit *unit);
-void yk_recipe_clear(struct yk_recipe *recipe);
+bool yk_binary_add(struct yk_binary *binary, const struct yk_unit *unit);
+void yk_binary_clear(struct yk_binary *binary);
 
-/* Returns the binary's size, and writes it unless `binary` is NULL. */
-size_t yk_recipe_encode(const struct yk_recipe *recipe, unsigned char *binary);
+/* Returns the binary's size, and writes it unless `bytes` is NULL. */
+size_t yk_binary_encode(const struct yk_binary *binary, unsigned char *bytes);
 
 /* CL_INVALID_BINARY for one that is cut, damaged, foreign or from a later release. */
-cl_int yk_recipe_decode(struct yk_recipe *recipe, const unsigned char *binary, size_t size);
+cl_int yk_binary_decode(struct yk_binary *binary, const unsigned char *bytes, size_t size);

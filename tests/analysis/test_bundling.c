@@ -1,4 +1,4 @@
-/* Sealed units must build the same wherever and whenever they are built. */
+/* Bundled units must build the same wherever and whenever they are built. */
 #include "tests/analysis/fixture.h"
 
 #include <stdio.h>
@@ -9,10 +9,10 @@
 
 #define USE "\nconstant int value = VALUE;"
 
-static void expect_built_with(const struct yk_unit *sealed, const char *value)
+static void expect_built_with(const struct yk_unit *bundled, const char *value)
 {
     const char *why;
-    struct yk_analysis *analysis = yk_analyse(sealed, 1, &test_target, &why);
+    struct yk_analysis *analysis = yk_analyse(bundled, 1, &test_target, &why);
     assert_non_null(analysis);
     char *wanted = text_of("value = %s", value);
     if (!strstr(analysis->texts[0], wanted))
@@ -21,16 +21,16 @@ static void expect_built_with(const struct yk_unit *sealed, const char *value)
     yk_analysis_free(analysis);
 }
 
-static struct yk_unit sealed_unit(const char *source, const char *options)
+static struct yk_unit bundled_unit(const char *source, const char *options)
 {
     struct yk_unit unit = new_unit(source, options);
-    assert_true(yk_unit_seal(&unit, &test_target) && unit.sealed);
+    assert_true(yk_unit_bundle(&unit, &test_target) && unit.bundled);
     return unit;
 }
 
 static void expect_now(const char *source, const char *options, const char *value)
 {
-    struct yk_unit unit = sealed_unit(source, options);
+    struct yk_unit unit = bundled_unit(source, options);
     expect_built_with(&unit, value);
     yk_unit_clear(&unit);
 }
@@ -50,27 +50,27 @@ static void expect_later(struct yk_unit *unit, const char *folder, const char *v
     free(moved);
 }
 
-static void a_sealed_unit_outlives_its_files(void **state)
+static void a_bundled_unit_outlives_its_files(void **state)
 {
     (void)state;
     write_file("my tree/include/sub/first.h", "#include \"second.h\"\n#include \"../../up.h\"\n");
     write_file("my tree/include/sub/second.h", "#define VALUE UP\n");
     write_file("my tree/up.h", "#define UP 41\n");
     struct yk_unit unit =
-        sealed_unit("#define NAME <sub/first.h>\n#include NAME" USE, "-I \"my tree/include\"");
+        bundled_unit("#define NAME <sub/first.h>\n#include NAME" USE, "-I \"my tree/include\"");
     assert_int_equal(unit.header_count, 3);
     assert_string_equal(unit.headers[0].name, "sub/first.h");
     assert_string_equal(unit.headers[1].name, "sub/second.h");
     expect_later(&unit, "my tree", "41");
 }
 
-static void an_absolute_include_is_sealed_too(void **state)
+static void an_absolute_include_is_bundled_too(void **state)
 {
     (void)state;
     write_file("absolute/first.h", "#include \"second.h\"\n");
     write_file("absolute/second.h", "#define VALUE 42\n");
     char *here = getcwd(NULL, 0), *source = text_of("#include \"%s/absolute/first.h\"" USE, here);
-    struct yk_unit unit = sealed_unit(source, "");
+    struct yk_unit unit = bundled_unit(source, "");
     expect_later(&unit, "absolute", "42");
     free(source);
     free(here);
@@ -83,7 +83,7 @@ static void two_files_of_one_name_stay_apart(void **state)
     write_file("clash/a/own.h", "#define A 4\n");
     write_file("clash/b/b.h", "#include \"own.h\"\n");
     write_file("clash/b/own.h", "#define VALUE A - 3\n");
-    struct yk_unit unit = sealed_unit("#include <a.h>\n#include <b.h>" USE, "-Iclash/a -Iclash/b");
+    struct yk_unit unit = bundled_unit("#include <a.h>\n#include <b.h>" USE, "-Iclash/a -Iclash/b");
     expect_later(&unit, "clash", "4 - 3");
 }
 
@@ -91,7 +91,7 @@ static void one_file_under_two_names_is_still_included_once(void **state)
 {
     (void)state;
     write_file("once/only.h", "#pragma once\nconstant int value = 44;\n");
-    struct yk_unit unit = sealed_unit("#include <only.h>\n#include \"once/only.h\"", "-Ionce");
+    struct yk_unit unit = bundled_unit("#include <only.h>\n#include \"once/only.h\"", "-Ionce");
     expect_later(&unit, "once", "44");
 }
 
@@ -102,7 +102,7 @@ static void embedded_headers_come_before_files(void **state)
     write_file("embedded/found.h", "#define VALUE 45\n");
     struct yk_unit unit = new_unit("#include \"given.h\"" USE, "-Iembedded");
     add_header(&unit, "given.h", "#include \"found.h\"\n");
-    assert_true(yk_unit_seal(&unit, &test_target));
+    assert_true(yk_unit_bundle(&unit, &test_target));
     expect_later(&unit, "embedded", "45");
 }
 
@@ -133,8 +133,8 @@ static void a_missing_header_leaves_the_unit_as_it_was(void **state)
     (void)state;
     const char *why = NULL;
     struct yk_unit unit = new_unit("#include \"missing.h\"", "");
-    assert_false(yk_unit_seal(&unit, &test_target));
-    assert_false(unit.sealed || unit.header_count);
+    assert_false(yk_unit_bundle(&unit, &test_target));
+    assert_false(unit.bundled || unit.header_count);
     assert_null(yk_analyse(&unit, 1, &test_target, &why));
     assert_non_null(why);
     yk_unit_clear(&unit);
@@ -143,8 +143,8 @@ static void a_missing_header_leaves_the_unit_as_it_was(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_sealed_unit_outlives_its_files),
-        cmocka_unit_test(an_absolute_include_is_sealed_too),
+        cmocka_unit_test(a_bundled_unit_outlives_its_files),
+        cmocka_unit_test(an_absolute_include_is_bundled_too),
         cmocka_unit_test(two_files_of_one_name_stay_apart),
         cmocka_unit_test(one_file_under_two_names_is_still_included_once),
         cmocka_unit_test(embedded_headers_come_before_files),
