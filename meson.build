@@ -19,7 +19,7 @@ add_project_arguments(
   language: 'c',
 )
 
-root = include_directories('.')
+root = include_directories('.', 'include')
 threads = dependency('threads')
 libm = cc.find_library('m')
 libdl = dependency('dl')
@@ -32,6 +32,7 @@ cc.has_header('CL/cl_icd.h', required: true)
 
 manual_folder = get_option('datadir') / 'doc' / 'yokecl'
 install_data('README.md', install_dir: manual_folder)
+install_headers('include/yokecl/members.h', subdir: 'yokecl')
 install_subdir('docs', install_dir: manual_folder)
 
 subdir('base')
@@ -39,6 +40,7 @@ subdir('analysis')
 subdir('settings')
 subdir('report')
 subdir('member')
+subdir('executor')
 subdir('scheduler')
 subdir('datamove')
 subdir('icd')

@@ -2,12 +2,28 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define YK_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define YK_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define YK_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* A loop in which `index` is that of each set bit, from the lowest. */
+#define YK_EACH_BIT(index, bits)                                                                   \
+    for (uint64_t index##_rest = (bits), index;                                                    \
+         index##_rest && ((index) = (uint64_t)__builtin_ctzll(index##_rest), true);                \
+         index##_rest &= index##_rest - 1)
+
+/* As calloc, which passes by the allocator's quickest path. */
+static inline void *yk_allocate_zeroed(size_t size)
+{
+    void *bytes = malloc(size);
+    if (bytes)
+        explicit_bzero(bytes, size);
+    return bytes;
+}
 
 static inline bool yk_reserve_items(void *pointer, size_t *capacity, size_t needed, size_t size)
 {

@@ -4,6 +4,8 @@
 #include <stdint.h>
 
 #define YK_MAX_MEMBERS 16
+/* Stands for the host where a member's index is expected. */
+#define YK_NO_MEMBER YK_MAX_MEMBERS
 
 /* A slice is at most a part of a line, some lines, some planes, some lines and a part of a line. */
 #define YK_MAX_BOXES 5
@@ -38,6 +40,11 @@ static inline uint64_t yk_grid_groups(const struct yk_grid *grid)
 static inline uint64_t yk_grid_group_size(const struct yk_grid *grid)
 {
     return grid->local[0] * grid->local[1] * grid->local[2];
+}
+
+static inline uint64_t yk_box_groups(const struct yk_box *box)
+{
+    return box->count[0] * box->count[1] * box->count[2];
 }
 
 static inline struct yk_box yk_grid_box(const struct yk_grid *grid)

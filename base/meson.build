@@ -3,6 +3,7 @@ base = declare_dependency(
     'base',
     'band.c',
     'cache.c',
+    'cut.c',
     'directive.c',
     'footprint.c',
     'key.c',

@@ -5,16 +5,23 @@
 #include "base/region.h"
 
 struct yk_load {
-    uint64_t bytes, copies, rows;
+    uint64_t bytes, copies;
 };
 
 struct yk_traffic {
     struct yk_load in[YK_MAX_MEMBERS], out[YK_MAX_MEMBERS];
+    /* What it needs of bytes that the application has just written, and the part that the writes
+     * have sent there already. */
+    struct yk_load fresh[YK_MAX_MEMBERS], ahead[YK_MAX_MEMBERS];
+    double missing[YK_MAX_MEMBERS]; /* the largest part of its need of a buffer that it lacks */
 };
+
+/* A row of a rect moves in whole bus packets, so narrow rows cost more than their bytes. */
+#define YK_LEAST_ROW_BYTES 512
 
 static inline void yk_load_add(struct yk_load *load, const struct yk_region *region)
 {
-    load->bytes += yk_region_bytes(region);
+    load->bytes += yk_region_bytes(region) +
+                   (yk_region_runs(region) - yk_region_weight(region)) * YK_LEAST_ROW_BYTES;
     load->copies += yk_region_weight(region);
-    load->rows += yk_region_runs(region);
 }

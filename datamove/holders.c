@@ -1,14 +1,80 @@
 #include "datamove/holders.h"
 
+#include "base/array.h"
 #include "datamove/coalesce.h"
 
 #include <string.h>
 
+#define MEMBER_PLACES ((1U << YK_PLACES) - 2)
+
 void yk_holders_clear(struct yk_holders *holders)
 {
-    for (size_t place = 0; place < YK_PLACES; place++)
-        yk_region_clear(&holders->held[place]);
-    yk_region_clear(&holders->filled);
+    YK_EACH_BIT(i, holders->occupied)
+        yk_region_clear(&holders->held[i]);
+    holders->occupied = 0;
+}
+
+/* Takes `region` over. */
+static void put(struct yk_holders *holders, size_t set, struct yk_region region)
+{
+    yk_region_clear(&holders->held[set]);
+    holders->occupied &= ~(1U << set);
+    if (yk_region_is_empty(&region)) {
+        yk_region_clear(&region);
+    } else {
+        holders->held[set] = region;
+        holders->occupied |= 1U << set;
+    }
+}
+
+bool yk_holders_gain(struct yk_holders *holders, size_t place, const struct yk_region *region)
+{
+    if (yk_region_is_empty(region))
+        return true;
+    bool good = yk_region_add(&holders->held[place], region);
+    holders->occupied |= (uint32_t)good << place;
+    return good;
+}
+
+bool yk_holders_copy(struct yk_holders *holders, const struct yk_holders *from)
+{
+    yk_holders_clear(holders);
+    holders->pattern = from->pattern;
+    holders->version++;
+    YK_EACH_BIT(i, from->occupied)
+        if (!yk_holders_gain(holders, i, &from->held[i]))
+            return false;
+    return true;
+}
+
+bool yk_holders_keep_unwritten(const struct yk_holders *holders, struct yk_region *region)
+{
+    YK_EACH_BIT(i, holders->occupied)
+        if (!yk_region_remove(region, &holders->held[i]))
+            return false;
+    return true;
+}
+
+static bool remove_from(struct yk_holders *holders, size_t set, const struct yk_region *region)
+{
+    struct yk_region left = {0};
+    bool good = yk_region_copy(&left, &holders->held[set]) && yk_region_remove(&left, region);
+    if (good)
+        put(holders, set, left);
+    else
+        yk_region_clear(&left);
+    return good;
+}
+
+bool yk_holders_drop(struct yk_holders *holders, size_t place, const struct yk_region *region)
+{
+    struct yk_region orphans = {0};
+    bool good =
+        yk_region_copy(&orphans, region) && yk_region_keep(&orphans, &holders->held[place]) &&
+        remove_from(holders, place, region) && yk_holders_keep_unwritten(holders, &orphans) &&
+        yk_holders_gain(holders, YK_LOST, &orphans);
+    yk_region_clear(&orphans);
+    return good;
 }
 
 /* Moves what `missing` shares with `other` out of it, into `part`. */
@@ -27,7 +93,7 @@ static bool emit(struct yk_holders *holders, enum yk_move_kind kind, size_t plac
     const struct yk_move move = {kind, place, region, &holders->pattern};
     return yk_region_is_empty(region) ||
            (mover->take(&move, mover->context) &&
-            yk_region_add(&holders->held[kind == YK_MOVE_DOWNLOAD ? YK_HOST : place], region));
+            yk_holders_gain(holders, kind == YK_MOVE_DOWNLOAD ? YK_HOST : place, region));
 }
 
 static bool fetch_to_host(struct yk_holders *holders, const struct yk_region *need,
@@ -38,10 +104,10 @@ static bool fetch_to_host(struct yk_holders *holders, const struct yk_region *ne
     struct yk_region missing = {0}, part = {0};
     bool good = yk_region_copy(&missing, need) &&
                 yk_region_remove(&missing, &holders->held[YK_HOST]) &&
-                take_part(&part, &missing, &holders->filled) &&
+                take_part(&part, &missing, &holders->held[YK_FILLED]) &&
                 emit(holders, YK_MOVE_FILL, YK_HOST, &part, mover);
-    for (size_t place = YK_HOST + 1; good && place < YK_PLACES; place++)
-        good = take_part(&part, &missing, &holders->held[place]) &&
+    YK_EACH_BIT(place, holders->occupied & MEMBER_PLACES)
+        good = good && take_part(&part, &missing, &holders->held[place]) &&
                yk_coalesce(&part, &holders->held[place]) && yk_region_remove(&missing, &part) &&
                emit(holders, YK_MOVE_DOWNLOAD, place, &part, mover);
     yk_region_clear(&missing);
@@ -53,16 +119,16 @@ static bool fetch_to_host(struct yk_holders *holders, const struct yk_region *ne
 static bool fill_on_member(struct yk_holders *holders, size_t place, struct yk_region *missing,
                            const struct yk_mover *mover)
 {
-    if (holders->only_host_fills || !yk_region_overlaps(missing, &holders->filled))
+    if (holders->only_host_fills || !yk_region_overlaps(missing, &holders->held[YK_FILLED]))
         return true;
     struct yk_region part = {0};
-    bool good = yk_region_copy(&part, missing) && yk_region_keep(&part, &holders->filled);
+    bool good = yk_region_copy(&part, missing) && yk_region_keep(&part, &holders->held[YK_FILLED]);
     uint64_t mask = holders->pattern.size - 1;
     for (size_t i = 0; good && i < part.band_count; i++) {
         struct yk_band storage;
         struct yk_region range = yk_region_view(&storage, part.bands[i].begin & ~mask,
                                                 (part.bands[i].end + mask) & ~mask);
-        if (yk_region_covers(&holders->filled, &range))
+        if (yk_region_covers(&holders->held[YK_FILLED], &range))
             good = emit(holders, YK_MOVE_FILL, place, &range, mover) &&
                    yk_region_remove(missing, &range);
     }
@@ -89,68 +155,42 @@ bool yk_holders_fetch(struct yk_holders *holders, size_t place, const struct yk_
     return good;
 }
 
-/* The places, then the filled bytes. */
-static struct yk_region *set_at(struct yk_holders *holders, size_t index)
+bool yk_holders_write(struct yk_holders *holders, size_t place, const struct yk_region *region)
 {
-    return index < YK_PLACES ? &holders->held[index] : &holders->filled;
-}
-
-/* Each set loses `region` and gains its entry of `gains`, if that is not NULL. */
-static bool change(struct yk_holders *holders, const struct yk_region *region,
-                   const struct yk_region *const gains[YK_PLACES + 1])
-{
-    struct yk_region next[YK_PLACES + 1];
+    struct yk_region next[YK_SETS];
     uint32_t changed = 0;
     bool good = true;
-    holders->version++;
-    for (size_t i = 0; good && i <= YK_PLACES; i++) {
-        const struct yk_region *set = set_at(holders, i);
-        if (!gains[i] && yk_region_is_empty(set))
-            continue;
-        if (gains[i] == region ? yk_region_covers(set, region)
-                               : !gains[i] && !yk_region_overlaps(set, region))
+    holders->version += !yk_region_is_empty(region);
+    YK_EACH_BIT(i, holders->occupied | 1U << place) {
+        const struct yk_region *set = &holders->held[i];
+        if (i == place ? yk_region_covers(set, region) : !yk_region_overlaps(set, region))
             continue;
         changed |= 1U << i;
         next[i] = (struct yk_region){0};
-        good = yk_region_copy(&next[i], set) && yk_region_remove(&next[i], region) &&
-               (!gains[i] || yk_region_add(&next[i], gains[i]));
+        good = good && yk_region_copy(&next[i], set) &&
+               (i == place ? yk_region_add : yk_region_remove)(&next[i], region);
     }
-    for (size_t i = 0; changed >> i; i++) {
-        if (!(changed >> i & 1))
-            continue;
-        yk_region_clear(good ? set_at(holders, i) : &next[i]);
+    YK_EACH_BIT(i, changed) {
         if (good)
-            *set_at(holders, i) = next[i];
+            put(holders, i, next[i]);
+        else
+            yk_region_clear(&next[i]);
     }
     return good;
-}
-
-bool yk_holders_write(struct yk_holders *holders, size_t place, const struct yk_region *region)
-{
-    const struct yk_region *gains[YK_PLACES + 1] = {0};
-    gains[place] = region;
-    return yk_region_is_empty(region) || change(holders, region, gains);
-}
-
-bool yk_holders_replace(struct yk_holders *holders, const struct yk_region *region,
-                        const struct yk_region parts[YK_PLACES])
-{
-    const struct yk_region *gains[YK_PLACES + 1] = {0};
-    for (size_t place = 0; place < YK_PLACES; place++)
-        gains[place] = yk_region_is_empty(&parts[place]) ? NULL : &parts[place];
-    return change(holders, region, gains);
 }
 
 /* The old pattern's bytes outside `region` need a real holder before it is forgotten. */
 static bool retire_pattern(struct yk_holders *holders, const struct yk_region *region,
                            const struct yk_mover *mover)
 {
-    struct yk_region left = {0};
-    bool good = yk_region_copy(&left, &holders->filled) && yk_region_remove(&left, region);
-    for (size_t place = 0; good && place < YK_PLACES; place++)
-        good = yk_region_remove(&left, &holders->held[place]);
-    good = good && emit(holders, YK_MOVE_FILL, YK_HOST, &left, mover) &&
-           yk_region_keep(&holders->filled, region);
+    struct yk_region outside = {0}, left = {0};
+    bool good = yk_region_copy(&outside, &holders->held[YK_FILLED]) &&
+                yk_region_remove(&outside, region) && yk_region_copy(&left, &outside);
+    YK_EACH_BIT(place, holders->occupied & ~(1U << YK_FILLED))
+        good = good && yk_region_remove(&left, &holders->held[place]);
+    good = good && (!mover || emit(holders, YK_MOVE_FILL, YK_HOST, &left, mover)) &&
+           yk_holders_drop(holders, YK_FILLED, &outside);
+    yk_region_clear(&outside);
     yk_region_clear(&left);
     return good;
 }
@@ -158,36 +198,21 @@ static bool retire_pattern(struct yk_holders *holders, const struct yk_region *r
 bool yk_holders_fill(struct yk_holders *holders, const struct yk_region *region,
                      const struct yk_fill_pattern *pattern, const struct yk_mover *mover)
 {
-    const struct yk_region *gains[YK_PLACES + 1] = {[YK_PLACES] = region};
     bool same = pattern->size == holders->pattern.size &&
                 memcmp(pattern->bytes, holders->pattern.bytes, pattern->size) == 0;
-    if ((!same && !retire_pattern(holders, region, mover)) || !change(holders, region, gains))
+    if ((!same && !retire_pattern(holders, region, mover)) ||
+        !yk_holders_write(holders, YK_FILLED, region))
         return false;
     holders->pattern = *pattern;
     return true;
 }
 
-bool yk_holders_define(struct yk_holders *holders, const struct yk_region *region,
-                       const struct yk_mover *mover)
-{
-    static const struct yk_fill_pattern zero = {.size = 1};
-    struct yk_region unheld = {0};
-    bool good = yk_region_copy(&unheld, region);
-    for (size_t i = 0; good && i <= YK_PLACES; i++)
-        good = yk_region_remove(&unheld, set_at(holders, i));
-    good = good && (yk_region_is_empty(&unheld) || yk_holders_fill(holders, &unheld, &zero, mover));
-    yk_region_clear(&unheld);
-    return good;
-}
-
 bool yk_holders_have(const struct yk_holders *holders, size_t place, const struct yk_region *region,
                      bool alone)
 {
-    for (size_t other = 0; alone && other <= YK_PLACES; other++) {
-        const struct yk_region *set = other < YK_PLACES ? &holders->held[other] : &holders->filled;
-        if (other != place && !yk_region_is_empty(set) && yk_region_overlaps(set, region))
+    YK_EACH_BIT(other, alone ? holders->occupied & ~(1U << place) : 0)
+        if (yk_region_overlaps(&holders->held[other], region))
             return false;
-    }
     return yk_region_covers(&holders->held[place], region);
 }
 
@@ -199,9 +224,9 @@ bool yk_holders_quote(const struct yk_holders *holders, size_t place, const stru
     struct yk_region missing = {0}, part = {0};
     bool good = yk_region_copy(&missing, need) &&
                 yk_region_remove(&missing, &holders->held[place]) &&
-                yk_region_remove(&missing, &holders->filled);
-    for (size_t from = 0; good && from < YK_PLACES && !yk_region_is_empty(&missing); from++) {
-        good = take_part(&part, &missing, &holders->held[from]);
+                yk_region_remove(&missing, &holders->held[YK_FILLED]);
+    YK_EACH_BIT(from, holders->occupied & (MEMBER_PLACES | 1U << YK_HOST)) {
+        good = good && take_part(&part, &missing, &holders->held[from]);
         if (from != YK_HOST)
             yk_load_add(&traffic->out[yk_member_at(from)], &part);
         if (place != YK_HOST)

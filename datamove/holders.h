@@ -7,6 +7,12 @@
 #define YK_HOST 0
 #define YK_PLACES (1 + YK_MAX_MEMBERS)
 
+/* Bytes that no place need hold: those that equal the pattern, which a place makes for itself when
+ * it needs them, and those that a fault has lost. */
+#define YK_FILLED YK_PLACES
+#define YK_LOST (YK_PLACES + 1)
+#define YK_SETS (YK_PLACES + 2)
+
 static inline size_t yk_place_of(size_t member)
 {
     return member + 1;
@@ -19,9 +25,8 @@ static inline size_t yk_member_at(size_t place)
 
 /* All zeroes: nobody has written any byte, so none ever moves. */
 struct yk_holders {
-    struct yk_region held[YK_PLACES];
-    /* Bytes that equal the pattern, which a place makes for itself when it needs them. */
-    struct yk_region filled;
+    struct yk_region held[YK_SETS];
+    uint32_t occupied; /* a bit for each set that is not empty */
     struct yk_fill_pattern pattern;
     bool only_host_fills;
     uint64_t version; /* changes whenever a byte may */
@@ -53,20 +58,20 @@ struct yk_mover {
 bool yk_holders_fetch(struct yk_holders *holders, size_t place, const struct yk_region *need,
                       const struct yk_mover *mover);
 
-/* Makes `place` the only holder of the bytes. */
+/* Makes `place`, which may be YK_LOST, the only holder of the bytes. */
 bool yk_holders_write(struct yk_holders *holders, size_t place, const struct yk_region *region);
 
-/* Gives the bytes new values, of which each place holds its entry in `parts`. */
-bool yk_holders_replace(struct yk_holders *holders, const struct yk_region *region,
-                        const struct yk_region parts[YK_PLACES]);
+/* The place has got a copy of the bytes; and has lost its own, which may have been the last. */
+bool yk_holders_gain(struct yk_holders *holders, size_t place, const struct yk_region *region);
+bool yk_holders_drop(struct yk_holders *holders, size_t place, const struct yk_region *region);
 
-/* Sets the bytes to a pattern. Only what is left of an earlier pattern needs a move. */
+/* Sets the bytes to a pattern. Only what is left of an earlier pattern needs a move; without a
+ * mover it is lost. */
 bool yk_holders_fill(struct yk_holders *holders, const struct yk_region *region,
                      const struct yk_fill_pattern *pattern, const struct yk_mover *mover);
 
-/* Sets those of the bytes that nobody holds to zero. */
-bool yk_holders_define(struct yk_holders *holders, const struct yk_region *region,
-                       const struct yk_mover *mover);
+/* Takes the bytes that have a holder, or are lost, out of `region`. */
+bool yk_holders_keep_unwritten(const struct yk_holders *holders, struct yk_region *region);
 
 /* Whether the place holds all the bytes, and with `alone`, whether no other holds any. */
 bool yk_holders_have(const struct yk_holders *holders, size_t place, const struct yk_region *region,
@@ -76,4 +81,5 @@ bool yk_holders_have(const struct yk_holders *holders, size_t place, const struc
 bool yk_holders_quote(const struct yk_holders *holders, size_t place, const struct yk_region *need,
                       struct yk_traffic *traffic);
 
+bool yk_holders_copy(struct yk_holders *holders, const struct yk_holders *from);
 void yk_holders_clear(struct yk_holders *holders);

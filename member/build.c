@@ -1,6 +1,7 @@
 #include "member/build.h"
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/log.h"
 #include "member/deferral.h"
 #include "member/thread.h"
@@ -131,7 +132,9 @@ static void carry_out(struct yk_build *build, const struct yk_build_order *order
 static void *run_job(void *context)
 {
     const struct job *job = context;
+    uint64_t start = yk_nanoseconds();
     carry_out(job->build, job->order);
+    job->build->seconds = (double)(yk_nanoseconds() - start) * 1e-9;
     if (job->build->program && job->build->may_defer)
         yk_deferral_store(job->build, job->order);
     return NULL;
@@ -144,6 +147,7 @@ void yk_build_all(const struct yk_build_order *order, struct yk_build *builds, s
     for (size_t i = 0; i < count; i++) {
         if (builds[i].may_defer)
             builds[i].deferral = yk_deferral_load(builds[i].member, order);
+        builds[i].is_put_off = builds[i].deferral;
         if (!builds[i].deferral)
             jobs[job_count++] = (struct job){.order = order, .build = &builds[i]};
     }
@@ -163,6 +167,7 @@ bool yk_build_catch_up(struct yk_build *build)
         yk_debug("%s now builds a program that it had put off", build->member->name);
         build->status = CL_SUCCESS;
         carry_out(build, &build->deferral->order);
+        build->is_put_off = false;
     }
     return build->program != NULL;
 }

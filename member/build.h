@@ -26,9 +26,11 @@ struct yk_build {
     const struct yk_member *member;
     bool may_defer; /* set by the caller, for an executable without headers; see deferral.h */
     struct yk_deferral *deferral;
+    atomic_bool is_put_off;
     cl_program program; /* NULL if status is an error, and while the build is put off */
     cl_int status;
-    char *log; /* may be NULL */
+    double seconds; /* that it took */
+    char *log;      /* may be NULL */
 };
 
 /* Carries out the order for each build's member, side by side. */
@@ -55,8 +57,7 @@ struct yk_native_kernel {
     const struct yk_member *member;
     struct yk_build *build; /* NULL where the member has no such kernel */
     const char *name;
-    cl_kernel
-        kernel; /* NULL while the build is put off. Under the lane's lock, like its arguments. */
+    _Atomic(cl_kernel) kernel; /* NULL while the build is put off */
     size_t group_size;
     cl_ulong local_bytes; /* without arguments */
     uint64_t warm_shapes[YK_WARM_SHAPES];

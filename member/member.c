@@ -2,9 +2,12 @@
 
 #include "base/array.h"
 #include "base/log.h"
+#include "member/probe.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+#define NVIDIA_KERNEL_TIMEOUT 0x4005
 
 cl_int yk_member_query(const struct yk_member *member, cl_device_info name, size_t size,
                        void *value, size_t *size_out)
@@ -115,12 +118,33 @@ static void leave_cores(struct yk_member *member, unsigned spare_cores)
     }
 }
 
-static cl_int open_lane(struct yk_lane *lane, struct yk_member *member)
+static cl_int open_queue(const struct yk_member *member, cl_command_queue *queue)
 {
     cl_int status;
-    *lane = (struct yk_lane){.member = member, .lock = PTHREAD_MUTEX_INITIALIZER};
-    lane->queue = member->calls->clCreateCommandQueue(member->context, member->device, 0, &status);
+    *queue = member->calls->clCreateCommandQueue(member->context, member->device,
+                                                 CL_QUEUE_PROFILING_ENABLE, &status);
     return status;
+}
+
+/* A simulator may not survive two threads. */
+static bool can_stage(struct yk_member *member)
+{
+    cl_bool unified = CL_FALSE;
+    yk_member_query(member, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified, NULL);
+    if (member->shared || member->facts.simulated ||
+        (unified && member->facts.type == YK_DEVICE_CPU))
+        return false;
+    return !open_queue(member, &member->map_queue) && (!unified || yk_probe_pinning(member)) &&
+           !open_queue(member, &member->queues[1]) && !open_queue(member, &member->queues[2]);
+}
+
+/* Only NVIDIA's driver says whether it does. */
+static bool may_have_watchdog(const struct yk_member *member)
+{
+    cl_bool times_out = member->facts.type == YK_DEVICE_GPU && !member->facts.simulated;
+    if (times_out)
+        yk_member_query(member, NVIDIA_KERNEL_TIMEOUT, sizeof times_out, &times_out, NULL);
+    return times_out;
 }
 
 bool yk_member_open(struct yk_member *member, const struct yk_vendor_device *vendor,
@@ -137,8 +161,8 @@ bool yk_member_open(struct yk_member *member, const struct yk_vendor_device *ven
     if (status == CL_SUCCESS)
         member->context = calls->clCreateContext(platform, 1, &member->device, NULL, NULL, &status);
     if (member->context)
-        status = open_lane(&member->lane, member);
-    if (!member->lane.queue) {
+        status = open_queue(member, &member->queues[0]);
+    if (!member->queues[0]) {
         yk_warn("skipping %s, which will not open (error %d)", member->facts.name, status);
         if (member->context)
             calls->clReleaseContext(member->context);
@@ -146,17 +170,18 @@ bool yk_member_open(struct yk_member *member, const struct yk_vendor_device *ven
     }
     read_formats(member);
     member->shared = yk_device_shares_memory(vendor, &member->facts, memory);
-    /* A simulator may not survive two threads. */
-    if (!member->shared && !member->facts.simulated)
-        open_lane(&member->link, member);
+    member->stages = can_stage(member);
+    member->has_watchdog = may_have_watchdog(member);
     return true;
 }
 
 void yk_member_close(struct yk_member *member)
 {
-    if (member->link.queue)
-        member->calls->clReleaseCommandQueue(member->link.queue);
-    member->calls->clReleaseCommandQueue(member->lane.queue);
+    for (size_t i = 0; i < YK_COUNT(member->queues); i++)
+        if (member->queues[i])
+            member->calls->clReleaseCommandQueue(member->queues[i]);
+    if (member->map_queue)
+        member->calls->clReleaseCommandQueue(member->map_queue);
     member->calls->clReleaseContext(member->context);
     free(member->formats);
     member->formats = NULL;

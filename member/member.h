@@ -24,13 +24,6 @@ enum yk_support {
     YK_BROKEN,
 };
 
-/* One of a member's in-order queues. */
-struct yk_lane {
-    struct yk_member *member;
-    cl_command_queue queue;
-    pthread_mutex_t lock; /* held while enqueuing */
-};
-
 struct yk_member {
     size_t index;
     char name[64];
@@ -38,19 +31,22 @@ struct yk_member {
     struct yk_member_limits limits;
     uint64_t identity; /* of the device, its driver's version and its limits, for the disk cache */
     bool shared;
+    bool stages;       /* its link is quicker from pinned memory, and works beside its kernels */
+    bool has_watchdog; /* it may drive a display, and then ends kernels that run for long */
     cl_image_format *formats; /* that kernels can read */
     cl_uint format_count;
 
     const cl_icd_dispatch *calls;
     cl_device_id device;
     cl_context context;
-    struct yk_lane lane;   /* its lock also covers the kernels' arguments */
-    enum yk_support rects; /* under that lock */
-    struct yk_lane link;   /* for large copies beside launches; may have no queue */
+    /* In order. For kernels; and if it stages, for uploads and for downloads. */
+    cl_command_queue queues[3];
+    cl_command_queue map_queue; /* if it stages, so that pinning waits for nothing */
 
+    _Atomic enum yk_support clock; /* of its events: YK_WORKS once it has agreed with the host's */
+    _Atomic enum yk_support rects;
     _Atomic enum yk_support views; /* sub-buffers */
     _Atomic uint64_t releases;     /* of buffers and samplers, whose handles may then come again */
-    atomic_bool failing;           /* it gets no more work */
     atomic_bool hung;              /* calls into its driver may never return */
 };
 

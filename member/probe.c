@@ -2,8 +2,10 @@
 
 #include "base/array.h"
 #include "base/cache.h"
+#include "base/clock.h"
 #include "base/log.h"
 #include "member/build.h"
+#include "member/staging.h"
 
 #define PAGE 4096
 
@@ -72,7 +74,7 @@ static bool rects_are_right(const struct yk_member *member, cl_mem first, cl_mem
         memcpy(expected + START + row * PITCH, source + START + row * PITCH, SIZE);
 
     const cl_icd_dispatch *calls = member->calls;
-    cl_command_queue queue = member->lane.queue;
+    cl_command_queue queue = member->queues[0];
     const size_t at[] = {START, 0, 0}, extent[] = {SIZE, ROWS, 1};
     return !calls->clEnqueueWriteBuffer(queue, second, CL_TRUE, 0, PAGE, whole, 0, NULL, NULL) &&
            !calls->clEnqueueWriteBufferRect(queue, first, CL_TRUE, at, at, extent, PITCH, 0, PITCH,
@@ -157,20 +159,65 @@ static enum yk_support try_views(const struct yk_member *member)
     return found;
 }
 
+/* The result of an experiment that takes time, which the disk cache keeps. */
+static enum yk_support remembered(const char *name, const struct yk_member *member,
+                                  enum yk_support (*experiment)(const struct yk_member *))
+{
+    const struct yk_cache_key key = {name, &member->identity, sizeof member->identity};
+    size_t size;
+    char *known = yk_cache_load(key, &size);
+    enum yk_support found = !known ? experiment(member) : *known == 'y' ? YK_WORKS : YK_BROKEN;
+    if (!known && found != YK_UNTRIED)
+        yk_cache_store(key, found == YK_WORKS ? "y" : "n", 1);
+    free(known);
+    return found;
+}
+
 bool yk_probe_views(struct yk_member *member)
 {
     if (member->views != YK_UNTRIED)
         return member->views == YK_WORKS;
-    const struct yk_cache_key key = {"views", &member->identity, sizeof member->identity};
-    size_t size;
-    char *known = yk_cache_load(key, &size);
-    member->views = !known ? try_views(member) : *known == 'y' ? YK_WORKS : YK_BROKEN;
-    if (!known && member->views != YK_UNTRIED)
-        yk_cache_store(key, member->views == YK_WORKS ? "y" : "n", 1);
-    free(known);
+    member->views = remembered("views", member, try_views);
     if (member->views == YK_BROKEN)
         yk_info("%s gets sub-buffers wrong, so it sits out launches on them", member->name);
     return member->views == YK_WORKS;
+}
+
+/* The least of a few tries, or 0 on failure. */
+static uint64_t time_upload(const struct yk_member *member, const struct yk_chunk *to,
+                            const void *from)
+{
+    uint64_t least = UINT64_MAX;
+    for (int tries = 0; tries < 3; tries++) {
+        uint64_t start = yk_nanoseconds();
+        if (member->calls->clEnqueueWriteBuffer(member->map_queue, to->memory, CL_TRUE, 0, to->size,
+                                                from, 0, NULL, NULL))
+            return 0;
+        uint64_t took = yk_nanoseconds() - start;
+        least = YK_MIN(least, took);
+    }
+    return least;
+}
+
+static enum yk_support try_pinning(const struct yk_member *member)
+{
+    struct yk_chunk pinned = {.size = 4 << 20}, landing = pinned;
+    unsigned char *ordinary = malloc(pinned.size);
+    uint64_t quick = 0, slow = 0;
+    if (ordinary && !yk_pin_chunk(&pinned, member) && !yk_make_landing(&landing, member)) {
+        quick = time_upload(member, &landing, memset(pinned.address, 1, pinned.size));
+        slow = time_upload(member, &landing, memset(ordinary, 1, pinned.size));
+    }
+    if (landing.memory)
+        yk_free_landing(landing.memory, member);
+    yk_unpin_chunk(&pinned, member);
+    free(ordinary);
+    return !quick || !slow ? YK_UNTRIED : 3 * quick < 2 * slow ? YK_WORKS : YK_BROKEN;
+}
+
+bool yk_probe_pinning(const struct yk_member *member)
+{
+    return remembered("pinning", member, try_pinning) == YK_WORKS;
 }
 
 bool yk_probe_withholds_argument_info(const struct yk_member *member)

@@ -55,7 +55,7 @@ static cl_mem create_image(const struct yk_image_layout *image, const struct yk_
 /* The parent's object, if there is a parent, exists. */
 static cl_int create(struct yk_storage *storage, const struct yk_member *member)
 {
-    cl_mem native, none = NULL;
+    cl_mem native;
     cl_mem parent = storage->parent ? storage->parent->native[member->index] : NULL;
     cl_int status = CL_SUCCESS;
     if (storage->image.type) {
@@ -72,9 +72,7 @@ static cl_int create(struct yk_storage *storage, const struct yk_member *member)
     }
     if (!native)
         return CL_MEM_OBJECT_ALLOCATION_FAILURE;
-    /* The member's other lane may have been quicker. */
-    if (!atomic_compare_exchange_strong(&storage->native[member->index], &none, native))
-        member->calls->clReleaseMemObject(native);
+    storage->native[member->index] = native;
     return CL_SUCCESS;
 }
 
@@ -101,7 +99,6 @@ void yk_storage_release(struct yk_storage *storage, struct yk_member *member)
         member->releases++;
         member->calls->clReleaseMemObject(storage->native[member->index]);
     }
-    free(storage->spares[member->index]);
 }
 
 cl_int yk_sampling_native(struct yk_sampling *sampling, const struct yk_member *member,

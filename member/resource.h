@@ -17,12 +17,8 @@ struct yk_storage {
     uint64_t offset, size;     /* within the root */
     unsigned char *host;       /* the host's copy */
     struct yk_image_layout image;
-    _Atomic(cl_mem) native[YK_MAX_MEMBERS];
+    cl_mem native[YK_MAX_MEMBERS];
     _Atomic uint32_t refused_by; /* a bit for each member that has no room for it */
-
-    /* Of a root. */
-    unsigned char *spares[YK_MAX_MEMBERS]; /* see rescue.h */
-    _Atomic uint32_t written_on;           /* a bit for each driver's object that has bytes */
 };
 
 /* Whether the member's copy of this root is the host's. */

@@ -1,31 +1,30 @@
-/* Turns steps into driver calls. */
 #include "member/step.h"
 
 #include "base/array.h"
 #include "member/probe.h"
-
-#include <time.h>
-
-#define POLL_NANOSECONDS 1000000
+#include "member/staging.h"
 
 /* A step being enqueued. Only its last call's event is kept: the queue is in order. */
 struct enqueuing {
     struct yk_step *step;
     struct yk_member *member;
     cl_command_queue queue;
+    enum yk_step_kind kind; /* of its calls */
     cl_mem source, target;
+    uint64_t landed; /* bytes of the landing buffer that have been dealt with */
     cl_event event;
 };
 
 static bool enqueued(struct enqueuing *work, cl_int status)
 {
     struct yk_step *step = work->step;
-    step->status = status;
+    step->error = status;
     if (status != CL_SUCCESS)
         return false;
-    if (step->last_event)
-        work->member->calls->clReleaseEvent(step->last_event);
-    step->last_event = work->event;
+    step->compound = step->event;
+    if (step->event)
+        work->member->calls->clReleaseEvent(step->event);
+    step->event = work->event;
     return true;
 }
 
@@ -38,7 +37,7 @@ static bool move_range(struct enqueuing *work, uint64_t from, uint64_t to, uint6
 {
     const cl_icd_dispatch *calls = work->member->calls;
     cl_command_queue queue = work->queue;
-    switch (work->step->kind) {
+    switch (work->kind) {
     case YK_STEP_UPLOAD:
         return enqueued(work,
                         calls->clEnqueueWriteBuffer(queue, work->target, CL_FALSE, to, size,
@@ -59,7 +58,7 @@ static bool move_rect(struct enqueuing *work, const struct yk_block *from,
     cl_command_queue queue = work->queue;
     const size_t source[] = {from->start, 0, 0}, at[] = {to->start, 0, 0}, origin[] = {0, 0, 0};
     const size_t extent[] = {to->size, to->rows, 1};
-    switch (work->step->kind) {
+    switch (work->kind) {
     case YK_STEP_UPLOAD:
         return enqueued(work, calls->clEnqueueWriteBufferRect(
                                   queue, work->target, CL_FALSE, at, origin, extent, to->pitch, 0,
@@ -152,6 +151,47 @@ static bool transfer_block(const struct yk_block *block, void *context)
     return true;
 }
 
+/* A landing buffer has the step's rows without the gaps between them. */
+static bool land_block(const struct yk_block *block, void *context)
+{
+    struct enqueuing *work = context;
+    const struct yk_block packed = {work->landed, block->size, block->rows, block->size};
+    work->landed += block->size * block->rows;
+    return work->step->kind == YK_STEP_UPLOAD ? move_rows(work, &packed, block)
+                                              : move_rows(work, block, &packed);
+}
+
+static void land(struct enqueuing *work)
+{
+    struct yk_step *step = work->step;
+    step->error = yk_make_landing(step->landing, work->member);
+    work->kind = YK_STEP_COPY;
+    work->source = step->kind == YK_STEP_UPLOAD ? step->landing->memory : work->target;
+    work->target = step->kind == YK_STEP_UPLOAD ? work->target : step->landing->memory;
+    if (!step->error)
+        yk_region_each_block(&step->region, land_block, work);
+}
+
+static void cross_link(struct enqueuing *work)
+{
+    struct yk_step *step = work->step;
+    step->error = yk_make_landing(step->landing, work->member);
+    if (!step->error && !step->pinned)
+        step->error = yk_pin_chunk(step->staging, work->member);
+    if (step->error)
+        return;
+    const cl_icd_dispatch *calls = work->member->calls;
+    cl_mem landing = step->landing->memory;
+    size_t size = yk_step_bytes(step);
+    void *host =
+        step->pinned ? host_at(work, yk_region_hull(&step->region).begin) : step->staging->address;
+    enqueued(work, step->kind == YK_STEP_UPLOAD
+                       ? calls->clEnqueueWriteBuffer(work->queue, landing, CL_FALSE, 0, size, host,
+                                                     0, NULL, &work->event)
+                       : calls->clEnqueueReadBuffer(work->queue, landing, CL_FALSE, 0, size, host,
+                                                    0, NULL, &work->event));
+}
+
 static void copy_slices(struct enqueuing *work)
 {
     const struct yk_copy *copy = &work->step->copy;
@@ -230,57 +270,49 @@ static bool warm_up(struct yk_native_kernel *kernel, const size_t *offset, const
     return true;
 }
 
-static bool run_box(struct enqueuing *work, const struct yk_box *box)
+static void run(struct enqueuing *work)
 {
-    const cl_icd_dispatch *calls = work->member->calls;
-    const struct yk_run *run = &work->step->run;
+    struct yk_step *step = work->step;
+    const struct yk_run *run = step->plan->run;
     const struct yk_grid *grid = run->grid;
+    struct yk_native_kernel *native = &run->kernels[work->member->index];
+    cl_int status = native->kernel ? CL_SUCCESS : yk_native_kernel_catch_up(native);
+    if (!native->bound)
+        native->bound = calloc(run->binding_count + 1, sizeof *native->bound);
+    for (cl_uint i = 0; i < run->binding_count && !status; i++)
+        status = bind(work->member, native, i, &run->bindings[i]);
+
     struct yk_hidden_argument hidden = {0};
     size_t offset[3], global[3], local[3];
     for (size_t d = 0; d < 3; d++) {
         offset[d] = grid->offset[d];
         local[d] = grid->local[d];
-        global[d] = box->count[d] * grid->local[d];
-        hidden.groups_before[d] = (uint32_t)box->first[d];
-        hidden.groups_elsewhere[d] = (uint32_t)(grid->groups[d] - box->count[d]);
+        global[d] = step->box.count[d] * grid->local[d];
+        hidden.groups_before[d] = (uint32_t)step->box.first[d];
+        hidden.groups_elsewhere[d] = (uint32_t)(grid->groups[d] - step->box.count[d]);
     }
-    struct yk_native_kernel *native = &run->kernels[work->member->index];
-    work->step->cold |= !run->is_bound && warm_up(native, offset, global, local);
-
-    cl_kernel kernel = native->kernel;
-    cl_int status = CL_SUCCESS;
-    if (run->rewritten && !run->is_bound)
+    step->cold |= warm_up(native, offset, global, local);
+    if (!status && run->rewritten)
         status = set_argument(native, (cl_uint)run->binding_count, sizeof hidden, &hidden);
     if (!status)
-        status = calls->clEnqueueNDRangeKernel(work->queue, kernel, (cl_uint)grid->dimensions,
-                                               offset, global, local, 0, NULL, &work->event);
-    return enqueued(work, status);
-}
-
-static void run(struct enqueuing *work)
-{
-    struct yk_step *step = work->step;
-    struct yk_run *run = &step->run;
-    struct yk_native_kernel *native = &run->kernels[work->member->index];
-    step->status = yk_native_kernel_catch_up(native);
-    if (!native->bound)
-        native->bound = calloc(run->binding_count + 1, sizeof *native->bound);
-    for (cl_uint i = 0; !run->is_bound && i < run->binding_count && !step->status; i++)
-        step->status = bind(work->member, native, i, &run->bindings[i]);
-    while (!step->status && run->boxes_taken < run->box_count)
-        run->boxes_taken += run_box(work, &run->boxes[run->boxes_taken]);
+        status = work->member->calls->clEnqueueNDRangeKernel(work->queue, native->kernel,
+                                                             (cl_uint)grid->dimensions, offset,
+                                                             global, local, 0, NULL, &work->event);
+    enqueued(work, status);
 }
 
 static void move(struct enqueuing *work)
 {
     struct yk_step *step = work->step;
     if (step->source)
-        step->status = yk_storage_native(step->source, work->member, &work->source);
-    if (!step->status)
-        step->status = yk_storage_native(step->target, work->member, &work->target);
-    if (step->status)
+        step->error = yk_storage_native(step->source, work->member, &work->source);
+    if (!step->error)
+        step->error = yk_storage_native(step->target, work->member, &work->target);
+    if (step->error)
         return;
-    if (step->kind == YK_STEP_FILL)
+    if (step->phase == YK_PHASE_LAND)
+        land(work);
+    else if (step->kind == YK_STEP_FILL)
         fill(work);
     else if (step->kind == YK_STEP_COPY)
         copy_slices(work);
@@ -288,49 +320,71 @@ static void move(struct enqueuing *work)
         yk_region_each_block(&step->region, transfer_block, work);
 }
 
-void yk_step_enqueue(struct yk_step *step, struct yk_lane *lane)
+void yk_step_enqueue(struct yk_step *step, struct yk_member *member, cl_command_queue queue)
 {
-    struct enqueuing work = {.step = step, .member = lane->member, .queue = lane->queue};
-    pthread_mutex_lock(&lane->lock);
-    if (step->kind == YK_STEP_RUN)
+    struct enqueuing work = {.step = step, .member = member, .queue = queue, .kind = step->kind};
+    if (member->hung)
+        step->error = CL_OUT_OF_RESOURCES;
+    else if (step->kind == YK_STEP_RUN)
         run(&work);
+    else if (step->phase == YK_PHASE_LINK)
+        cross_link(&work);
     else
         move(&work);
-    if (!step->awaited_at_once)
-        lane->member->calls->clFlush(lane->queue);
-    pthread_mutex_unlock(&lane->lock);
-
-    uint32_t bit = 1U << lane->member->index;
-    for (const struct yk_use *use = step->uses; use && step->last_event; use = use->next)
-        if (use->writes && !(use->root->written_on & bit))
-            use->root->written_on |= bit;
 }
 
-bool yk_step_await(cl_event event, const struct yk_member *member)
+bool yk_step_may_block(const struct yk_step *step, const struct yk_member *member)
+{
+    if (step->kind == YK_STEP_RUN) {
+        const struct yk_run *run = step->plan->run;
+        return !run->kernels[member->index].kernel ||
+               (run->has_views && member->views == YK_UNTRIED);
+    }
+    if (step->phase == YK_PHASE_LINK)
+        return !step->pinned && !step->staging->memory;
+    if (member->rects == YK_UNTRIED && (step->region.span_count || step->kind == YK_STEP_COPY) &&
+        (step->kind != YK_STEP_COPY || step->copy.extent[1] > 1))
+        return true;
+    /* NVIDIA's driver copies ordinary memory within the call, once the queue has reached it. */
+    return yk_step_is_transfer(step) && !step->staged && member->facts.type != YK_DEVICE_CPU;
+}
+
+static void read_times(cl_event event, const struct yk_member *member,
+                       struct yk_driver_times *times)
+{
+    static const cl_profiling_info names[] = {CL_PROFILING_COMMAND_QUEUED,
+                                              CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END};
+    cl_ulong at[YK_COUNT(names)];
+    for (size_t i = 0; i < YK_COUNT(names); i++) {
+        cl_int status =
+            member->calls->clGetEventProfilingInfo(event, names[i], sizeof *at, &at[i], NULL);
+        if (status != CL_SUCCESS) {
+            times->clock = status == CL_PROFILING_INFO_NOT_AVAILABLE ? YK_BROKEN : YK_UNTRIED;
+            return;
+        }
+    }
+    /* Rusticl 22.3 counts 0, 1, 2, 3. */
+    bool possible = at[0] > 0 && at[0] <= at[1] && at[1] <= at[2];
+    *times =
+        (struct yk_driver_times){possible ? YK_WORKS : YK_BROKEN, at[1] - at[0], at[2] - at[0]};
+}
+
+enum yk_outcome yk_step_outcome(struct yk_step *step, const struct yk_member *member, bool may_wait,
+                                struct yk_driver_times *times)
 {
     const cl_icd_dispatch *calls = member->calls;
-    cl_int verdict = calls->clWaitForEvents(1, &event);
-    /* The wait itself may have failed, while the command goes on to use its memory. */
-    for (cl_int status = CL_RUNNING; verdict != CL_SUCCESS && status > CL_COMPLETE;) {
-        if (calls->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
-                                  NULL) != CL_SUCCESS)
-            break;
-        if (status == CL_COMPLETE)
-            verdict = CL_SUCCESS;
-        else if (status > CL_COMPLETE)
-            nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
-    }
-    calls->clReleaseEvent(event);
-    return verdict == CL_SUCCESS;
-}
-
-bool yk_step_confirm(cl_event event, const struct yk_member *member)
-{
+    cl_event event = step->event;
     cl_int status = CL_RUNNING;
-    member->calls->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
-                                  NULL);
-    if (status != CL_COMPLETE)
-        return yk_step_await(event, member);
-    member->calls->clReleaseEvent(event);
-    return true;
+    if (calls->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                              NULL))
+        status = !may_wait                           ? CL_RUNNING
+                 : calls->clWaitForEvents(1, &event) ? CL_OUT_OF_RESOURCES
+                                                     : CL_COMPLETE;
+    if (status > CL_COMPLETE)
+        return YK_PENDING;
+    if (times && status == CL_COMPLETE && !step->compound)
+        read_times(event, member, times);
+    calls->clReleaseEvent(event);
+    step->event = NULL;
+    return status < CL_COMPLETE ? YK_FAILED : step->error ? YK_REFUSED : YK_DONE;
 }

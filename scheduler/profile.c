@@ -12,151 +12,136 @@ uint32_t yk_weighted_members(const double *weights)
     return members;
 }
 
-uint32_t yk_profile_timed(const struct yk_profile *profile, uint32_t members)
+static struct yk_pace *paces_for(struct yk_profile *profile, bool split)
 {
-    uint32_t timed = 0;
-    for (size_t m = 0; members >> m; m++)
-        if (profile->whole[m].computing.count || profile->sliced[m].computing.count)
-            timed |= 1U << m;
-    return timed & members;
+    return split ? profile->sliced : profile->whole;
 }
 
-/* Most launches copy nothing, and need no samples to say so. */
-static void add_copies(struct yk_samples *samples, double value)
+/* The seconds of the copies before a member's slice, whose sources have first to download. A halo
+ * does not grow with the slice, so it counts as part of joining, as far as it is not hidden. */
+static double fetching_of(const struct yk_machine *machine, const struct yk_traffic *traffic,
+                          size_t member)
 {
-    if (value > 0 || samples->count == 0 || samples->mean > 0 || samples->values[0] > 0)
-        yk_samples_add(samples, value);
+    const struct yk_link *link = &machine->members[member].link;
+    if (traffic->missing[member] < 0.5 && !traffic->ahead[member].bytes)
+        return 0;
+    double downloading = 0;
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        if (traffic->out[m].bytes)
+            downloading =
+                fmax(downloading, yk_link_seconds(&machine->members[m].link, &traffic->out[m]));
+    return downloading + yk_link_seconds(link, &traffic->in[member]) +
+           yk_link_seconds(link, &traffic->ahead[member]);
 }
 
-static void record_split(struct yk_profile *profile, const struct yk_decision *decision,
-                         const struct yk_timings *timings)
+/* All that kept the members waiting, beyond what their own paces explain. A write that is not
+ * staged ends before any slice begins. */
+static void record_joining(struct yk_profile *profile, const struct yk_machine *machine,
+                           const struct yk_decision *decision, const struct yk_timings *timings)
 {
-    double longest = 0, slowest = 0, speed = 0, usual_speed = 0, all = 0, working = 0,
-           delivering = 0;
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
-        if (timings->groups[m] == 0)
-            continue;
-        struct yk_pace *pace = &profile->sliced[m];
-        double operations = (double)timings->groups[m] * decision->operations_per_group;
-        double computing = YK_MAX(timings->running[m], 1e-9) / operations;
-        yk_samples_add(&pace->computing, computing);
-        if (decision->steady) {
-            yk_samples_add(&pace->fetching, timings->uploading[m] / operations);
-            yk_samples_add(&pace->delivering,
-                           (timings->downloading[m] + profile->owed[m]) / operations);
-        }
-        longest = fmax(longest, computing * operations);
-        working = fmax(working, pace->computing.median * operations + timings->uploading[m]);
-        delivering = fmax(delivering, timings->downloading[m]);
-        slowest = fmax(slowest, computing / pace->computing.median);
-        speed += 1 / computing;
-        usual_speed += 1 / pace->computing.median;
+    double explained = 0, writing = 0, all = 0;
+    for (const struct yk_slice *slice = decision->cut.slices;
+         slice < decision->cut.slices + decision->cut.count; slice++) {
+        const struct yk_member_model *member = &machine->members[slice->member];
+        double operations = (double)yk_slice_groups(slice) * decision->operations_per_group;
+        double computing = timings->seconds[slice->member];
+        double fetching = fetching_of(machine, &decision->traffic, slice->member);
+        explained =
+            fmax(explained, member->stages ? fmax(computing, fetching) : computing + fetching);
+        if (!member->stages)
+            writing = fmax(writing,
+                           yk_link_seconds(&member->link, &decision->traffic.ahead[slice->member]));
         all += operations;
     }
+    yk_estimate_add(&profile->joining,
+                    (fmax(writing + timings->elapsed - explained, 0) + profile->last_gathering) /
+                        all);
+}
+
+void yk_profile_record(struct yk_profile *profile, const struct yk_machine *machine,
+                       const struct yk_decision *decision, const struct yk_timings *timings)
+{
+    bool split = decision->cut.count > 1, current = decision->generation == profile->generation;
+    double longest = 0;
+    for (size_t s = 0; s < decision->cut.count; s++) {
+        size_t m = decision->cut.slices[s].member;
+        struct yk_estimate *computing = &paces_for(profile, split)[m].computing;
+        double seconds = fmax(timings->seconds[m], 1e-9);
+        longest = fmax(longest, timings->seconds[m]);
+        /* An earlier split had other slices, and so other work. */
+        if (timings->groups[m] == 0 || (split && !current))
+            continue;
+        double fixed = timings->pieces[m] * yk_fixed_seconds(&machine->members[m]);
+        double rate = fmax(seconds - fixed, seconds / 2) / (double)timings->groups[m] /
+                      decision->operations_per_group;
+        /* Its speed is what it was before the shift, so it is the work that differs. */
+        if (split && computing->outdated && profile->last_shift[m] != 0 &&
+            fabs(rate / computing->median - 1) >
+                YK_SETTLED_LAUNCHES * (YK_LEAST_GAIN + computing->noise))
+            profile->is_uneven = true;
+        yk_estimate_add(computing, rate);
+        profile->timed |= 1U << m;
+    }
     profile->seconds += longest;
-    if (!decision->steady)
-        return;
-    /* A stream is only chosen while it beats the fixed cut, which this describes. */
-    double unexplained =
-        decision->streamed ? 0 : timings->elapsed - working - delivering - YK_SPLIT_SECONDS;
-    yk_samples_add(&profile->joining, fmax(timings->merging, unexplained) / all);
-    yk_samples_add(&profile->jitter, fmax(1 - usual_speed / slowest / speed, 0));
-    if (decision->streamed)
-        yk_samples_add(&profile->stream_waits, fmax(1 - all / speed / longest, 0));
+    profile->seconds_since_try += longest;
+    profile->last_seconds = longest > 0 ? longest : profile->last_seconds;
+    if (current && split && !timings->cold && decision->steady)
+        record_joining(profile, machine, decision, timings);
+    profile->settling -= current && profile->settling && (longest > 0 || profile->planned > 1);
 }
 
-static void record_whole(struct yk_profile *profile, const struct yk_decision *decision,
-                         const struct yk_timings *timings)
+/* The application's bytes would cost each member the same, whoever runs the launch now. */
+void yk_profile_note_copies(struct yk_profile *profile, const struct yk_machine *machine,
+                            uint32_t able, const struct yk_decision *decision)
 {
-    const struct yk_slice *slice = decision->cut.slices;
-    size_t m = slice->member;
-    struct yk_pace *pace = &profile->whole[m];
-    double operations = (double)(slice->end - slice->begin) * decision->operations_per_group;
-    double download = 0;
-    for (size_t other = 0; other < YK_MAX_MEMBERS; other++)
-        download = YK_MAX(download, timings->downloading[other]);
-    yk_samples_add(&pace->computing, YK_MAX(timings->running[m], 1e-9) / operations);
-    if (decision->steady) {
-        add_copies(&pace->fetching, (download + timings->uploading[m]) / operations);
-        add_copies(&pace->delivering, profile->owed[m] / operations);
+    const struct yk_cut *cut = &decision->cut;
+    double operations = (double)cut->slices[cut->count - 1].end * decision->operations_per_group;
+    double written = 0;
+    for (const struct yk_slice *slice = cut->slices; slice < cut->slices + cut->count; slice++) {
+        written += (double)decision->traffic.fresh[slice->member].bytes;
+        if (cut->count > 1 && decision->steady)
+            yk_estimate_add(&profile->sliced[slice->member].fetching,
+                            fetching_of(machine, &decision->traffic, slice->member) /
+                                (double)yk_slice_groups(slice) / decision->operations_per_group);
     }
-    profile->seconds += timings->running[m];
-    profile->seconds_whole += timings->running[m];
-}
-
-void yk_profile_record(struct yk_profile *profile, const struct yk_decision *decision,
-                       const struct yk_timings *timings)
-{
-    if (!timings->unusable && decision->generation == profile->generation) {
-        (decision->cut.count > 1 ? record_split : record_whole)(profile, decision, timings);
-        profile->measured++;
+    YK_EACH_BIT(m, profile->launches > 1 ? able : 0) {
+        const struct yk_member_model *member = &machine->members[m];
+        double per_byte = member->shared ? 0 : yk_link_per_byte(&member->link);
+        yk_estimate_add(&profile->whole[m].fetching, written * per_byte / operations);
+        yk_estimate_add(&profile->whole[m].delivering, profile->bytes_read * per_byte / operations);
+        profile->sliced[m].delivering = profile->whole[m].delivering;
     }
-    memset(profile->owed, 0, sizeof profile->owed);
+    profile->bytes_usually_read = fmax(profile->bytes_read, profile->bytes_usually_read / 2);
+    profile->bytes_read = 0;
 }
 
-/* The member that gathers them has its own part already. */
-void yk_profile_charge(struct yk_profile *profile, const struct yk_link links[YK_MAX_MEMBERS],
-                       const struct yk_traffic *traffic)
+void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_MEMBERS],
+                      unsigned settling)
 {
-    double upload = 0;
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
-        upload += yk_link_seconds(&links[m], &traffic->in[m]);
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
-        if (profile->shares[m] > 0 && traffic->in[m].bytes == 0)
-            profile->owed[m] += yk_link_seconds(&links[m], &traffic->out[m]) + upload;
-}
-
-static void adopt(struct yk_profile *profile, const double *weights, double stride)
-{
-    bool same_members = yk_weighted_members(weights) == yk_weighted_members(profile->weights);
-    bool split = yk_is_split(weights);
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
+    uint32_t members = yk_weighted_members(weights);
+    bool others = members != profile->members, has_run = profile->launches > 0;
+    /* Work may be uneven, so a slice that changes much must be timed anew. */
+    YK_EACH_BIT(m, has_run && yk_are_several(members) ? members : 0) {
         struct yk_pace *pace = &profile->sliced[m];
-        /* Work may be uneven, so a slice that changes much must be timed anew. */
-        if (split && profile->launches > 0 && weights[m] > 0 &&
-            fabs(weights[m] - profile->weights[m]) > 0.04 * stride * weights[m])
-            pace->computing.outdated = pace->fetching.outdated = pace->delivering.outdated = true;
-        profile->last_shift[m] = same_members ? weights[m] - profile->weights[m] : 0;
+        double change = fabs(weights[m] - profile->weights[m]) / weights[m];
+        pace->computing.outdated |=
+            change > (profile->is_uneven ? 0 : YK_LEAST_GAIN + pace->computing.noise);
+        pace->fetching.outdated |= others;
+        profile->joining.outdated |= others;
     }
-    if (!same_members) {
-        profile->shifts = profile->lopsided_shifts = 0;
-        profile->had_gained = profile->credit > 0;
-        profile->gain = profile->credit = 0;
-        profile->seconds_at_comparison = profile->seconds;
-        profile->comparisons = 0;
+    if (others) {
+        memset(profile->last_shift, 0, sizeof profile->last_shift);
+
+        profile->seconds_since_try = has_run ? 0 : profile->seconds_since_try;
     }
-    /* A stored proof outlasts the whole launches with which a process may begin. */
-    profile->proven &= same_members || !yk_is_split(profile->weights);
-    profile->joining.outdated |= split && profile->launches > 0 && !same_members;
-    profile->stream_waits.outdated = true;
     memmove(profile->weights, weights, sizeof profile->weights);
-    memcpy(profile->trend, profile->weights, sizeof profile->trend);
-    profile->has_weights = true;
+    profile->members = members;
     profile->generation++;
-    profile->planned = profile->measured = 0;
-    profile->forgone = profile->imbalance = profile->shift_price = 0;
-    profile->stride = stride;
-    profile->leading = false;
-    profile->whole_because = NULL;
-}
-
-void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_MEMBERS])
-{
-    adopt(profile, weights, 1);
-}
-
-void yk_profile_approach(const struct yk_profile *profile, const double *target, double stride,
-                         double *weights)
-{
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
-        weights[m] = profile->weights[m] + stride * (target[m] - profile->weights[m]);
-}
-
-void yk_profile_shift(struct yk_profile *profile, const double *target, double stride)
-{
-    double weights[YK_MAX_MEMBERS];
-    yk_profile_approach(profile, target, stride, weights);
-    adopt(profile, weights, stride);
+    profile->planned = profile->regretted = 0;
+    profile->settling = settling;
+    profile->regret = profile->price = 0;
+    profile->follows = false;
+    profile->trial_launches = 0;
 }
 
 static uint64_t magnitude(uint64_t value)

@@ -1,53 +1,43 @@
-/* Decides which member runs which work-groups. Pure. */
+/* Decides which member runs which work-groups. Pure. docs/scheduling.md has the model. */
 #pragma once
 
-#include "base/device_facts.h"
 #include "scheduler/profile.h"
 
-/* Where timings must not decide, as with fixed ratios, a launch of fewer is too small to split. */
-#define YK_FEW_OPERATIONS 1e5
-
-/* What to expect of a member before it has been timed. */
-struct yk_prior {
-    double operations_per_second;
-    uint64_t groups_at_once;
-    bool measured; /* by `yokecl profile`, not guessed from the device's figures */
-};
-
-struct yk_prior yk_prior_of(const struct yk_device_facts *facts);
-
-/* Sets the priors of the members that the profile has timed, beside that of the first of them. */
-void yk_calibrate_priors(struct yk_prior priors[YK_MAX_MEMBERS], const struct yk_profile *profile);
-
-/* What the slices of a cut mean to each other. */
+/* What the slices of a cut mean to each other, and what they lack. */
 struct yk_fitness {
     const char *why_unsafe; /* or NULL if they can run side by side */
-    double merge_seconds;   /* to bring their writes together, after every launch */
-    bool independent;       /* none touches what another changes */
-    bool loose; /* a boundary can shift in every launch, and no more bytes move for it */
+    bool independent;       /* none touches what another changes, or relies on an order */
+    bool synchronises, merges;
+    struct yk_traffic traffic, merging; /* before it can run, and after each time that it has */
 };
 
 struct yk_request {
+    const struct yk_machine *machine;
     const struct yk_grid *grid;
     double work; /* operations per work-item */
     bool work_is_guessed;
-    const struct yk_prior *priors;
-    uint32_t able; /* a bit for each member that can run it; there is at least one */
-    size_t lead;
+    uint32_t able;    /* a bit for each member that can run it; there is at least one */
+    uint32_t unbuilt; /* those that have put off building it, which takes `build_seconds` */
+    double build_seconds;
+    double ready_in;           /* seconds until the launches that it depends on should be over */
     const char *whole_because; /* why it must not be split, or NULL */
     bool pinned;               /* then it also stays on the lead, or the largest ratio's member */
+    bool indivisible;          /* nor may it be cut into pieces on one member */
     bool always;               /* split whenever that is safe, whether or not it pays */
     bool curious;              /* time every member, whatever that costs */
     const double *ratios;      /* NULL: measured throughput decides */
-    const struct yk_profile *neighbour; /* of another kernel that wrote its data, or NULL */
+    const double *neighbour;   /* the shares of another kernel that has just written its data */
 
-    struct yk_fitness (*judge)(const struct yk_cut *cut, void *context);
-    double judge_seconds; /* what that takes for a cut that is new */
-    /* Adds the copies that the cut needs before it can run. */
-    void (*quote)(const struct yk_cut *cut, struct yk_traffic *traffic, void *context);
-    const struct yk_link *links;
+    /* Fills in a zeroed fitness. */
+    void (*judge)(const struct yk_cut *cut, struct yk_fitness *fitness, void *context);
     void *context;
 };
 
+/* Whether the launch should wait for the times of those that are under way. */
+bool yk_wants_timings(const struct yk_profile *profile, const struct yk_request *request);
+
 void yk_schedule(struct yk_profile *profile, const struct yk_request *given,
                  struct yk_decision *decision);
+
+/* Sets the speeds of the members that the profile has timed, beside that of the first of them. */
+void yk_calibrate(struct yk_machine *machine, const struct yk_profile *profile);

@@ -8,8 +8,8 @@
 /* Whole numbers only, which no locale changes. */
 #define ATTOSECONDS 1e18
 #define MICROSECONDS 1e6
-/* A stored figure outvotes the first two launches, which meet cold caches and untouched pages. */
-#define STORED_SAMPLES 3
+/* A stored speed is that of perfect vector code, ten times what kernels reach. */
+#define SPEED_UNIT 0.1
 
 static uint64_t whole_number(double value)
 {
@@ -17,15 +17,15 @@ static uint64_t whole_number(double value)
 }
 
 /* 0 stands for no samples. */
-static uint64_t figure(const struct yk_samples *samples, double value)
+static uint64_t figure(const struct yk_estimate *estimate, double value)
 {
-    return samples->count ? YK_MAX(whole_number(value * ATTOSECONDS), 1) : 0;
+    return estimate->count ? YK_MAX(whole_number(value * ATTOSECONDS), 1) : 0;
 }
 
 /* A process often ends with copies that never recur, and too few samples cannot tell. */
-static uint64_t recurring(const struct yk_samples *samples)
+static uint64_t recurring(const struct yk_estimate *estimate)
 {
-    return samples->count >= STORED_SAMPLES ? figure(samples, samples->mean) : 0;
+    return estimate->count >= YK_SETTLED_LAUNCHES ? figure(estimate, estimate->mean) : 0;
 }
 
 static void store_pace(FILE *stream, const char *word, size_t member, const struct yk_pace *pace)
@@ -40,7 +40,7 @@ void yk_store_profile(FILE *stream, uint64_t key, const struct yk_profile *profi
 {
     fprintf(stream, "size %" PRIu64 " %" PRIu64 " %" PRIu64 " %u %" PRIu64 "\n", key,
             profile->launches ? profile->launches : profile->launches_before,
-            whole_number(profile->seconds_whole * MICROSECONDS), profile->retries,
+            whole_number(profile->seconds_since_try * MICROSECONDS), profile->tries,
             recurring(&profile->joining));
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
         store_pace(stream, "whole", m, &profile->whole[m]);
@@ -48,16 +48,19 @@ void yk_store_profile(FILE *stream, uint64_t key, const struct yk_profile *profi
     }
 }
 
-void yk_store_member(FILE *stream, size_t member, const struct yk_link *link,
-                     const struct yk_prior *prior)
+void yk_store_member(FILE *stream, size_t member, const struct yk_member_model *model)
 {
-    if (prior->measured)
+    const struct yk_link *link = &model->link;
+    if (model->calibrated)
         fprintf(stream, "speed %zu %" PRIu64 "\n", member,
-                whole_number(prior->operations_per_second));
-    if (link->measured)
+                whole_number(model->operations_per_second / SPEED_UNIT));
+    if (link->per_byte.count || link->latency.count)
         fprintf(stream, "link %zu %" PRIu64 " %" PRIu64 "\n", member,
-                whole_number(link->seconds_per_byte * ATTOSECONDS),
-                whole_number(link->seconds_per_copy * ATTOSECONDS));
+                figure(&link->per_byte, link->per_byte.usual),
+                figure(&link->latency, link->latency.usual));
+    if (model->fixed.count)
+        fprintf(stream, "fixed %zu %" PRIu64 "\n", member,
+                figure(&model->fixed, model->fixed.usual));
 }
 
 /* The line after this one, or NULL. */
@@ -90,10 +93,11 @@ static bool read_line(const char *line, const char *word, uint64_t *numbers, siz
     return *line == '\n' || *line == ' ';
 }
 
-static void restore_samples(struct yk_samples *samples, uint64_t stored)
+/* A stored figure outvotes the first launches, which meet cold caches and untouched pages. */
+static void restore(struct yk_estimate *estimate, uint64_t stored)
 {
-    for (int i = 0; stored && i < STORED_SAMPLES; i++)
-        yk_samples_add(samples, (double)stored / ATTOSECONDS);
+    for (int i = 0; stored && i < YK_SETTLED_LAUNCHES; i++)
+        yk_estimate_add(estimate, (double)stored / ATTOSECONDS);
 }
 
 void yk_restore_profiles(const char *text, yk_profile_source *profile_for, void *context)
@@ -105,37 +109,35 @@ void yk_restore_profiles(const char *text, yk_profile_source *profile_for, void 
         profile = size ? profile_for(numbers[0], context) : profile;
         if (size && profile) {
             profile->launches_before = numbers[1];
-            profile->seconds_whole = (double)numbers[2] / MICROSECONDS;
-            profile->retries = (unsigned)YK_MIN(numbers[3], UINT16_MAX);
-            restore_samples(&profile->joining, numbers[4]);
+            profile->seconds_since_try = (double)numbers[2] / MICROSECONDS;
+            profile->tries = (unsigned)YK_MIN(numbers[3], UINT16_MAX);
+            restore(&profile->joining, numbers[4]);
         }
         bool whole = read_line(line, "whole", numbers, 4);
         if (profile && (whole || read_line(line, "sliced", numbers, 4)) &&
             numbers[0] < YK_MAX_MEMBERS) {
             struct yk_pace *pace = &(whole ? profile->whole : profile->sliced)[numbers[0]];
-            restore_samples(&pace->computing, numbers[1]);
-            pace->computing.usual_count =
-                (unsigned)YK_MIN(profile->launches_before, YK_USUAL_WINDOW);
-            profile->proven |=
-                !whole && profile->launches_before >= 2 * (uint64_t)YK_PROVING_LAUNCHES;
-            restore_samples(&pace->fetching, numbers[2]);
-            restore_samples(&pace->delivering, numbers[3]);
+            restore(&pace->computing, numbers[1]);
+            profile->timed |= (uint32_t)(numbers[1] > 0) << numbers[0];
+            restore(&pace->fetching, numbers[2]);
+            restore(&pace->delivering, numbers[3]);
         }
     }
 }
 
-void yk_restore_machine(const char *text, struct yk_link links[YK_MAX_MEMBERS],
-                        struct yk_prior priors[YK_MAX_MEMBERS])
+void yk_restore_machine(const char *text, struct yk_machine *machine)
 {
     for (const char *line = first_line(text); line; line = next_line(line)) {
         uint64_t numbers[3];
         if (read_line(line, "speed", numbers, 2) && numbers[0] < YK_MAX_MEMBERS && numbers[1]) {
-            priors[numbers[0]].operations_per_second = (double)numbers[1];
-            priors[numbers[0]].measured = true;
+            machine->members[numbers[0]].operations_per_second = (double)numbers[1] * SPEED_UNIT;
+            machine->members[numbers[0]].calibrated = true;
         }
-        if (read_line(line, "link", numbers, 3) && numbers[0] < YK_MAX_MEMBERS && numbers[1] &&
-            numbers[2])
-            links[numbers[0]] = (struct yk_link){(double)numbers[1] / ATTOSECONDS,
-                                                 (double)numbers[2] / ATTOSECONDS, true};
+        if (read_line(line, "link", numbers, 3) && numbers[0] < YK_MAX_MEMBERS) {
+            restore(&machine->members[numbers[0]].link.per_byte, numbers[1]);
+            restore(&machine->members[numbers[0]].link.latency, numbers[2]);
+        }
+        if (read_line(line, "fixed", numbers, 2) && numbers[0] < YK_MAX_MEMBERS)
+            restore(&machine->members[numbers[0]].fixed, numbers[1]);
     }
 }

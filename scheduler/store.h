@@ -1,8 +1,8 @@
-/* Profiles, links and priors as text, to be kept between processes. Pure. See docs/scheduling.md.
+/* Profiles and members as text, to be kept between processes. Pure. See docs/scheduling.md.
  */
 #pragma once
 
-#include "scheduler/scheduler.h"
+#include "scheduler/profile.h"
 
 #include <stdio.h>
 
@@ -10,12 +10,10 @@
 #define YK_STORE_HEADING "yokecl-profile 1\n"
 
 void yk_store_profile(FILE *stream, uint64_t key, const struct yk_profile *profile);
-void yk_store_member(FILE *stream, size_t member, const struct yk_link *link,
-                     const struct yk_prior *prior);
+void yk_store_member(FILE *stream, size_t member, const struct yk_member_model *model);
 
 /* Fills the zeroed profile that `profile_for` gives for each key; it may give NULL. Lines that are
  * not understood are skipped, and so is a text of another version. */
 typedef struct yk_profile *yk_profile_source(uint64_t key, void *context);
 void yk_restore_profiles(const char *text, yk_profile_source *profile_for, void *context);
-void yk_restore_machine(const char *text, struct yk_link links[YK_MAX_MEMBERS],
-                        struct yk_prior priors[YK_MAX_MEMBERS]);
+void yk_restore_machine(const char *text, struct yk_machine *machine);

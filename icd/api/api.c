@@ -1,6 +1,6 @@
 #include "icd/api/api.h"
 
-#include "icd/core/verify.h"
+#include "icd/queue/verify.h"
 
 cl_int yk_check_devices(cl_uint count, const cl_device_id *devices)
 {
@@ -82,7 +82,8 @@ static cl_int enqueue(struct yk_queue *queue, cl_command_type type, struct yk_co
 {
     yk_verify_lock();
     struct yk_event *event =
-        yk_enqueue(queue, type, command, (struct yk_event *const *)waits.events, waits.count);
+        yk_enqueue(queue, type, command, (struct yk_event *const *)waits.events, waits.count,
+                   (waits.event_out ? YK_HANDED_OUT : 0) | (blocking ? YK_AWAITED_AT_ONCE : 0));
     yk_verify_unlock();
     return yk_enqueued(event, waits, blocking);
 }

@@ -3,10 +3,12 @@
 #pragma once
 
 #include "base/log.h"
-#include "icd/core/device.h"
-#include "icd/core/graph.h"
-#include "icd/core/memory.h"
-#include "icd/core/program.h"
+#include "icd/program/program.h"
+#include "icd/queue/device.h"
+#include "icd/queue/event.h"
+#include "icd/queue/memory.h"
+
+#include <yokecl/members.h>
 
 #define ENTRY(slot, name) extern __typeof__(*((cl_icd_dispatch *)0)->slot) yk_api_##name;
 #define ABSENT(slot)
@@ -15,6 +17,8 @@
 #undef ABSENT
 
 extern const cl_icd_dispatch yk_dispatch;
+
+extern __typeof__(*(clGetMemberInfoYOKE_fn)0) yk_api_get_member_info;
 
 /* The only platform and the only device. */
 cl_platform_id yk_platform_handle(void);

@@ -122,17 +122,18 @@ static size_t size_of_nothing(cl_device_info name)
     }
 }
 
-static cl_bitfield if_offered(const struct yk_device *device, const char *feature, cl_bitfield bits)
+static cl_bitfield if_supported(const struct yk_device *device, const char *feature,
+                                cl_bitfield bits)
 {
-    return yk_offers_have(&device->features, feature) ? bits : 0;
+    return yk_names_have(&device->capabilities.features, feature) ? bits : 0;
 }
 
 static cl_device_atomic_capabilities atomic_capabilities(const struct yk_device *device)
 {
     return CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP |
-           if_offered(device, "__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL) |
-           if_offered(device, "__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST) |
-           if_offered(device, "__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE);
+           if_supported(device, "__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL) |
+           if_supported(device, "__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST) |
+           if_supported(device, "__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE);
 }
 
 /* The lead's answer to a query that it may be too old for, or `otherwise`. */
@@ -155,9 +156,9 @@ static cl_int answer_language_versions(const struct yk_device *device, struct yk
     return yk_answer(question, versions, sizeof versions - (modern ? 0 : sizeof *versions));
 }
 
-static cl_int answer_offers(struct yk_question question, const struct yk_offers *offers)
+static cl_int answer_names(struct yk_question question, const struct yk_names *names)
 {
-    return yk_answer(question, offers->items, offers->count * sizeof *offers->items);
+    return yk_answer(question, names->items, names->count * sizeof *names->items);
 }
 
 cl_int yk_api_get_device_info(cl_device_id handle, cl_device_info name, size_t size, void *value,
@@ -174,11 +175,11 @@ cl_int yk_api_get_device_info(cl_device_id handle, cl_device_info name, size_t s
     case CL_DEVICE_PLATFORM:
         return ANSWER(cl_platform_id, yk_platform_handle());
     case CL_DEVICE_NAME:
-        return yk_answer_text(question, device->name);
+        return yk_answer_text(question, device->capabilities.name);
     case CL_DEVICE_VENDOR:
         return yk_answer_text(question, "YokeCL");
     case CL_DRIVER_VERSION:
-        return yk_answer_text(question, device->driver_version);
+        return yk_answer_text(question, device->capabilities.driver_version);
     case CL_DEVICE_VERSION:
         return yk_answer_text(question, "OpenCL 3.0 YokeCL");
     case CL_DEVICE_NUMERIC_VERSION:
@@ -190,17 +191,17 @@ cl_int yk_api_get_device_info(cl_device_id handle, cl_device_info name, size_t s
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED:
         return yk_answer_text(question, "v0000-01-01-00");
     case CL_DEVICE_EXTENSIONS:
-        return yk_answer_text(question, device->extension_text);
+        return yk_answer_text(question, device->capabilities.extension_text);
     case CL_DEVICE_EXTENSIONS_WITH_VERSION:
-        return answer_offers(question, &device->extensions);
+        return answer_names(question, &device->capabilities.extensions);
     case CL_DEVICE_OPENCL_C_FEATURES:
-        return answer_offers(question, &device->features);
+        return answer_names(question, &device->capabilities.features);
     case CL_DEVICE_MAX_COMPUTE_UNITS:
-        return ANSWER(cl_uint, device->compute_units);
+        return ANSWER(cl_uint, device->capabilities.compute_units);
     case CL_DEVICE_MEM_BASE_ADDR_ALIGN:
-        return ANSWER(cl_uint, device->alignment * 8);
+        return ANSWER(cl_uint, device->capabilities.alignment * 8);
     case CL_DEVICE_HOST_UNIFIED_MEMORY:
-        return ANSWER(cl_bool, device->unified_memory);
+        return ANSWER(cl_bool, device->capabilities.unified_memory);
     case CL_DEVICE_MAX_PARAMETER_SIZE: {
         /* The hidden argument takes its size, and up to as much again in padding. */
         size_t left = leads_number(device, name, 0), hidden = 2 * sizeof(struct yk_hidden_argument);
@@ -221,10 +222,11 @@ cl_int yk_api_get_device_info(cl_device_id handle, cl_device_info name, size_t s
         return ANSWER(cl_device_atomic_capabilities,
                       atomic_capabilities(device) | CL_DEVICE_ATOMIC_ORDER_ACQ_REL);
     case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
-        return ANSWER(cl_bool, if_offered(device, "__opencl_c_work_group_collective_functions", 1));
+        return ANSWER(cl_bool,
+                      if_supported(device, "__opencl_c_work_group_collective_functions", 1));
     case CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS:
-        return ANSWER(cl_uint, if_offered(device, "__opencl_c_read_write_images",
-                                          leads_number(device, name, 0)));
+        return ANSWER(cl_uint, if_supported(device, "__opencl_c_read_write_images",
+                                            leads_number(device, name, 0)));
     case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
         return ANSWER(size_t, leads_number(device, name, 1));
     default:

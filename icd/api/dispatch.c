@@ -19,6 +19,8 @@ void *yk_api_get_extension_function_address(const char *name)
         return NULL;
     if (strcmp(name, "clIcdGetPlatformIDsKHR") == 0 || strcmp(name, YK_IDENTITY_FUNCTION) == 0)
         return (void *)yk_api_get_platform_ids;
+    if (strcmp(name, "clGetMemberInfoYOKE") == 0)
+        return (void *)yk_api_get_member_info;
     return strcmp(name, "clGetPlatformInfo") == 0 ? (void *)yk_api_get_platform_info : NULL;
 }
 

@@ -1,5 +1,5 @@
 #include "icd/api/api.h"
-#include "icd/core/callback.h"
+#include "icd/queue/callback.h"
 
 cl_int yk_api_wait_for_events(cl_uint count, const cl_event *events)
 {
@@ -36,7 +36,8 @@ cl_int yk_api_get_event_info(cl_event handle, cl_event_info name, size_t size, v
     case CL_EVENT_COMMAND_TYPE:
         return ANSWER(cl_command_type, event->type);
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
-        yk_device_resume();
+        if (event->status > CL_COMPLETE)
+            yk_flush_all();
         return ANSWER(cl_int, event->status);
     case CL_EVENT_REFERENCE_COUNT:
         return yk_answer_references(question, &event->object);
@@ -50,6 +51,8 @@ cl_int yk_api_get_event_profiling_info(cl_event handle, cl_profiling_info name, 
 {
     REQUIRE_EVENT(event, handle);
     REQUIRE(event->profiled, CL_PROFILING_INFO_NOT_AVAILABLE, "its queue does not profile");
+    if (event->status > CL_COMPLETE)
+        yk_flush_all();
     REQUIRE(event->status == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE, "it is not complete");
     REQUIRE(name >= CL_PROFILING_COMMAND_QUEUED && name <= CL_PROFILING_COMMAND_COMPLETE,
             CL_INVALID_VALUE, "not a known query");

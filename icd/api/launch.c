@@ -1,7 +1,6 @@
-#include "icd/core/launch.h"
+#include "icd/queue/launch.h"
 #include "icd/api/memory.h"
-#include "icd/core/express.h"
-#include "icd/core/verify.h"
+#include "icd/queue/verify.h"
 
 /* Keeps the number of work-groups, and sums of a few such numbers, well inside 64 bits. */
 #define MOST_WORK_ITEMS (UINT64_C(1) << 60)
@@ -62,13 +61,6 @@ static cl_int launch(cl_command_queue queue_handle, cl_command_type type, cl_ker
     if (local)
         TRY(check_local(kernel->entry, dimensions, global, local));
     TRY(yk_check_waits(queue, waits));
-
-    struct yk_event *event = NULL;
-    if (waits.count == 0 &&
-        yk_express_launch(queue, type, kernel,
-                          &(struct yk_range_request){dimensions, offset, global, local},
-                          waits.event_out ? &event : NULL))
-        return event ? yk_enqueued(event, waits, false) : CL_SUCCESS;
 
     struct yk_command *command;
     cl_int status = yk_launch_new(kernel, dimensions, offset, global, local, &command);

@@ -1,7 +1,7 @@
 /* What holds for buffers and images alike. */
 #include "icd/api/memory.h"
 
-#include "icd/core/verify.h"
+#include "icd/queue/verify.h"
 
 #define HOST_ACCESS (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
 #define HOST_POINTER (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "icd/api/api.h"
-#include "icd/core/transfer.h"
+#include "icd/queue/transfer.h"
 
 #define YK_KERNEL_ACCESS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)
 

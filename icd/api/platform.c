@@ -29,7 +29,9 @@ cl_int yk_api_get_platform_ids(cl_uint room, cl_platform_id *platforms, cl_uint 
 cl_int yk_api_get_platform_info(cl_platform_id platform, cl_platform_info name, size_t size,
                                 void *value, size_t *size_out)
 {
-    static const cl_name_version icd = {CL_MAKE_VERSION(1, 0, 0), "cl_khr_icd"};
+    static const cl_name_version extensions[] = {
+        {CL_MAKE_VERSION(1, 0, 0), "cl_khr_icd"},
+        {CL_MAKE_VERSION(1, 0, 0), CL_YOKE_MEMBERS_EXTENSION_NAME}};
     REQUIRE(!platform || platform == &the_platform, CL_INVALID_PLATFORM, "not YokeCL's platform");
     const struct yk_question question = {size, value, size_out};
     switch (name) {
@@ -43,9 +45,9 @@ cl_int yk_api_get_platform_info(cl_platform_id platform, cl_platform_info name, 
     case CL_PLATFORM_VENDOR:
         return yk_answer_text(question, "YokeCL");
     case CL_PLATFORM_EXTENSIONS:
-        return yk_answer_text(question, icd.name);
+        return yk_answer_text(question, "cl_khr_icd " CL_YOKE_MEMBERS_EXTENSION_NAME);
     case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
-        return yk_answer(question, &icd, sizeof icd);
+        return yk_answer(question, extensions, sizeof extensions);
     case CL_PLATFORM_HOST_TIMER_RESOLUTION:
         return ANSWER(cl_ulong, 1);
     case CL_PLATFORM_ICD_SUFFIX_KHR:

@@ -89,10 +89,10 @@ cl_int yk_api_get_command_queue_info(cl_command_queue handle, cl_command_queue_i
     }
 }
 
-/* Commands start as soon as they can, so there is nothing to flush. */
 cl_int yk_api_flush(cl_command_queue handle)
 {
     REQUIRE_QUEUE(queue, handle);
+    yk_flush_all();
     return CL_SUCCESS;
 }
 

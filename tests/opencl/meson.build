@@ -81,7 +81,7 @@ test(
   executable(
     'test_compare',
     'test_compare.c',
-    '../../icd/core/compare.c',
+    '../../icd/queue/compare.c',
     c_args: client_arguments,
     dependencies: [base, cmocka],
   ),

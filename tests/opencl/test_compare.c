@@ -1,5 +1,5 @@
 /* What counts as a difference between a split launch's result and a whole one's. */
-#include "icd/core/compare.h"
+#include "icd/queue/compare.h"
 
 #include <math.h>
 #include <setjmp.h>

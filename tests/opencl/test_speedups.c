@@ -146,12 +146,10 @@ static void upload_during_a_launch(void)
 static void a_large_copy_does_not_queue_behind_a_launch(void)
 {
     const cJSON *report;
-    cJSON *trace = trace_of(&private_pair, upload_during_a_launch, &report);
+    cJSON *trace = trace_of(&gpu_pair, upload_during_a_launch, &report);
     assert_split(report, "advance");
-    assert_int_equal(sum_in_lane(trace, "m0 link, beside launches", "upload", "bytes"),
-                     BYTES(LARGE) / 2);
-    assert_int_equal(sum_in_lane(trace, "m1 link, beside launches", "upload", "bytes"),
-                     BYTES(LARGE) / 2);
+    assert_int_equal(sum_in_lane(trace, "m0 uploads", "upload", "bytes"), BYTES(LARGE) / 2);
+    assert_int_equal(sum_in_lane(trace, "m1 uploads", "upload", "bytes"), BYTES(LARGE) / 2);
     cJSON_Delete(trace);
 }
 

@@ -1,13 +1,13 @@
-simulator = static_library('simulator', 'simulator.c', dependencies: [datamove, scheduler, cmocka])
+simulator = static_library('simulator', 'simulator.c', dependencies: [dispatcher, cmocka])
 foreach name : ['combine', 'cut', 'holders', 'machines', 'region', 'scheduler', 'tier']
   test(
     name,
     executable(
       'test_' + name,
-      'test_' + name + '.c',
+      ['test_' + name + '.c', name == 'cut' ? '../../icd/queue/local_size.c' : []],
       c_args: '-Wno-unused-parameter',
       link_with: simulator,
-      dependencies: [datamove, member, scheduler, cmocka],
+      dependencies: [dispatcher, cmocka],
     ),
     suite: 'planning',
     timeout: 300,

@@ -1,312 +1,338 @@
 #include "tests/planning/simulator.h"
 
 #include "base/array.h"
-#include "scheduler/stream.h"
 #include "tests/planning/model.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <utlist.h>
 
 #define GROUP_SIZE 256
-/* What the host takes to plan a split launch or a piece, and to wake its members. */
-#define DISPATCH_SECONDS 40e-6
+#define HAND_OFF_SECONDS 20e-6
+#define CALL_SECONDS 3e-6
+#define DEVICE_BYTES_PER_SECOND 500e9
 
-static const struct yk_grid grid = {1, {0}, {GROUP_SIZE, 1, 1}, {SIM_GROUPS, 1, 1}};
-
-struct launch {
-    struct sim_world *world;
+/* A read, a write or a launch. */
+struct command {
+    struct yk_plan plan;
+    struct yk_task task;
     const struct sim_kernel *kernel;
-    struct yk_profile *profile;
-    struct yk_timings timings;
+    struct yk_view views[SIM_MOST];
+    struct yk_buffer *buffers[SIM_MOST];
+    struct yk_region bytes[SIM_MOST];
+    struct yk_band bands[SIM_MOST];
+    bool planned;
+    struct command *prev, *next;
 };
 
-static size_t place_of(const struct sim_world *world, size_t member)
-{
-    return world->members[member].bytes_per_second > 0 ? yk_place_of(member) : YK_HOST;
-}
+static struct sim_world *running;
+static struct command *commands;
 
-static struct yk_region part_of(const struct launch *launch, size_t buffer,
-                                const struct yk_slice *slice, bool written, struct yk_band *storage)
+static bool add_footprints(const struct yk_shape *shape, const struct yk_box *box,
+                           struct yk_footprint *sums)
 {
-    enum sim_reach reach = launch->kernel->reach[buffer];
-    uint64_t unit = launch->world->program.buffer_bytes[buffer] / SIM_GROUPS;
-    uint64_t margin = reach == SIM_ALL ? SIM_GROUPS : reach == SIM_HALO;
-    if (written ? reach < SIM_WRITTEN : reach == SIM_UNUSED || reach == SIM_WRITTEN)
-        return yk_region_view(storage, 0, 0);
-    return yk_region_view(storage, (slice->begin - YK_MIN(margin, slice->begin)) * unit,
-                          YK_MIN(slice->end + margin, SIM_GROUPS) * unit);
-}
-
-static struct yk_fitness judge(const struct yk_cut *cut, void *context)
-{
-    const struct launch *launch = context;
-    const struct sim_program *program = &launch->world->program;
-    struct yk_fitness fitness = {cut->count > 1 ? launch->kernel->unsafe : NULL, 0, true, true};
-    for (size_t b = 0; b < SIM_MOST; b++) {
-        bool changes = program->written >> b & 1, is_read = false;
-        for (const struct sim_kernel *k = program->kernels; k < program->kernels + SIM_MOST; k++) {
-            changes |= k->reach[b] >= SIM_WRITTEN;
-            is_read |= k->reach[b] && k->reach[b] != SIM_WRITTEN;
-        }
-        for (size_t s = 0; changes && is_read && launch->kernel->reach[b] && s < cut->count; s++)
-            fitness.loose &= launch->kernel->reach[b] == SIM_ALL ||
-                             place_of(launch->world, cut->slices[s].member) == YK_HOST;
+    const struct command *launch =
+        (const struct command *)((const char *)shape - offsetof(struct command, task.shape));
+    for (size_t v = 0; v < shape->view_count; v++) {
+        const struct yk_buffer *buffer = shape->buffers[v];
+        enum sim_reach reach =
+            launch->kernel->reach[(const struct yk_tracked_buffer *)buffer - running->buffers];
+        uint64_t unit = buffer->size / SIM_GROUPS, begin = box->first[0],
+                 end = begin + box->count[0];
+        uint64_t margin = reach == SIM_ALL ? SIM_GROUPS : reach == SIM_HALO;
+        if (reach != SIM_WRITTEN)
+            assert_true(yk_region_add_range(&sums[v].read, (begin - YK_MIN(margin, begin)) * unit,
+                                            YK_MIN(end + margin, SIM_GROUPS) * unit));
+        if (reach >= SIM_WRITTEN)
+            assert_true(yk_region_add_range(&sums[v].written, begin * unit, end * unit) &&
+                        yk_region_add_range(&sums[v].surely_written, begin * unit, end * unit));
     }
-    return fitness;
-}
-
-static void quote(const struct yk_cut *cut, struct yk_traffic *traffic, void *context)
-{
-    const struct launch *launch = context;
-    for (const struct yk_slice *slice = cut->slices; slice < cut->slices + cut->count; slice++) {
-        for (size_t b = 0; b < SIM_MOST; b++) {
-            struct yk_band storage;
-            const struct yk_region need = part_of(launch, b, slice, false, &storage);
-            assert_true(yk_holders_quote(&launch->world->holders[b],
-                                         place_of(launch->world, slice->member), &need, traffic));
-        }
-    }
-}
-
-static bool take_move(const struct yk_move *move, void *context)
-{
-    struct launch *launch = context;
-    size_t m = yk_member_at(move->place);
-    const struct sim_member *member = &launch->world->members[m];
-    uint64_t bytes = yk_region_bytes(move->region);
-    double seconds = member->latency * (double)yk_region_weight(move->region) +
-                     (double)bytes / member->bytes_per_second;
-    (move->kind == YK_MOVE_UPLOAD ? launch->timings.uploading : launch->timings.downloading)[m] +=
-        seconds;
-    launch->world->bytes_moved += bytes;
-    yk_link_record(&launch->world->links[m], bytes, seconds);
     return true;
 }
 
-static void gather(struct launch *launch, size_t buffer, size_t place, const struct yk_region *need,
-                   bool charged)
+static double run_seconds(struct sim_world *world, const struct yk_step *step)
 {
-    struct sim_world *world = launch->world;
-    struct yk_profile *producer = world->producers[buffer];
-    struct yk_traffic traffic = {0};
-    assert_true(yk_holders_quote(&world->holders[buffer], place, need, &traffic));
-    if (charged && producer && producer != launch->profile &&
-        !yk_holders_have(&world->holders[buffer], place, need, false))
-        yk_profile_charge(producer, world->links, &traffic);
-    assert_true(yk_holders_fetch(&world->holders[buffer], place, need,
-                                 &(struct yk_mover){take_move, launch}));
-}
-
-static void fetch(struct launch *launch, const struct yk_slice *slice)
-{
-    for (size_t b = 0; b < SIM_MOST; b++) {
-        struct yk_band storage;
-        const struct yk_region need = part_of(launch, b, slice, false, &storage);
-        gather(launch, b, place_of(launch->world, slice->member), &need,
-               slice->end - slice->begin == SIM_GROUPS);
-    }
-}
-
-static double longest(const double *seconds)
-{
-    double most = 0;
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
-        most = fmax(most, seconds[m]);
-    return most;
-}
-
-/* Returns when it ends, after the downloads of all members and its own uploads. */
-static double run(struct launch *launch, const struct yk_slice *slice)
-{
-    struct sim_world *world = launch->world;
+    const struct command *launch = (const struct command *)step->plan;
     const struct sim_kernel *kernel = launch->kernel;
-    size_t m = slice->member;
+    size_t m = step->member;
     const struct sim_member *member = &world->members[m];
-    for (size_t b = 0; b < SIM_MOST; b++) {
-        struct yk_band storage;
-        const struct yk_region written = part_of(launch, b, slice, true, &storage);
-        assert_true(yk_holders_write(&world->holders[b], place_of(world, m), &written));
-        if (!yk_region_is_empty(&written))
-            world->producers[b] = launch->profile;
-    }
-    double begin = (double)slice->begin / SIM_GROUPS, end = (double)slice->end / SIM_GROUPS;
+    uint64_t groups = step->box.count[0];
+    double begin = (double)step->box.first[0] / SIM_GROUPS,
+           end = begin + (double)groups / SIM_GROUPS;
     double part =
         kernel->work_before ? kernel->work_before(end) - kernel->work_before(begin) : end - begin;
-    part *= fmax(1, (double)member->fill / (double)(slice->end - slice->begin));
-    double disturbed = 1 + world->noise * (double)below(&world->seed, 1000) / 1000;
-    if (world->spells > 0 && world->now >= world->spell_ends[m]) {
-        world->in_spell[m] = world->now > 0 && !world->in_spell[m];
-        world->spell_ends[m] = world->now + 1e-3 * (double)(70 + below(&world->seed, 430));
+    part *= fmax(1, (double)member->fill / (double)groups);
+    double disturbed = 1 + world->noise * (double)below(&world->seed, 1000) / 1000,
+           now = world->clock.now;
+    if (world->spells > 0 && now >= world->spell_ends[m]) {
+        world->in_spell[m] = now > 0 && !world->in_spell[m];
+        world->spell_ends[m] = now + 1e-3 * (double)(70 + below(&world->seed, 430));
     }
-    disturbed += world->in_spell[m] * world->spells + (end - begin < 1) * world->crowding;
-    launch->timings.groups[m] = slice->end - slice->begin;
-    world->groups_run[m] += slice->end - slice->begin;
-    launch->timings.running[m] = member->latency + part * kernel->seconds / member->speed *
-                                                       (1 + kernel->handicap[m]) * disturbed;
-    return longest(launch->timings.downloading) + launch->timings.uploading[m] +
-           launch->timings.running[m];
+    bool crowded = launch->task.schedule && launch->task.schedule->decision.cut.count > 1;
+    disturbed += world->in_spell[m] * world->spells + crowded * world->crowding;
+    return member->latency +
+           part * kernel->seconds / member->speed * (1 + kernel->handicap[m]) * disturbed;
 }
 
-static double run_cut(struct launch *launch, const struct yk_decision *decision)
+static double duration(struct yk_step *step, void *context)
 {
-    const struct yk_cut *cut = &decision->cut;
-    double seconds = 0;
-    for (size_t s = 0; s < cut->count; s++)
-        fetch(launch, &cut->slices[s]);
-    for (size_t s = 0; s < cut->count; s++)
-        seconds = fmax(seconds, run(launch, &cut->slices[s]));
-    launch->timings.elapsed = seconds + (cut->count > 1 ? DISPATCH_SECONDS : 0);
-    yk_profile_record(launch->profile, decision, &launch->timings);
-    return launch->timings.elapsed;
+    struct sim_world *world = context;
+    double bytes = (double)yk_step_bytes(step);
+    if (step->kind == YK_STEP_RUN)
+        return run_seconds(world, step);
+    if (yk_lane_of(step) == YK_HOST_LANE)
+        return bytes / (world->host_bytes_per_second > 0 ? world->host_bytes_per_second : 10e9);
+    const struct sim_member *member = &world->members[step->member];
+    if (step->phase == YK_PHASE_LAND)
+        return member->latency + bytes / DEVICE_BYTES_PER_SECOND;
+    return member->latency +
+           bytes / member->bytes_per_second * (member->stages && !step->staged ? 2 : 1);
 }
 
-static double run_stream(struct launch *launch, const struct yk_request *request,
-                         const struct yk_decision *decision)
+static void count_step(const struct yk_step *step)
 {
-    struct yk_stream stream;
-    yk_stream_open(&stream, request, decision);
-    struct yk_timings all = {0};
-    double free_at[YK_MAX_MEMBERS] = {0}, took[YK_MAX_MEMBERS] = {0};
-    for (uint32_t active = yk_cut_members(&decision->cut); active;) {
-        size_t next = (size_t)__builtin_ctz(active);
-        for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
-            next = yk_has_member(active, m) && free_at[m] < free_at[next] ? m : next;
-        if (took[next] > 0)
-            yk_stream_record(&stream, next, took[next], true);
-        struct yk_slice piece;
-        if (!yk_stream_next(&stream, next, &piece)) {
-            active &= ~(1U << next);
-            continue;
-        }
-        launch->timings = (struct yk_timings){0};
-        fetch(launch, &piece);
-        free_at[next] += DISPATCH_SECONDS + run(launch, &piece);
-        took[next] = launch->timings.running[next];
-        all.running[next] += took[next];
-        all.uploading[next] += launch->timings.uploading[next];
-        all.groups[next] += launch->timings.groups[next];
-        for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
-            all.downloading[m] += launch->timings.downloading[m];
+    if (step->kind == YK_STEP_RUN) {
+        running->groups_run[step->member] += step->box.count[0];
+        running->longest_piece =
+            fmax(running->longest_piece, (double)(step->finished - step->started) * 1e-9);
+    } else if (step->member != YK_NO_MEMBER &&
+               (step->phase == YK_PHASE_WHOLE || step->phase == YK_PHASE_LINK)) {
+        running->bytes_moved += yk_step_bytes(step);
     }
-    yk_stream_close(&stream, launch->profile, decision, &all);
-    return longest(free_at);
 }
 
-static const struct yk_profile *neighbour_of(const struct launch *launch)
+static void ignore(struct yk_plan *plan)
 {
-    const struct sim_world *world = launch->world;
-    const struct yk_profile *neighbour = NULL;
-    uint64_t largest = 0;
-    for (size_t b = 0; b < SIM_MOST; b++) {
-        if (launch->kernel->reach[b] && world->producers[b] &&
-            world->producers[b] != launch->profile && world->program.buffer_bytes[b] > largest) {
-            largest = world->program.buffer_bytes[b];
-            neighbour = world->producers[b];
+    (void)plan;
+}
+
+static uint64_t nanoseconds(void)
+{
+    return (uint64_t)(running->clock.now * 1e9);
+}
+
+/* Lets time pass until a step has ended. */
+static void wait_for_a_step(struct sim_world *world)
+{
+    assert_true(yk_virtual_advance(&world->clock));
+    struct command *command, *next;
+    DL_FOREACH_SAFE(commands, command, next) {
+        if (command->planned && command->plan.unfinished == 0) {
+            yk_dispatch_end(&world->dispatcher, &command->task);
+            DL_DELETE(commands, command);
+            free(command);
         }
     }
-    return neighbour;
 }
 
-static double launch_kernel(struct sim_world *world, size_t index)
+static struct command *new_command(struct sim_world *world)
 {
-    struct launch launch = {.world = world,
-                            .kernel = &world->program.kernels[index],
-                            .profile = &world->profiles[index]};
-    const struct yk_request request = {
-        .grid = &grid,
-        .work = fmax(launch.kernel->seconds * 1e9 / SIM_GROUPS / GROUP_SIZE, 1e-3),
-        .priors = world->priors,
-        .able = (1U << world->count) - 1,
-        .always = world->ratios,
-        .ratios = world->ratios,
-        .neighbour = neighbour_of(&launch),
-        .judge = judge,
-        .quote = quote,
-        .links = world->links,
-        .context = &launch,
+    while (!yk_dispatcher_is_ready(&world->dispatcher))
+        wait_for_a_step(world);
+    struct command *command = calloc(1, sizeof *command);
+    assert_non_null(command);
+    DL_APPEND(commands, command);
+    return command;
+}
+
+static void finish(struct sim_world *world)
+{
+    for (const struct command *command = commands; command;) {
+        if (command->plan.awaited == 0) {
+            command = command->next;
+        } else {
+            wait_for_a_step(world);
+            command = commands;
+        }
+    }
+}
+
+static void launch_kernel(struct sim_world *world, size_t index)
+{
+    struct command *launch = new_command(world);
+    struct yk_task *task = &launch->task;
+    const struct sim_kernel *kernel = launch->kernel = &world->program.kernels[index];
+    *task = (struct yk_task){
+        .plan = &launch->plan,
+        .shape = {{1, {0}, {GROUP_SIZE, 1, 1}, {SIM_GROUPS, 1, 1}},
+                  launch->views,
+                  launch->buffers,
+                  .cache = world->layouts[index],
+                  .add_footprints = add_footprints},
+        .profile = &world->profiles[index],
+        .work = fmax(kernel->seconds * 1e9 / SIM_GROUPS / GROUP_SIZE, 1e-3),
     };
-    struct yk_decision decision;
-    yk_schedule(launch.profile, &request, &decision);
-    world->whole_because = decision.whole_because;
-    double seconds =
-        decision.streamed ? run_stream(&launch, &request, &decision) : run_cut(&launch, &decision);
-    world->now += seconds;
-    return seconds;
+    launch->plan.task = task;
+    launch->plan.able = (1U << world->count) - 1;
+    for (size_t b = 0, v = 0; b < SIM_MOST; b++) {
+        if (!kernel->reach[b])
+            continue;
+        launch->buffers[v] = &world->buffers[b].buffer;
+        launch->bytes[v] = yk_region_view(&launch->bands[v], 0, launch->buffers[v]->size);
+        launch->views[v] = (struct yk_view){launch->buffers[v], v, &launch->bytes[v], NULL,
+                                            kernel->reach[b] >= SIM_WRITTEN};
+        task->shape.view_count = task->shape.buffer_count = ++v;
+    }
+    bool in_place;
+    if (yk_repeat_member(&world->dispatcher, task, &in_place) != YK_NO_MEMBER) {
+        assert_true(yk_dispatch_repeat(&world->dispatcher, task, in_place));
+        launch->planned = true;
+    }
+    while (!launch->planned) {
+        struct yk_request request = {.whole_because = kernel->unsafe,
+                                     .indivisible = kernel->unsafe,
+                                     .always = world->ratios,
+                                     .ratios = world->ratios};
+        enum yk_progress progress = yk_dispatch_launch(&world->dispatcher, task, &request);
+        assert_int_not_equal(progress, YK_NO_MEMORY);
+        launch->planned = progress == YK_PLANNED;
+        if (!launch->planned)
+            wait_for_a_step(world);
+    }
+    const char *why =
+        task->schedule ? task->schedule->decision.whole_because : task->profile->repeat_because;
+    snprintf(world->whole_because, sizeof world->whole_because, "%s", why ? why : "");
 }
 
-static void write_buffers(struct sim_world *world, unsigned buffers)
+/* No byte is ever touched, so addresses need only be apart. */
+static unsigned char *address_of(size_t number)
 {
-    for (size_t b = 0; b < SIM_MOST; b++) {
-        struct yk_band storage;
-        const struct yk_region all = yk_region_view(&storage, 0, world->program.buffer_bytes[b]);
-        if (buffers >> b & 1) {
-            assert_true(yk_holders_write(&world->holders[b], YK_HOST, &all));
-            world->producers[b] = NULL;
-        }
+    return (unsigned char *)((uintptr_t)(number + 1) << 40); // NOLINT(performance-no-int-to-ptr)
+}
+
+static void transfer(struct sim_world *world, unsigned buffers, bool reads)
+{
+    YK_EACH_BIT(b, buffers) {
+        struct command *command = new_command(world);
+        struct yk_tracked_buffer *buffer = &world->buffers[b];
+        uint64_t size = buffer->buffer.size;
+        struct yk_transfer all = {.copy.extent = {size, 1, 1}};
+        *(reads ? &all.from : &all.to) = &buffer->buffer;
+        *(reads ? &all.source : &all.target) = yk_region_view(command->bands, 0, size);
+        (reads ? &all.copy.to : &all.copy.from)->address = address_of(SIM_MOST + b);
+        if (reads)
+            yk_note_read(buffer, size);
+        else
+            yk_note_origin(buffer, NULL);
+        assert_true(yk_plan_transfer(&world->dispatcher.planner, &command->plan, &all));
+        yk_dispatch_steps(&world->dispatcher);
+        command->planned = true;
+        finish(world);
     }
 }
 
-static double read_buffers(struct sim_world *world)
+static void start(struct sim_world *world)
 {
-    struct launch reading = {.world = world};
-    for (size_t b = 0; b < SIM_MOST; b++) {
-        struct yk_band storage;
-        const struct yk_region all = yk_region_view(&storage, 0, world->program.buffer_bytes[b]);
-        if (world->program.read >> b & 1)
-            gather(&reading, b, YK_HOST, &all, true);
+    struct yk_dispatcher *dispatcher = &world->dispatcher;
+    uint32_t shared = 0;
+    for (size_t m = 0; m < world->count; m++) {
+        const struct sim_member *member = &world->members[m];
+        struct yk_member_model *model = &dispatcher->machine.members[m];
+        model->operations_per_second =
+            1e9 * (member->stated_speed > 0 ? member->stated_speed : member->speed);
+        model->groups_at_once = YK_MAX(member->fill, 1);
+        model->shared = member->bytes_per_second == 0;
+        model->stages = member->stages;
+        model->has_watchdog = member->has_watchdog;
+        shared |= (uint32_t)model->shared << m;
     }
-    return longest(reading.timings.downloading);
+    dispatcher->machine.host_threads = world->host_threads ? world->host_threads : 4;
+    dispatcher->nanoseconds = nanoseconds;
+    dispatcher->step_ended = count_step;
+    dispatcher->plan_advanced = ignore;
+    yk_dispatcher_open(dispatcher, world->count);
+    world->clock = (struct yk_virtual_machine){
+        &dispatcher->executor, duration,     world,
+        HAND_OFF_SECONDS,      CALL_SECONDS, .host_threads = dispatcher->machine.host_threads};
+    for (size_t b = 0; b < SIM_MOST; b++) {
+        struct yk_buffer *buffer = &world->buffers[b].buffer;
+        /* Steps only ask whether a storage is NULL. */
+        *buffer = (struct yk_buffer){(struct yk_storage *)buffer, address_of(b),
+                                     world->program.buffer_bytes[b], .shared = shared};
+        assert_true(yk_buffer_start_on_host(buffer));
+        world->profiles[b].references = 1;
+    }
+    world->started = true;
 }
 
 double sim_rounds(struct sim_world *world, int count)
 {
-    for (size_t m = 0; !world->started && m < world->count; m++) {
-        const struct sim_member *member = &world->members[m];
-        double stated = member->stated_speed > 0 ? member->stated_speed : member->speed;
-        world->priors[m] = (struct yk_prior){1e10 * stated, YK_MAX(member->fill, 1), false};
-        if (!world->links[m].measured)
-            world->links[m] = yk_link_nominal();
-    }
+    running = world;
     if (!world->started)
-        write_buffers(world, ~0U);
-    world->started = true;
+        start(world);
     world->bytes_moved = 0;
+    world->longest_piece = 0;
     memset(world->groups_run, 0, sizeof world->groups_run);
 
-    double seconds = 0;
+    const struct sim_program *program = &world->program;
+    double began = world->clock.now;
     uint64_t groups = 0;
     for (int round = 0; round < count; round++) {
-        write_buffers(world, world->program.written);
-        for (size_t k = 0; k < SIM_MOST && world->program.kernels[k].seconds > 0; k++) {
-            seconds += launch_kernel(world, k);
-            groups += SIM_GROUPS;
-        }
-        seconds += read_buffers(world);
+        transfer(world, program->written, false);
+        for (size_t k = 0; k < SIM_MOST && program->kernels[k].seconds > 0; k++)
+            for (int i = 0; i < YK_MAX(program->kernels[k].repeats, 1); i++, groups += SIM_GROUPS)
+                launch_kernel(world, k);
+        if (program->waits_before_reading)
+            finish(world);
+        transfer(world, program->read, true);
+        finish(world);
     }
+    while (commands)
+        wait_for_a_step(world);
     for (size_t m = 0; m < world->count; m++)
         groups -= world->groups_run[m];
     assert_int_equal(groups, 0);
-    return seconds / count;
+    return (world->clock.now - began) / count;
 }
 
 void sim_reset(struct sim_world *world, bool profiles)
 {
-    for (size_t b = 0; b < SIM_MOST; b++)
-        yk_holders_clear(&world->holders[b]);
-    if (profiles) {
-        memset(world->profiles, 0, sizeof world->profiles);
-        memset(world->links, 0, sizeof world->links);
+    struct yk_dispatcher *dispatcher = &world->dispatcher;
+    for (size_t b = 0; b < SIM_MOST; b++) {
+        yk_buffer_clear(&world->buffers[b].buffer);
+        for (size_t i = 0; i < YK_CACHED_LAYOUTS; i++)
+            yk_layout_release(world->layouts[b][i]);
     }
+    memset(world->buffers, 0, sizeof world->buffers);
+    memset((void *)world->layouts, 0, sizeof world->layouts);
+    yk_dispatcher_close(dispatcher);
+    const struct yk_machine machine = dispatcher->machine;
+    memset(dispatcher, 0, sizeof *dispatcher);
+    if (profiles)
+        memset(world->profiles, 0, sizeof world->profiles);
+    else
+        dispatcher->machine = machine;
     world->started = false;
 }
 
 double sim_fixed(const struct sim_world *world, const double *ratios)
 {
     static struct sim_world fixed;
-    fixed = (struct sim_world){.count = world->count, .program = world->program, .ratios = ratios};
+    fixed.count = world->count;
+    fixed.program = world->program;
+    fixed.ratios = ratios;
     memcpy(fixed.members, world->members, sizeof fixed.members);
-    sim_rounds(&fixed, 2);
+    sim_rounds(&fixed, 4);
     double seconds = sim_rounds(&fixed, 2);
     sim_reset(&fixed, true);
+    return seconds;
+}
+
+double sim_lead_alone(const struct sim_world *world)
+{
+    const struct sim_member *lead = world->members;
+    const struct sim_program *program = &world->program;
+    double seconds = program->read ? 0 : HAND_OFF_SECONDS;
+    for (size_t i = 0; i < SIM_MOST; i++) {
+        const struct sim_kernel *kernel = &program->kernels[i];
+        double bytes = (double)program->buffer_bytes[i] *
+                       ((program->written >> i & 1) + (program->read >> i & 1));
+        seconds += bytes / (lead->bytes_per_second > 0 ? lead->bytes_per_second / (1 + lead->stages)
+                                                       : 10e9);
+        seconds += bytes > 0 ? lead->latency + HAND_OFF_SECONDS : 0;
+        if (kernel->seconds > 0)
+            seconds += YK_MAX(kernel->repeats, 1) * (lead->latency + kernel->seconds / lead->speed);
+    }
     return seconds;
 }
 

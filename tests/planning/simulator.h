@@ -1,9 +1,9 @@
-/* Drives the real scheduler and the real holders on a machine that is not there, in virtual time.
- * Every figure that comes from here is simulated. */
+/* Runs the product's own scheduler, planner and executor on a machine that is not there, in virtual
+ * time. Every figure that comes from here is simulated. */
 #pragma once
 
-#include "datamove/holders.h"
-#include "scheduler/scheduler.h"
+#include "executor/virtual.h"
+#include "icd/queue/dispatcher.h"
 
 #define SIM_GROUPS 4096
 #define SIM_MOST 4
@@ -13,7 +13,9 @@ struct sim_member {
     double bytes_per_second; /* of its link; 0 if it shares the host's memory */
     double latency;          /* of a launch, and of a copy */
     uint64_t fill;           /* fewer groups take as long as this many */
-    double stated_speed;     /* what its prior says, if not the truth */
+    double stated_speed;     /* what its figures say, if not the truth */
+    bool stages;             /* then ordinary memory crosses its link at half the rate */
+    bool has_watchdog;
 };
 
 enum sim_reach {
@@ -30,14 +32,16 @@ struct sim_kernel {
     enum sim_reach reach[SIM_MOST];         /* per buffer */
     double (*work_before)(double position); /* from 0 to 1; NULL for even work */
     const char *unsafe;
+    int repeats;                     /* launches in a row, if more than one */
     double handicap[YK_MAX_MEMBERS]; /* extra time on a member, as a fraction */
 };
 
-/* A round writes a buffer from the host, launches each kernel, and reads a buffer. */
+/* A round writes buffers, launches each kernel, reads buffers, and waits. Its calls block. */
 struct sim_program {
     uint64_t buffer_bytes[SIM_MOST];
     struct sim_kernel kernels[SIM_MOST];
     unsigned written, read; /* a bit per buffer */
+    bool waits_before_reading;
 };
 
 struct sim_world {
@@ -47,20 +51,24 @@ struct sim_world {
     double noise;    /* slices take up to this fraction longer */
     double spells;   /* and this fraction more during a member's slow spells, of 70 to 500 ms */
     double crowding; /* and this fraction more while other members work too */
-    const double *ratios; /* NULL to leave it to the scheduler */
+    const double *ratios;         /* NULL to leave it to the scheduler */
+    size_t host_threads;          /* four, if 0 */
+    double host_bytes_per_second; /* of each; 10 GB/s, if 0 */
 
     /* Since the last sim_rounds began. */
     uint64_t bytes_moved, groups_run[YK_MAX_MEMBERS];
-    const char *whole_because;
+    double longest_piece;
+    char whole_because[YK_REASON_SIZE];
 
     bool started;
     uint64_t seed;
-    double now, spell_ends[YK_MAX_MEMBERS];
+    double spell_ends[YK_MAX_MEMBERS];
     bool in_spell[YK_MAX_MEMBERS];
-    struct yk_prior priors[YK_MAX_MEMBERS];
-    struct yk_link links[YK_MAX_MEMBERS];
-    struct yk_holders holders[SIM_MOST];
-    struct yk_profile profiles[SIM_MOST], *producers[SIM_MOST];
+    struct yk_dispatcher dispatcher;
+    struct yk_virtual_machine clock;
+    struct yk_tracked_buffer buffers[SIM_MOST];
+    struct yk_profile profiles[SIM_MOST];
+    struct yk_layout *layouts[SIM_MOST][YK_CACHED_LAYOUTS];
 };
 
 /* The mean seconds of a round. */
@@ -72,3 +80,6 @@ void sim_reset(struct sim_world *world, bool profiles);
 /* The steady seconds of a round under fixed ratios: these, and the best that a search finds. */
 double sim_fixed(const struct sim_world *world, const double *ratios);
 double sim_best_fixed(const struct sim_world *world);
+
+/* The seconds of a round on the first member's own driver, which does one thing at a time. */
+double sim_lead_alone(const struct sim_world *world);

@@ -1,5 +1,5 @@
 /* The vectorised merge against a scalar model, at every length and alignment. */
-#include "member/combine.h"
+#include "executor/combine.h"
 #include "tests/planning/model.h"
 
 #define MOST_BYTES 80

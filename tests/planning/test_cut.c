@@ -1,5 +1,6 @@
+#include "icd/queue/local_size.h"
 #include "model.h"
-#include "scheduler/cut.h"
+#include "scheduler/shares.h"
 
 #include <math.h>
 

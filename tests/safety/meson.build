@@ -1,6 +1,6 @@
 safety_programs = {
   'fuzz': [
-    files('../../icd/core/program_binary.c'),
+    files('../../icd/program/program_binary.c'),
     '-Wl,--wrap=yk_cache_load,--wrap=posix_spawn',
   ],
   'busy_cache': [[], '-Wl,--wrap=write'],

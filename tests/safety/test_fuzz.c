@@ -2,7 +2,7 @@
  * gets. Sanitizers judge much of it. */
 #include "base/array.h"
 #include "base/cache.h"
-#include "icd/core/program_binary.h"
+#include "icd/program/program_binary.h"
 #include "settings/settings.h"
 #include "tests/analysis/fixture.h"
 

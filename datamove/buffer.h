@@ -1,0 +1,39 @@
+/* What the planner knows of one root buffer or image. Pure. */
+#pragma once
+
+#include "base/step.h"
+#include "datamove/usage.h"
+
+struct yk_buffer {
+    struct yk_storage *storage;
+    unsigned char *host;
+    uint64_t size;
+    uint32_t shared;     /* a bit for each member whose copy is the host's */
+    uint32_t pinned_for; /* and for each that the host's copy is pinned for */
+    uint32_t refused_by; /* and for each that would not take its bytes */
+    bool is_image;
+    bool exposed;   /* the application has the address of the host's copy */
+    bool poisoned;  /* all of it, for good: memory ran out while a loss was being recorded */
+    bool fresh;     /* the application has written it, and no launch has read it since */
+    bool stale;     /* `planned` counts on steps that did not succeed */
+    bool untracked; /* `actual` is not to be trusted, as memory ran out */
+
+    struct yk_holders planned; /* as they will be once all steps have run */
+    struct yk_holders actual;  /* after the steps that have; some copies may be left out */
+    struct yk_access *accesses;
+    struct yk_usage *usage;            /* from the application's first large read or write on */
+    unsigned char *scratch[YK_PLACES]; /* on the host, for merging */
+    struct yk_buffer *prev_exposed, *next_exposed, *prev_pinned, *next_pinned;
+};
+
+/* The place that holds the member's copy. */
+static inline size_t yk_buffer_place(const struct yk_buffer *buffer, size_t member)
+{
+    return member == YK_NO_MEMBER || buffer->shared >> member & 1 ? YK_HOST : yk_place_of(member);
+}
+
+/* Records that the host's copy of a new buffer has contents. Returns false if memory ran out. */
+bool yk_buffer_start_on_host(struct yk_buffer *buffer);
+
+/* Once no step uses it. */
+void yk_buffer_clear(struct yk_buffer *buffer);

@@ -1,0 +1,137 @@
+/* Plans the pieces of a launch. */
+#include "datamove/merge.h"
+
+#include "base/array.h"
+
+#include <utlist.h>
+
+bool yk_launch_is_in_place(const struct yk_shape *shape, size_t member)
+{
+    for (const struct yk_view *view = shape->views; view < shape->views + shape->view_count;
+         view++) {
+        const struct yk_buffer *buffer = view->buffer;
+        if (buffer->poisoned || !yk_holders_have(&buffer->planned, yk_buffer_place(buffer, member),
+                                                 view->bytes, view->written))
+            return false;
+    }
+    return true;
+}
+
+static void note_need(struct yk_buffer *buffer, size_t place, const struct yk_region *need)
+{
+    buffer->fresh &= yk_region_is_empty(need);
+    if (buffer->usage)
+        yk_usage_note_need(buffer->usage, place, need);
+}
+
+bool yk_plan_in_place(struct yk_planner *planner, struct yk_plan *plan,
+                      const struct yk_shape *shape, size_t member)
+{
+    struct yk_node *node = yk_node_new(plan, YK_STEP_RUN, member, shape->view_count);
+    if (!node)
+        return false;
+    node->step.box = yk_grid_box(&shape->grid);
+    for (const struct yk_view *view = shape->views; view < shape->views + shape->view_count;
+         view++) {
+        size_t place = yk_buffer_place(view->buffer, member);
+        yk_node_touch(node, view->buffer, place, view->written ? YK_UPDATES : YK_READS,
+                      view->bytes);
+        note_need(view->buffer, place, view->bytes);
+    }
+    if (!yk_node_add(planner, node, true))
+        return false;
+    yk_node_supersede(planner, node);
+    return true;
+}
+
+static bool add_run(struct yk_planner *planner, struct yk_plan *plan, const struct yk_shape *shape,
+                    struct yk_layout *layout, size_t piece)
+{
+    size_t member = layout->pieces[piece].member;
+    struct yk_node *node = yk_node_new(plan, YK_STEP_RUN, member, 3 * shape->buffer_count);
+    if (!node)
+        return false;
+    node->role = YK_SIDE_BY_SIDE;
+    node->step.box = layout->pieces[piece].box;
+    node->layout = layout;
+    layout->references++;
+    for (size_t b = 0; b < shape->buffer_count; b++) {
+        struct yk_buffer *buffer = shape->buffers[b];
+        const struct yk_touch *touch = yk_layout_touch(layout, piece, b);
+        size_t place = yk_buffer_place(buffer, member);
+        yk_node_touch(node, buffer, place, YK_READS, &touch->need);
+        yk_node_touch(node, buffer, place, YK_WRITES, &touch->changed);
+        yk_node_touch(node, buffer, place, YK_CONTESTS, &touch->contested);
+        note_need(buffer, place, &touch->need);
+    }
+    return yk_node_add(planner, node, true);
+}
+
+static bool needs_lost_bytes(const struct yk_shape *shape, const struct yk_layout *layout)
+{
+    for (size_t i = 0; i < layout->piece_count * layout->buffer_count; i++) {
+        const struct yk_buffer *buffer = shape->buffers[i % layout->buffer_count];
+        if (yk_is_lost(buffer, &layout->touches[i].need) ||
+            yk_is_lost(buffer, &layout->touches[i].contested))
+            return true;
+    }
+    return false;
+}
+
+/* Every copy is planned before any run, so that no member waits behind another's slice. */
+bool yk_plan_pieces(struct yk_planner *planner, struct yk_plan *plan, const struct yk_shape *shape,
+                    struct yk_layout *layout, bool overlap, uint64_t send_home)
+{
+    size_t buffers = layout->buffer_count, touches = layout->piece_count * buffers;
+    if (needs_lost_bytes(shape, layout)) {
+        plan->failure = YK_PLAN_FAULTED;
+        for (size_t i = 0; i < touches; i++) {
+            yk_plan_poison(planner, plan, shape->buffers[i % buffers], &layout->touches[i].changed);
+            yk_plan_poison(planner, plan, shape->buffers[i % buffers],
+                           &layout->touches[i].contested);
+        }
+        return true;
+    }
+    planner->batch++;
+    bool good = true;
+    for (size_t b = 0; good && layout->verdicts && b < buffers; b++)
+        good = yk_merge_prepare(planner, plan, shape->buffers[b], &layout->verdicts[b]);
+    for (size_t i = 0; good && i < touches; i++) {
+        struct yk_buffer *buffer = shape->buffers[i % buffers];
+        good = yk_add_fetch(planner, plan, buffer,
+                            yk_buffer_place(buffer, layout->pieces[i / buffers].member),
+                            &layout->touches[i].need, overlap);
+    }
+    for (size_t p = 0; good && p < layout->piece_count; p++)
+        good = add_run(planner, plan, shape, layout, p);
+    for (size_t b = 0; good && layout->verdicts && b < buffers; b++)
+        good = yk_merge_finish(planner, plan, shape->buffers[b], layout, b);
+    for (size_t i = 0; good && send_home && i < touches; i++)
+        if (i % buffers < 64 && send_home >> i % buffers & 1)
+            good = yk_add_fetch(planner, plan, shape->buffers[i % buffers], YK_HOST,
+                                &layout->touches[i].changed, true);
+    const struct yk_step *step;
+    DL_FOREACH(good ? planner->made : NULL, step)
+        if (step->kind == YK_STEP_RUN && ((const struct yk_node *)step)->batch == planner->batch)
+            yk_node_supersede(planner, (const struct yk_node *)step);
+    return good;
+}
+
+bool yk_plan_gathering(struct yk_planner *planner, struct yk_plan *plan,
+                       const struct yk_shape *shape, const struct yk_layout *layout)
+{
+    struct yk_region lacking = {0};
+    size_t buffers = layout->buffer_count;
+    bool good = true;
+    for (size_t i = 0; good && i < layout->piece_count * buffers; i++) {
+        struct yk_buffer *buffer = shape->buffers[i % buffers];
+        const struct yk_region *held = buffer->planned.held;
+        good = yk_region_copy(&lacking, &layout->touches[i].need) &&
+               yk_region_remove(
+                   &lacking, &held[yk_buffer_place(buffer, layout->pieces[i / buffers].member)]) &&
+               yk_region_remove(&lacking, &held[YK_FILLED]) &&
+               yk_plan_fetch(planner, plan, buffer, YK_HOST, &lacking);
+    }
+    yk_region_clear(&lacking);
+    return good;
+}

@@ -1,0 +1,269 @@
+#include "datamove/layout.h"
+
+#include "base/array.h"
+
+#include <stdio.h>
+
+void yk_layout_release(struct yk_layout *layout)
+{
+    if (!layout || --layout->references > 0)
+        return;
+    for (size_t i = 0; layout->touches && i < layout->piece_count * layout->buffer_count; i++) {
+        yk_region_clear(&layout->touches[i].need);
+        yk_region_clear(&layout->touches[i].changed);
+        yk_region_clear(&layout->touches[i].contested);
+    }
+    for (size_t b = 0; layout->verdicts && b < layout->buffer_count; b++)
+        yk_verdict_clear(&layout->verdicts[b]);
+    free(layout->verdicts);
+    free(layout->touches);
+    free(layout);
+}
+
+/* Returns how many boxes the slice's pieces have, and writes them unless `out` is NULL. */
+static size_t list_pieces(const struct yk_grid *grid, uint64_t axis, const struct yk_slice *slice,
+                          struct yk_pieces pieces, struct yk_piece *out)
+{
+    uint64_t row = yk_order_of(grid, axis).unit[0];
+    uint64_t inner = yk_slice_groups(slice) - 2 * pieces.edge;
+    /* Whole rows are one box, and the simplest to move. */
+    uint64_t unit = inner / pieces.count >= row ? row : 1;
+    size_t count = 0;
+    struct yk_slice part = {slice->member, slice->begin, slice->begin};
+    for (uint64_t i = 0; i <= pieces.count + 1; i++) {
+        uint64_t end =
+            slice->begin + pieces.edge +
+            (uint64_t)((unsigned __int128)inner * YK_MIN(i, pieces.count) / pieces.count);
+        if (i > pieces.count)
+            end = slice->end;
+        else if (end > slice->begin && end < slice->end)
+            end = (end + (i == 0 ? unit - 1 : 0)) / unit * unit;
+        part.begin = part.end;
+        part.end = YK_MAX(YK_MIN(end, slice->end), part.begin);
+        struct yk_box boxes[YK_MAX_BOXES];
+        size_t box_count = yk_slice_boxes(grid, axis, &part, boxes);
+        for (size_t b = 0; out && b < box_count; b++)
+            out[count + b] = (struct yk_piece){slice->member, boxes[b]};
+        count += box_count;
+    }
+    return count;
+}
+
+static size_t list_all(const struct yk_grid *grid, const struct yk_cut *cut,
+                       const struct yk_pieces *pieces, struct yk_piece *out)
+{
+    size_t count = 0;
+    for (size_t s = 0; s < cut->count; s++)
+        count +=
+            list_pieces(grid, cut->axis, &cut->slices[s],
+                        pieces ? pieces[s] : (struct yk_pieces){1, 0}, out ? out + count : NULL);
+    return count;
+}
+
+static bool set_touch(struct yk_touch *touch, const struct yk_footprint *footprint)
+{
+    bool good = yk_region_copy(&touch->changed, &footprint->written) &&
+                yk_region_copy(&touch->need, &footprint->written) &&
+                yk_region_remove(&touch->need, &footprint->surely_written) &&
+                yk_region_add(&touch->need, &footprint->read);
+    for (size_t i = 0; good && i < footprint->reduction_count; i++)
+        good = yk_region_add(&touch->need, &footprint->reductions[i].region) &&
+               yk_region_add(&touch->changed, &footprint->reductions[i].region);
+    return good;
+}
+
+/* Also adds to the footprints of the piece's slice. `parts` has an empty footprint per buffer. */
+static bool add_piece(const struct yk_shape *shape, struct yk_layout *layout, size_t piece,
+                      struct yk_footprint *parts, struct yk_footprint *sums)
+{
+    bool good = shape->add_footprints(shape, &layout->pieces[piece].box, parts);
+    for (size_t b = 0; b < layout->buffer_count; b++) {
+        layout->synchronises |= !yk_region_is_empty(&parts[b].synchronised);
+        good = good && set_touch(yk_layout_touch(layout, piece, b), &parts[b]) &&
+               (!sums || yk_footprint_add(&sums[b], &parts[b], 0));
+        yk_footprint_clear(&parts[b]);
+    }
+    return good;
+}
+
+static const char *written_argument(const struct yk_shape *shape, const struct yk_buffer *buffer)
+{
+    for (const struct yk_view *view = shape->views; view < shape->views + shape->view_count; view++)
+        if (view->buffer == buffer && view->written && view->name)
+            return view->name;
+    return "a buffer";
+}
+
+/* Sets the contested bytes apart. A widened footprint may begin within a scalar, which could then
+ * be torn, so that is an obstacle. */
+static bool find_contested(const struct yk_shape *shape, struct yk_layout *layout, size_t b,
+                           struct yk_verdict *verdict)
+{
+    struct yk_region part = {0};
+    bool good = true;
+    for (size_t i = 0; good && i < verdict->overlap_count; i++) {
+        const struct yk_combined *overlap = &verdict->overlaps[i];
+        for (size_t p = 0; good && p < layout->piece_count; p++) {
+            struct yk_touch *touch = yk_layout_touch(layout, p, b);
+            good =
+                yk_region_copy(&part, &overlap->region) && yk_region_keep(&part, &touch->changed);
+            if (!yk_region_is_aligned(&part, overlap->width, 1))
+                verdict->obstacle = YK_OBSTACLE_MIXED_WIDTHS;
+            if (good && yk_buffer_place(shape->buffers[b], layout->pieces[p].member) != YK_HOST)
+                good = yk_region_add(&touch->contested, &part) &&
+                       yk_region_remove(&touch->changed, &part);
+        }
+    }
+    yk_region_clear(&part);
+    return good;
+}
+
+static bool are_independent(const struct yk_footprint *a, const struct yk_footprint *b)
+{
+    return !yk_region_overlaps(&a->read, &b->written) && !yk_region_overlaps(&b->read, &a->written);
+}
+
+static bool judge(const struct yk_shape *shape, const struct yk_cut *cut, struct yk_layout *layout,
+                  size_t b, const struct yk_footprint *sums)
+{
+    struct yk_party parties[YK_MAX_MEMBERS];
+    for (size_t s = 0; s < cut->count; s++) {
+        size_t member = cut->slices[s].member;
+        parties[s] = (struct yk_party){&sums[s * layout->buffer_count + b], member,
+                                       yk_buffer_place(shape->buffers[b], member)};
+        for (size_t other = 0; other < s; other++)
+            layout->independent &= are_independent(parties[s].footprint, parties[other].footprint);
+    }
+    struct yk_verdict verdict;
+    bool good = yk_judge(parties, cut->count, &verdict) &&
+                (verdict.obstacle || find_contested(shape, layout, b, &verdict));
+    layout->independent &= verdict.tier == YK_TIER_RANGES;
+    if (verdict.obstacle) {
+        snprintf(layout->unsafe_because, sizeof layout->unsafe_because, "%s %s",
+                 yk_obstacle_phrase(verdict.obstacle), written_argument(shape, shape->buffers[b]));
+    } else if (good && verdict.overlap_count) {
+        if (!layout->verdicts)
+            layout->verdicts = calloc(layout->buffer_count, sizeof *layout->verdicts);
+        good = layout->verdicts;
+        if (good) {
+            layout->verdicts[b] = verdict;
+            return true;
+        }
+    }
+    yk_verdict_clear(&verdict);
+    return good;
+}
+
+static bool fill_in(const struct yk_shape *shape, const struct yk_cut *cut,
+                    struct yk_layout *layout)
+{
+    size_t buffers = layout->buffer_count, sum_count = cut->count * buffers;
+    layout->touches = calloc(layout->piece_count * buffers + 1, sizeof *layout->touches);
+    struct yk_footprint *sums = calloc(sum_count + buffers + 1, sizeof *sums);
+    bool good = layout->touches && sums;
+    for (size_t p = 0, s = 0; good && p < layout->piece_count; p++) {
+        s += layout->pieces[p].member != cut->slices[s].member;
+        good = add_piece(shape, layout, p, sums + sum_count,
+                         cut->count > 1 ? sums + s * buffers : NULL);
+    }
+    layout->independent = !layout->synchronises;
+    for (size_t b = 0; good && cut->count > 1 && b < buffers && !layout->unsafe_because[0]; b++)
+        good = judge(shape, cut, layout, b, sums);
+    for (size_t i = 0; sums && i < sum_count; i++)
+        yk_footprint_clear(&sums[i]);
+    free(sums);
+    return good;
+}
+
+static struct yk_layout *new_layout(const struct yk_shape *shape, const struct yk_cut *cut,
+                                    const struct yk_pieces *pieces, struct yk_key key)
+{
+    size_t count = list_all(&shape->grid, cut, pieces, NULL);
+    struct yk_layout *layout = calloc(1, sizeof *layout + count * sizeof *layout->pieces);
+    if (!layout)
+        return NULL;
+    layout->key = key;
+    layout->references = 1;
+    layout->buffer_count = shape->buffer_count;
+    layout->piece_count = list_all(&shape->grid, cut, pieces, layout->pieces);
+    if (fill_in(shape, cut, layout))
+        return layout;
+    yk_layout_release(layout);
+    return NULL;
+}
+
+static bool has_key(const struct yk_layout *layout, struct yk_key key)
+{
+    return layout && layout->key.low == key.low && layout->key.high == key.high;
+}
+
+struct yk_layout *yk_layout_of(const struct yk_shape *shape, const struct yk_cut *cut,
+                               const struct yk_pieces *pieces)
+{
+    struct yk_key key = shape->key;
+    yk_key_mix(&key, cut, (size_t)((const char *)&cut->slices[cut->count] - (const char *)cut));
+    if (pieces)
+        yk_key_mix(&key, pieces, cut->count * sizeof *pieces);
+    struct yk_layout **cache = shape->cache;
+    size_t at = 0;
+    while (at + 1 < YK_CACHED_LAYOUTS && !has_key(cache[at], key))
+        at++;
+    struct yk_layout *layout = cache[at];
+    if (!has_key(layout, key)) {
+        layout = new_layout(shape, cut, pieces, key);
+        if (!layout)
+            return NULL;
+        yk_layout_release(cache[at]);
+    }
+    for (; at > 0; at--)
+        cache[at] = cache[at - 1];
+    return cache[0] = layout;
+}
+
+void yk_layout_quote(const struct yk_shape *shape, const struct yk_layout *layout,
+                     struct yk_traffic *traffic)
+{
+    for (size_t b = 0; b < layout->buffer_count; b++) {
+        const struct yk_buffer *buffer = shape->buffers[b];
+        struct yk_region sum = {0};
+        for (size_t p = 0; p < layout->piece_count; p++) {
+            size_t m = layout->pieces[p].member, place = yk_buffer_place(buffer, m);
+            const struct yk_region *need = &yk_layout_touch(layout, p, b)->need;
+            bool is_last = p + 1 == layout->piece_count || layout->pieces[p + 1].member != m;
+            if (!is_last || !yk_region_is_empty(&sum)) {
+                yk_region_add(&sum, need);
+                need = &sum;
+            }
+            if (!is_last)
+                continue;
+            uint64_t before = traffic->in[m].bytes;
+            yk_holders_quote(&buffer->planned, place, need, traffic);
+            double missing = (double)(traffic->in[m].bytes - before);
+            if (missing > 0)
+                traffic->missing[m] =
+                    YK_MAX(traffic->missing[m], missing / (double)yk_region_bytes(need));
+            else if (buffer->fresh && place != YK_HOST)
+                yk_load_add(&traffic->ahead[m], need);
+            if (buffer->fresh)
+                yk_load_add(&traffic->fresh[m], need);
+            yk_region_clear(&sum);
+        }
+    }
+}
+
+void yk_layout_quote_merge(const struct yk_layout *layout, struct yk_traffic *traffic)
+{
+    for (size_t b = 0; layout->verdicts && b < layout->buffer_count; b++) {
+        struct yk_load most[YK_MAX_MEMBERS] = {0};
+        for (size_t p = 0; p < layout->piece_count; p++) {
+            struct yk_load load = {0}, *own = &most[layout->pieces[p].member];
+            yk_load_add(&load, &yk_layout_touch(layout, p, b)->contested);
+            *own = load.bytes > own->bytes ? load : *own;
+        }
+        for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
+            traffic->out[m].bytes += most[m].bytes;
+            traffic->out[m].copies += most[m].copies;
+            traffic->in[m] = traffic->out[m];
+        }
+    }
+}

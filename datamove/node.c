@@ -1,0 +1,257 @@
+#include "datamove/node.h"
+
+#include "base/array.h"
+
+#include <stddef.h>
+#include <utlist.h>
+
+struct yk_node *yk_node_new(struct yk_plan *plan, enum yk_step_kind kind, size_t member,
+                            size_t room)
+{
+    struct yk_node *node = malloc(sizeof *node + room * sizeof *node->accesses);
+    if (!node)
+        return NULL;
+    /* The union is large, and each kind of step sets its own part. */
+    memset(node, 0, offsetof(struct yk_step, window));
+    memset(&node->serial, 0, sizeof *node - offsetof(struct yk_node, serial));
+    node->step.kind = kind;
+    node->step.member = node->owner = (unsigned)member;
+    node->step.plan = plan;
+    return node;
+}
+
+void yk_node_free(struct yk_node *node)
+{
+    if (node->step.waits != node->few_waits)
+        free(node->step.waits);
+    if (node->step.kind != YK_STEP_RUN) {
+        free(node->step.saved);
+        yk_region_clear(&node->step.region);
+        yk_region_clear(&node->source);
+    }
+    yk_layout_release(node->layout);
+    free(node);
+}
+
+static bool add_wait(struct yk_planner *planner, struct yk_node *node, struct yk_node *before,
+                     bool weak)
+{
+    size_t count = node->step.wait_count;
+    if (count && planner->waits[count - 1].before == &before->step) {
+        planner->waits[count - 1].weak &= weak;
+        return true;
+    }
+    if (!YK_RESERVE(planner->waits, planner->wait_capacity, count + 1))
+        return false;
+    planner->waits[node->step.wait_count++] =
+        (struct yk_wait){&before->step, &node->step, weak, NULL};
+    return true;
+}
+
+static bool are_siblings(const struct yk_node *node, const struct yk_node *other)
+{
+    return node->batch == other->batch && node->role != YK_ALONE && other->role != YK_ALONE;
+}
+
+static bool must_follow(const struct yk_access *access, const struct yk_access *earlier)
+{
+    bool siblings = are_siblings(access->node, earlier->node);
+    if (siblings && access->node->role == YK_SIDE_BY_SIDE)
+        return false;
+    bool conflict = access->place == earlier->place
+                        ? access->mode != YK_READS || earlier->mode != YK_READS
+                        : !siblings && yk_access_changes(access);
+    return conflict && yk_region_overlaps(access->region, earlier->region);
+}
+
+static bool spans_meet(struct yk_span a, struct yk_span b)
+{
+    return a.begin < b.end && b.begin < a.end;
+}
+
+static bool writes_memory(const struct yk_node *node)
+{
+    return node->step.kind == YK_STEP_DOWNLOAD || !node->step.target;
+}
+
+/* The application may read into, or write from, the host's copy of a buffer. */
+static bool meets_in_memory(const struct yk_node *node, const struct yk_access *access)
+{
+    struct yk_span hull = yk_region_hull(access->region);
+    uintptr_t host = (uintptr_t)access->buffer->host;
+    return access->place == YK_HOST && (access->mode != YK_READS || writes_memory(node)) &&
+           spans_meet(node->memory, (struct yk_span){host + hull.begin, host + hull.end});
+}
+
+static bool follow_in_memory(struct yk_planner *planner, struct yk_node *node)
+{
+    struct yk_node *before;
+    DL_FOREACH(planner->on_memory, before)
+        if ((writes_memory(node) || writes_memory(before)) && !are_siblings(node, before) &&
+            spans_meet(node->memory, before->memory) && !add_wait(planner, node, before, false))
+            return false;
+    const struct yk_buffer *buffer;
+    DL_FOREACH2(planner->exposed, buffer, next_exposed) {
+        const struct yk_access *earlier;
+        DL_FOREACH(buffer->accesses, earlier)
+            if (meets_in_memory(node, earlier) && !add_wait(planner, node, earlier->node, false))
+                return false;
+    }
+    return true;
+}
+
+static bool follow(struct yk_planner *planner, const struct yk_access *access)
+{
+    struct yk_node *node = access->node, *before;
+    const struct yk_access *earlier;
+    DL_FOREACH(access->buffer->accesses, earlier) {
+        before = earlier->node;
+        if (must_follow(access, earlier) &&
+            !add_wait(planner, node, before,
+                      are_siblings(node, before) && node->owner != before->owner))
+            return false;
+    }
+    DL_FOREACH(access->buffer->exposed ? planner->on_memory : NULL, before)
+        if (meets_in_memory(before, access) && !add_wait(planner, node, before, false))
+            return false;
+    return true;
+}
+
+static bool find_waits(struct yk_planner *planner, struct yk_node *node)
+{
+    struct yk_step *step = &node->step;
+    if (node->memory.end && !follow_in_memory(planner, node))
+        return false;
+    for (size_t i = 0; i < node->access_count; i++)
+        if (!follow(planner, &node->accesses[i]))
+            return false;
+    step->waits = step->wait_count <= YK_COUNT(node->few_waits)
+                      ? node->few_waits
+                      : malloc(step->wait_count * sizeof *step->waits);
+    for (size_t i = 0; step->waits && i < step->wait_count; i++)
+        step->waits[i] = planner->waits[i];
+    return step->waits;
+}
+
+static void list(struct yk_planner *planner, struct yk_access *access)
+{
+    struct yk_buffer *buffer = access->buffer;
+    DL_APPEND(buffer->accesses, access);
+    planner->access_count++;
+    if (buffer->exposed && !buffer->prev_exposed)
+        DL_APPEND2(planner->exposed, buffer, prev_exposed, next_exposed);
+}
+
+static void unlist(struct yk_planner *planner, struct yk_access *access)
+{
+    struct yk_buffer *buffer = access->buffer;
+    if (!access->prev)
+        return;
+    DL_DELETE(buffer->accesses, access);
+    access->prev = NULL;
+    planner->access_count--;
+    if (!buffer->accesses && buffer->prev_exposed) {
+        DL_DELETE2(planner->exposed, buffer, prev_exposed, next_exposed);
+        buffer->prev_exposed = NULL;
+    }
+}
+
+static bool enter_write(struct yk_holders *holders, const struct yk_access *access)
+{
+    if (access->mode != YK_WRITES && access->mode != YK_UPDATES)
+        return true;
+    return access->place == YK_FILLED
+               ? yk_holders_fill(holders, access->region, &access->node->step.pattern, NULL)
+               : yk_holders_write(holders, access->place, access->region);
+}
+
+bool yk_node_add(struct yk_planner *planner, struct yk_node *node, bool complete)
+{
+    if (!node)
+        return false;
+    node->serial = planner->serial++;
+    node->batch = planner->batch;
+    if (!complete || !find_waits(planner, node)) {
+        yk_node_free(node);
+        return false;
+    }
+    struct yk_step *step = &node->step;
+    DL_APPEND(planner->made, step);
+    step->plan->unfinished++;
+    step->plan->awaited++;
+    if (node->memory.end)
+        DL_APPEND(planner->on_memory, node);
+    bool good = true;
+    for (size_t i = 0; i < node->access_count; i++) {
+        list(planner, &node->accesses[i]);
+        good &= enter_write(&node->accesses[i].buffer->planned, &node->accesses[i]);
+    }
+    return good;
+}
+
+/* A write waits for all that it covers, and a run cannot end before those in its driver's queue. */
+static bool stands_for(const struct yk_access *access, const struct yk_access *earlier)
+{
+    const struct yk_step *own = &access->node->step, *before = &earlier->node->step;
+    if (own == before || earlier->place >= YK_PLACES || are_siblings(access->node, earlier->node))
+        return false;
+    bool behind = access->mode == YK_READS
+                      ? earlier->mode == YK_READS && before->in_driver &&
+                            before->kind == YK_STEP_RUN && before->member == own->member
+                      : access->mode != YK_CONTESTS;
+    return behind && yk_region_covers(access->region, earlier->region);
+}
+
+void yk_node_supersede(struct yk_planner *planner, const struct yk_node *node)
+{
+    for (const struct yk_access *access = node->accesses;
+         access < node->accesses + node->access_count; access++) {
+        struct yk_access *earlier, *next;
+        DL_FOREACH_SAFE(access->buffer->accesses, earlier, next)
+            if (earlier->node->serial < node->serial && stands_for(access, earlier))
+                unlist(planner, earlier);
+    }
+}
+
+static bool enter(const struct yk_access *access)
+{
+    struct yk_holders *actual = &access->buffer->actual;
+    if (access->mode == YK_GAINS && access->place < YK_PLACES)
+        return yk_holders_gain(actual, access->place, access->region);
+    if (access->mode == YK_CONTESTS)
+        return yk_holders_drop(actual, access->place, access->region);
+    return enter_write(actual, access);
+}
+
+void yk_planner_retire(struct yk_planner *planner, struct yk_step *step)
+{
+    struct yk_node *node = (struct yk_node *)step;
+    bool done = step->outcome == YK_DONE;
+    if (node->memory.end)
+        DL_DELETE(planner->on_memory, node);
+    for (struct yk_access *access = node->accesses; access < node->accesses + node->access_count;
+         access++) {
+        unlist(planner, access);
+        if (done && !enter(access))
+            access->buffer->untracked = true;
+    }
+    if (!done) {
+        DL_APPEND(planner->undone, node);
+        return;
+    }
+    if (step->kind == YK_STEP_RUN)
+        step->plan->ran |= 1U << step->member;
+    step->plan->unfinished--;
+    step->plan->awaited -= !step->detached;
+    yk_node_free(node);
+}
+
+bool yk_host_is_changing(const struct yk_buffer *buffer, const struct yk_region *region)
+{
+    const struct yk_access *access;
+    DL_FOREACH(buffer->accesses, access)
+        if (access->place == YK_HOST && access->mode != YK_READS &&
+            yk_region_overlaps(access->region, region))
+            return true;
+    return false;
+}

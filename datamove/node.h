@@ -1,0 +1,110 @@
+/* A step with the bytes that it touches, from which its waits follow. Private to datamove/.
+ *
+ * A step that gives bytes new values waits for all earlier steps on those bytes, in whatever place.
+ * So the steps that have run are always a consistent past, from which the rest can be planned
+ * again.
+ */
+#pragma once
+
+#include "datamove/planner.h"
+
+/* Scratch memory holds nothing, but orders steps. */
+static inline size_t yk_scratch_place(size_t place)
+{
+    return YK_SETS + place;
+}
+
+enum yk_mode {
+    YK_READS,
+    YK_GAINS,    /* it brings the present values to the place */
+    YK_WRITES,   /* it gives them new values */
+    YK_UPDATES,  /* it reads and writes */
+    YK_CONTESTS, /* it changes the place's copy, which counts only once it is merged */
+};
+
+struct yk_access {
+    struct yk_node *node;
+    struct yk_buffer *buffer;
+    const struct yk_region *region;
+    unsigned place;
+    enum yk_mode mode;
+    struct yk_access *prev, *next; /* of the buffer; `prev` is NULL once it is off that list */
+};
+
+/* How steps of one batch, which do not wait for each other's results, are ordered. */
+enum yk_role {
+    YK_ALONE,
+    YK_SIDE_BY_SIDE,
+    YK_MERGING, /* it takes turns with those that touch the same bytes in the same place */
+};
+
+struct yk_node {
+    struct yk_step step;
+    uint64_t serial, batch;
+    enum yk_role role;
+    unsigned owner;           /* the member whose slice it belongs to */
+    struct yk_span memory;    /* the addresses that it touches in the application's memory */
+    struct yk_region source;  /* of a copy */
+    struct yk_layout *layout; /* that its regions belong to, or NULL */
+    struct yk_node *prev, *next;
+    struct yk_wait few_waits[2];
+    size_t access_count;
+    struct yk_access accesses[];
+};
+
+/* With room for so many accesses. NULL if memory ran out. */
+struct yk_node *yk_node_new(struct yk_plan *plan, enum yk_step_kind kind, size_t member,
+                            size_t room);
+void yk_node_free(struct yk_node *node);
+
+/* The region must last as long as the node. */
+static inline void yk_node_touch(struct yk_node *node, struct yk_buffer *buffer, size_t place,
+                                 enum yk_mode mode, const struct yk_region *region)
+{
+    if (!yk_region_is_empty(region))
+        node->accesses[node->access_count++] =
+            (struct yk_access){node, buffer, region, (unsigned)place, mode, NULL, NULL};
+}
+
+/* Orders the step, adds it to those made, and enters its writes in the planned holders. Takes the
+ * node over, and with `complete` false only frees it. Takes NULL. */
+bool yk_node_add(struct yk_planner *planner, struct yk_node *node, bool complete);
+
+/* Forgets earlier accesses that the node's own stand for. Not before its batch is complete. */
+void yk_node_supersede(struct yk_planner *planner, const struct yk_node *node);
+
+static inline bool yk_access_needs(const struct yk_access *access)
+{
+    return access->mode == YK_READS || access->mode == YK_UPDATES;
+}
+
+static inline bool yk_access_changes(const struct yk_access *access)
+{
+    return access->mode >= YK_WRITES;
+}
+
+static inline bool yk_is_lost(const struct yk_buffer *buffer, const struct yk_region *need)
+{
+    return buffer->poisoned ? !yk_region_is_empty(need)
+                            : yk_region_overlaps(&buffer->planned.held[YK_LOST], need);
+}
+
+/* An upload to `place` or a download from it, in chunks. The other end is `window`: that of a
+ * place or of its scratch memory, or with YK_APPLICATION the application's memory. */
+#define YK_APPLICATION SIZE_MAX
+struct yk_route {
+    enum yk_step_kind kind;
+    size_t place;
+    struct yk_window window;
+    size_t window_place;
+    enum yk_mode mode; /* at the end that gets the bytes */
+    enum yk_role role;
+    bool overlap;
+};
+
+bool yk_add_transfer(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
+                     const struct yk_region *region, const struct yk_route *route);
+
+/* yk_plan_fetch, with the choice of yk_plan_pieces. */
+bool yk_add_fetch(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
+                  size_t place, const struct yk_region *need, bool overlap);

@@ -1,0 +1,97 @@
+/* Turns commands into steps, each with the earlier steps that it must wait for. Pure.
+ *
+ * The functions that plan return false if memory ran out. The steps made until then still have to
+ * run, and the caller poisons what the command should have written. A command that needs lost bytes
+ * sets its plan's failure, and poisons its own results. */
+#pragma once
+
+#include "datamove/layout.h"
+
+/* A staged transfer is cut into chunks of at most this size, which bounds the pinned memory. */
+#define YK_LARGEST_CHUNK (UINT64_C(4) << 20)
+
+/* Up to this, a read's or a write's way through the host's copy costs less than finding another. */
+#define YK_SMALL_BYTES (256 << 10)
+
+struct yk_planner {
+    /* Set by its owner. */
+    size_t first_place; /* see struct yk_usage */
+    /* In bytes, for each link and for the host: what one more chunk costs; and the least transfer
+     * that is worth staging, which is 0 for a member that does not stage. */
+    uint64_t chunk_cost[YK_MAX_MEMBERS + 1], least_staged[YK_MAX_MEMBERS + 1];
+    struct yk_buffer *pinned; /* the buffers whose host copy is */
+
+    struct yk_step *made; /* in order, for the owner to take */
+    uint32_t failing;     /* members that have lost bytes */
+    size_t access_count;  /* that a new step may have to be compared with */
+
+    uint64_t batch, recoveries;
+    struct yk_node *on_memory, *undone;
+    uint64_t serial;
+    struct yk_buffer *exposed; /* those that have accesses */
+    struct yk_wait *waits;     /* room for one step's */
+    size_t wait_capacity;
+};
+
+/* A read, write or copy. A NULL buffer stands for the application's memory. */
+struct yk_transfer {
+    struct yk_buffer *from, *to;
+    struct yk_region source, target;
+    struct yk_copy copy; /* counted from the roots */
+};
+
+bool yk_plan_transfer(struct yk_planner *planner, struct yk_plan *plan,
+                      const struct yk_transfer *transfer);
+
+/* Only records the pattern. */
+bool yk_plan_fill(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
+                  const struct yk_region *region, const struct yk_fill_pattern *pattern);
+
+/* Sets those of the bytes that nobody has written to zero. */
+bool yk_plan_zeroes(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
+                    const struct yk_region *region);
+
+/* Brings the bytes that anyone holds to the place. */
+bool yk_plan_fetch(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
+                   size_t place, const struct yk_region *need);
+
+/* Whatever reads the bytes fails from now on, until they are written anew. Never fails. */
+void yk_plan_poison(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
+                    const struct yk_region *region);
+
+/* Bytes of the host's copy that the application gets to use. */
+struct yk_host_use {
+    struct yk_buffer *buffer;
+    struct yk_region read, written;
+};
+
+/* A map, an unmap or, with a function to call, a native kernel. The uses outlive the steps. */
+bool yk_plan_host_use(struct yk_planner *planner, struct yk_plan *plan,
+                      const struct yk_host_use *uses, size_t count, struct yk_call call);
+
+/* Whether a step that is not over changes some of those bytes of the host's copy. */
+bool yk_host_is_changing(const struct yk_buffer *buffer, const struct yk_region *region);
+
+/* Whether a launch that takes each argument whole, on that member, can neither move a byte nor
+ * outdate a copy; and its one step, which needs no footprint. */
+bool yk_launch_is_in_place(const struct yk_shape *shape, size_t member);
+bool yk_plan_in_place(struct yk_planner *planner, struct yk_plan *plan,
+                      const struct yk_shape *shape, size_t member);
+
+/* With `overlap`, even small transfers run beside kernels. `send_home` has a bit for each buffer
+ * whose results are to be downloaded piece by piece. */
+bool yk_plan_pieces(struct yk_planner *planner, struct yk_plan *plan, const struct yk_shape *shape,
+                    struct yk_layout *layout, bool overlap, uint64_t send_home);
+
+/* Brings to the host what the layout's members lack and only other members hold. */
+bool yk_plan_gathering(struct yk_planner *planner, struct yk_plan *plan,
+                       const struct yk_shape *shape, const struct yk_layout *layout);
+
+/* Takes back a step that is over. One that did not succeed stays part of its plan, and nothing
+ * may be planned until yk_planner_recover has replaced it. */
+void yk_planner_retire(struct yk_planner *planner, struct yk_step *step);
+
+/* Once all steps are over: plans the undone ones again, from where the bytes really are.
+ * `replaced` is told of each, after its replacements have been made. */
+void yk_planner_recover(struct yk_planner *planner,
+                        void (*replaced)(const struct yk_step *step, void *context), void *context);

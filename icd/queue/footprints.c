@@ -1,0 +1,172 @@
+#include "icd/queue/footprints.h"
+
+#include <math.h>
+#include <stddef.h>
+
+static unsigned traits_of(const struct yk_sampling *sampling)
+{
+    bool repeats = sampling->addressing == CL_ADDRESS_REPEAT ||
+                   sampling->addressing == CL_ADDRESS_MIRRORED_REPEAT;
+    return (sampling->normalised ? YK_SAMPLER_NORMALISED : 0) |
+           (sampling->filter == CL_FILTER_LINEAR ? YK_SAMPLER_LINEAR : 0) |
+           (repeats ? YK_SAMPLER_REPEATS : 0);
+}
+
+static struct yk_pixel_layout pixels_of(const struct yk_image_layout *image)
+{
+    if (image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY)
+        return (struct yk_pixel_layout){
+            {image->width, image->depth, 1},
+            {image->pixel_size, image->slice_pitch, image->slice_pitch * image->depth}};
+    return (struct yk_pixel_layout){{image->width, image->height, image->depth},
+                                    {image->pixel_size, image->row_pitch, image->slice_pitch}};
+}
+
+/* The arguments as the analysis takes them, from malloc; or NULL. */
+static struct yk_argument *values_of(const struct yk_launch *launch)
+{
+    size_t count = launch->entry->formal_count;
+    struct yk_argument *values = calloc(count + 1, sizeof *values);
+    for (size_t i = 0; values && i < count; i++) {
+        const struct yk_binding *binding = &launch->bindings[i];
+        if (binding->storage)
+            values[i] = (struct yk_argument){launch->tables[i], binding->storage->size,
+                                             pixels_of(&binding->storage->image), 0};
+        else if (binding->sampling)
+            values[i].sampler_traits = traits_of(binding->sampling);
+        else if (binding->value)
+            values[i] = (struct yk_argument){.value = binding->value, .size = binding->size};
+    }
+    return values;
+}
+
+/* No scalar width is given, so this is never merged. */
+static bool add_everything(struct yk_footprint *sum, const struct yk_view *view)
+{
+    return yk_region_add(&sum->read, view->bytes) &&
+           (!view->written || yk_region_add(&sum->written, view->bytes));
+}
+
+/* A driver moves whole pixels. */
+static bool can_move(const struct yk_footprint *footprint, const struct yk_storage *view)
+{
+    size_t pixel = view->image.pixel_size;
+    return !view->image.type || (yk_region_is_aligned(&footprint->read, pixel, pixel) &&
+                                 yk_region_is_aligned(&footprint->written, pixel, pixel));
+}
+
+/* Views that stand for no argument come last, and are only written. */
+static bool add_footprints(const struct yk_shape *shape, const struct yk_box *box,
+                           struct yk_footprint *sums)
+{
+    const struct yk_launch *launch =
+        (const struct yk_launch *)((const char *)shape - offsetof(struct yk_launch, task.shape));
+    const struct yk_entry *entry = launch->entry;
+    struct yk_argument *values = values_of(launch);
+    struct yk_footprint *parts = calloc(entry->formal_count + 1, sizeof *parts);
+    bool good =
+        values && parts &&
+        (!entry->facts || yk_footprint_evaluate(entry->facts, &shape->grid, box, values, parts));
+    size_t views = 0;
+    for (size_t i = 0; parts && i < entry->formal_count; i++) {
+        const struct yk_storage *storage = launch->bindings[i].storage;
+        const struct yk_view *view = storage ? &shape->views[views++] : NULL;
+        if (good && view)
+            good = entry->facts && can_move(&parts[i], storage)
+                       ? yk_footprint_add(&sums[view->index], &parts[i], storage->offset)
+                       : add_everything(&sums[view->index], view);
+        yk_footprint_clear(&parts[i]);
+    }
+    for (; good && views < shape->view_count; views++) {
+        const struct yk_view *view = &shape->views[views];
+        good = yk_region_add(&sums[view->index].written, view->bytes) &&
+               yk_region_add(&sums[view->index].surely_written, view->bytes);
+    }
+    free(parts);
+    free(values);
+    return good;
+}
+
+/* Buffers count by their shape and aliasing, not their identity, so swapping two keeps the key. */
+void yk_launch_set_key(struct yk_launch *launch)
+{
+    const struct yk_entry *entry = launch->entry;
+    struct yk_shape *shape = &launch->task.shape;
+    if (shape->add_footprints)
+        return;
+    shape->add_footprints = add_footprints;
+    shape->cache = launch->state->layouts;
+    yk_key_mix(&shape->key, &shape->grid, sizeof shape->grid);
+    for (size_t i = 0; i < entry->formal_count; i++) {
+        const struct yk_binding *binding = &launch->bindings[i];
+        const struct yk_storage *storage = binding->storage;
+        if (storage) {
+            const uint64_t view[] = {i, launch->arguments[i].buffer, storage->offset, storage->size,
+                                     yk_buffer_of(launch->arguments[i].memory)->shared};
+            const struct yk_pixel_layout pixels = pixels_of(&storage->image);
+            yk_key_mix(&shape->key, view, sizeof view);
+            if (storage->image.type)
+                yk_key_mix(&shape->key, &pixels, sizeof pixels);
+        } else if (binding->sampling) {
+            yk_key_mix(&shape->key, &(unsigned){traits_of(binding->sampling)}, sizeof(unsigned));
+        } else if (binding->value && entry->facts && entry->facts->parameters[i].shapes_footprint) {
+            yk_key_mix(&shape->key, binding->value, binding->size);
+        }
+    }
+}
+
+double yk_launch_work(struct yk_launch *launch)
+{
+    struct yk_kernel_state *state = launch->state;
+    const struct yk_shape *shape = &launch->task.shape;
+    if (state->fixed_work > 0)
+        return state->fixed_work;
+    yk_launch_set_key(launch);
+    if (state->work > 0 && state->work_key == shape->key.low)
+        return state->work;
+    struct yk_argument *values = values_of(launch);
+    if (!values)
+        return 0;
+    double work =
+        yk_kernel_work(launch->entry->facts, &shape->grid, values, &state->work_is_guessed);
+    free(values);
+    state->work_key = shape->key.low;
+    return state->work = fmin(fmax(work, 1), 1e15);
+}
+
+/* A table that the launch itself may change is no guide to it. */
+static bool is_table(const struct yk_launch *launch, size_t argument)
+{
+    const struct yk_shape *shape = &launch->task.shape;
+    const struct yk_buffer *buffer = yk_buffer_of(launch->arguments[argument].memory);
+    bool table = launch->entry->facts->parameters[argument].is_table && buffer;
+    for (size_t v = 0; table && v < shape->view_count; v++)
+        table = shape->views[v].buffer != buffer || !shape->views[v].written;
+    return table;
+}
+
+enum yk_progress yk_launch_fetch_tables(struct yk_launch *launch, struct yk_planner *planner)
+{
+    struct yk_plan *plan = &launch->command.plan;
+    size_t count = launch->entry->facts ? launch->entry->formal_count : 0;
+    bool ready = true;
+    for (size_t i = 0; i < count; i++) {
+        if (!is_table(launch, i))
+            continue;
+        const struct yk_memory *table = launch->arguments[i].memory;
+        if (!yk_plan_zeroes(planner, plan, yk_buffer_of(table), &table->bytes) ||
+            !yk_plan_fetch(planner, plan, yk_buffer_of(table), YK_HOST, &table->bytes))
+            return YK_NO_MEMORY;
+        ready &= !yk_host_is_changing(yk_buffer_of(table), &table->bytes);
+    }
+    for (size_t i = 0; ready && i < count; i++) {
+        if (!is_table(launch, i))
+            continue;
+        const struct yk_memory *table = launch->arguments[i].memory;
+        const uint64_t contents[] = {table->root->object.serial,
+                                     yk_buffer_of(table)->planned.version};
+        launch->tables[i] = table->storage.host;
+        yk_key_mix(&launch->task.shape.key, contents, sizeof contents);
+    }
+    return ready ? YK_PLANNED : YK_NOT_YET;
+}

@@ -1,0 +1,318 @@
+/* Takes a launch's snapshot, and finds out which members can run it. */
+#include "icd/queue/launch.h"
+
+#include "base/array.h"
+#include "icd/queue/local_size.h"
+#include "icd/queue/profile_store.h"
+
+static void clear_state(void *object)
+{
+    struct yk_kernel_state *state = object;
+    for (size_t i = 0; i < YK_CACHED_LAYOUTS; i++)
+        yk_layout_release(state->layouts[i]);
+    yk_profiles_close(state->profiles);
+}
+
+/* Not before the first launch: a library may hold hundreds of kernels that never run. */
+static struct yk_kernel_state *state_of(const struct yk_kernel *kernel)
+{
+    struct yk_entry *entry = kernel->entry;
+    if (entry->state)
+        return entry->state;
+    const struct yk_device *device = yk_device();
+    struct yk_kernel_state *none = NULL,
+                           *state = yk_object_new(YK_OBJECT_INTERNAL, sizeof *state, clear_state);
+    if (!state)
+        return NULL;
+    state->policy = yk_settings_policy(device->settings, &device->roster, entry->name);
+    state->tally =
+        kernel->executable->is_reference ? NULL : yk_report_kernel(device->report, entry->name);
+    state->fixed_work = entry->facts ? (double)yk_kernel_fixed_work(entry->facts) : 1;
+    state->profiles = yk_profiles_open(kernel->executable->analysis, entry->name);
+    if (!state->profiles || !atomic_compare_exchange_strong(&entry->state, &none, state))
+        yk_release(state);
+    return entry->state;
+}
+
+static void free_launch(struct yk_command *command)
+{
+    struct yk_launch *launch = (struct yk_launch *)command;
+    for (size_t i = 0; i < launch->entry->formal_count; i++) {
+        yk_release(launch->arguments[i].memory);
+        yk_release(launch->arguments[i].sampler);
+    }
+    yk_release(launch->executable);
+    free(launch);
+}
+
+/* One allocation for the launch, its arrays and its values. */
+static struct yk_launch *allocate(const struct yk_kernel *kernel, unsigned char **value_bytes)
+{
+    size_t count = kernel->entry->formal_count, members = yk_toolchain.member_count, bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += kernel->actuals[i].value ? kernel->actuals[i].size : 0;
+    struct yk_launch *launch;
+    size_t size = sizeof *launch + members * sizeof *launch->groups_run +
+                  count * (sizeof *launch->arguments + sizeof *launch->bindings + sizeof(void *)) +
+                  (count + 1) * (sizeof(struct yk_view) + sizeof(void *));
+    launch = yk_allocate_zeroed(size + bytes);
+    if (!launch)
+        return NULL;
+    struct yk_shape *shape = &launch->task.shape;
+    launch->groups_run = (uint64_t *)(launch + 1);
+    launch->arguments = (struct yk_launch_argument *)(launch->groups_run + members);
+    launch->bindings = (struct yk_binding *)(launch->arguments + count);
+    launch->tables = (const unsigned char **)(launch->bindings + count);
+    shape->views = (struct yk_view *)(launch->tables + count);
+    shape->buffers = (struct yk_buffer **)(shape->views + count + 1);
+    *value_bytes = (unsigned char *)launch + size;
+    launch->command.free = free_launch;
+    launch->executable = yk_retain(kernel->executable);
+    launch->entry = kernel->entry;
+    launch->run = (struct yk_run){kernel->entry->natives, launch->bindings, count,
+                                  kernel->entry->facts, .grid = &shape->grid};
+    return launch;
+}
+
+static void *object_of(const struct yk_actual *actual, enum yk_object_type type)
+{
+    struct yk_object *object = yk_object_from(actual->handle, type);
+    return object && object->serial == actual->serial ? yk_retain(object) : NULL;
+}
+
+/* Returns the index of the memory's root among the shape's buffers. */
+static size_t add_view(struct yk_shape *shape, const struct yk_memory *memory, const char *name,
+                       bool written)
+{
+    size_t index = 0;
+    while (index < shape->buffer_count && shape->buffers[index] != yk_buffer_of(memory))
+        index++;
+    shape->buffers[index] = yk_buffer_of(memory);
+    shape->buffer_count = YK_MAX(shape->buffer_count, index + 1);
+    shape->views[shape->view_count++] =
+        (struct yk_view){yk_buffer_of(memory), index, &memory->bytes, name, written};
+    return index;
+}
+
+static void bind_memory(struct yk_launch *launch, size_t index)
+{
+    const struct yk_entry *entry = launch->entry;
+    struct yk_launch_argument *argument = &launch->arguments[index];
+    argument->buffer = add_view(&launch->task.shape, argument->memory,
+                                entry->facts ? entry->facts->parameters[index].name : NULL,
+                                entry->formals[index].written);
+    launch->bindings[index].storage = &argument->memory->storage;
+    launch->run.has_views |= yk_storage_is_on_view(&argument->memory->storage);
+}
+
+/* A program's own variables are in no buffer. So the launches that may use some all change one byte
+ * of a buffer that only the planner knows, which keeps them in order. */
+static bool order_by_variables(struct yk_launch *launch, struct yk_context *context)
+{
+    struct yk_executable *executable = launch->executable;
+    if (launch->entry->facts && !launch->entry->facts->lead_only)
+        return true;
+    if (!executable->variables) {
+        struct yk_object *none = NULL,
+                         *made =
+                             (struct yk_object *)yk_buffer_new(context, CL_MEM_READ_WRITE, 1, NULL);
+        if (!made)
+            return false;
+        if (!atomic_compare_exchange_strong(&executable->variables, &none, made))
+            yk_release(made);
+    }
+    add_view(&launch->task.shape, (struct yk_memory *)executable->variables, NULL, true);
+    return true;
+}
+
+static cl_int take_arguments(struct yk_launch *launch, const struct yk_kernel *kernel,
+                             unsigned char *value_bytes)
+{
+    for (size_t i = 0; i < launch->entry->formal_count; i++) {
+        const struct yk_actual *actual = &kernel->actuals[i];
+        struct yk_launch_argument *argument = &launch->arguments[i];
+        if (!actual->set)
+            return CL_INVALID_KERNEL_ARGS;
+        launch->bindings[i].size = actual->size;
+        if (actual->value) {
+            launch->bindings[i].value = memcpy(value_bytes, actual->value, actual->size);
+            value_bytes += actual->size;
+        } else if (launch->entry->formals[i].kind == YK_PARAMETER_SAMPLER) {
+            argument->sampler = object_of(actual, YK_OBJECT_SAMPLER);
+            if (!argument->sampler)
+                return CL_INVALID_KERNEL_ARGS;
+            launch->bindings[i].sampling = &argument->sampler->sampling;
+        } else if (actual->handle) {
+            argument->memory = object_of(actual, YK_OBJECT_MEMORY);
+            if (!argument->memory)
+                return CL_INVALID_KERNEL_ARGS;
+            bind_memory(launch, i);
+        }
+    }
+    return CL_SUCCESS;
+}
+
+static bool reads_format(const struct yk_member *member, const cl_image_format *format)
+{
+    for (cl_uint i = 0; i < member->format_count; i++)
+        if (member->formats[i].image_channel_order == format->image_channel_order &&
+            member->formats[i].image_channel_data_type == format->image_channel_data_type)
+            return true;
+    return false;
+}
+
+/* Whether a member other than the lead, whose limits the application knows, can take the data. */
+static bool takes_arguments(const struct yk_launch *launch, const struct yk_member *member)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < launch->task.shape.buffer_count; i++)
+        bytes += launch->task.shape.buffers[i]->size;
+    for (size_t i = 0; i < launch->entry->formal_count; i++) {
+        const struct yk_storage *storage = launch->bindings[i].storage;
+        if ((launch->bindings[i].sampling && !member->limits.images) ||
+            (storage && (!yk_storage_fits(storage, member) ||
+                         (launch->entry->formals[i].constant &&
+                          storage->size > member->limits.constant_bytes) ||
+                         (storage->image.type && !reads_format(member, &storage->image.format)))))
+            return false;
+    }
+    return bytes <= member->limits.memory_bytes;
+}
+
+static bool computes_alike(const struct yk_kernel_facts *facts, const struct yk_member *member)
+{
+    return facts && !facts->lead_only && (!facts->uses_double || member->limits.doubles) &&
+           member->limits.address_bits == yk_device()->lead->limits.address_bits;
+}
+
+static uint32_t willing_members(const struct yk_launch *launch, const struct yk_kernel *kernel)
+{
+    const struct yk_device *device = yk_device();
+    const struct yk_entry *entry = launch->entry;
+    uint32_t members = 0;
+    for (size_t m = 0; m < device->member_count; m++) {
+        const struct yk_member *member = &device->members[m];
+        if (entry->natives[m].build &&
+            yk_kernel_local_bytes(kernel, m) <= member->limits.local_bytes &&
+            (member == device->lead ||
+             (computes_alike(entry->facts, member) && takes_arguments(launch, member))))
+            members |= 1U << m;
+    }
+    return members;
+}
+
+/* The limit that a driver gives for a kernel is not asked: some run far larger groups than they
+ * say, and applications rely on it. Such a launch is tried, and a refusal is remembered. */
+static bool has_refused(const struct yk_launch *launch, size_t member)
+{
+    uint64_t refused = launch->state->refused_group[member];
+    return refused && yk_grid_group_size(&launch->task.shape.grid) >= refused;
+}
+
+static bool takes_groups(const struct yk_launch *launch, const struct yk_member *member)
+{
+    for (size_t d = 0; d < 3; d++)
+        if (launch->task.shape.grid.local[d] > member->limits.item_sizes[d])
+            return false;
+    uint64_t size = yk_grid_group_size(&launch->task.shape.grid);
+    return size <= member->limits.group_size &&
+           (size <= launch->entry->natives[member->index].group_size ||
+            !has_refused(launch, member->index));
+}
+
+uint32_t yk_launch_able_members(const struct yk_launch *launch, uint32_t failing)
+{
+    if (!yk_are_several(launch->willing))
+        return launch->willing;
+    const struct yk_device *device = yk_device();
+    uint32_t unfit = 0, without_views = 0;
+    for (size_t m = 0; m < device->member_count; m++) {
+        without_views |= (uint32_t)(device->members[m].views == YK_BROKEN) << m;
+        unfit |= (uint32_t)has_refused(launch, m) << m;
+    }
+    for (size_t i = 0; i < launch->entry->formal_count; i++)
+        for (const struct yk_storage *view = launch->bindings[i].storage; view; view = view->parent)
+            unfit |= view->refused_by | (yk_storage_is_on_view(view) ? without_views : 0);
+    for (size_t i = 0; i < launch->task.shape.buffer_count; i++)
+        unfit |= launch->task.shape.buffers[i]->refused_by;
+    uint32_t able = launch->willing & ~failing ? launch->willing & ~failing : launch->willing;
+    return able & ~unfit ? able & ~unfit : able;
+}
+
+/* Local memory may have been sized for small groups. */
+static bool suits_few_groups(const struct yk_kernel *kernel, const uint64_t global[3])
+{
+    const struct yk_entry *entry = kernel->entry;
+    const struct yk_kernel_state *state = entry->state;
+    double work = entry->facts ? state->fixed_work : 0;
+    return work > 0 && state->policy.split != YK_SPLIT_ALWAYS &&
+           work * (double)(global[0] * global[1] * global[2]) < YK_FEW_OPERATIONS &&
+           !yk_kernel_local_bytes(kernel, entry->described->member->index);
+}
+
+/* A size that all who may get a share can run. */
+static void choose_local_size(struct yk_launch *launch, const struct yk_kernel *kernel,
+                              const uint64_t global[3])
+{
+    const struct yk_device *device = yk_device();
+    const struct yk_kernel_policy *policy = &launch->state->policy;
+    uint64_t group_limit = UINT64_MAX, item_limits[] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    for (size_t m = 0; m < device->member_count; m++) {
+        const struct yk_member *member = &device->members[m];
+        if (!(launch->willing >> m & 1) ||
+            (member != device->lead && policy->has_ratios && policy->ratios[m] <= 0))
+            continue;
+        group_limit = YK_MIN(group_limit, launch->entry->natives[m].group_size);
+        for (size_t d = 0; d < 3; d++)
+            item_limits[d] = YK_MIN(item_limits[d], member->limits.item_sizes[d]);
+    }
+    yk_choose_local_size(&launch->task.shape.grid, global, group_limit, item_limits,
+                         !suits_few_groups(kernel, global));
+}
+
+static cl_int set_range(struct yk_launch *launch, const struct yk_kernel *kernel,
+                        cl_uint dimensions, const size_t *offset, const size_t *global,
+                        const size_t *local)
+{
+    const struct yk_device *device = yk_device();
+    struct yk_grid *grid = &launch->task.shape.grid;
+    uint64_t sizes[3];
+    grid->dimensions = dimensions;
+    for (size_t d = 0; d < 3; d++) {
+        sizes[d] = d < dimensions ? global[d] : 1;
+        grid->offset[d] = offset && d < dimensions ? offset[d] : 0;
+        grid->local[d] = local && d < dimensions ? local[d] : 1;
+        grid->groups[d] = sizes[d] / grid->local[d];
+    }
+    if (!local)
+        choose_local_size(launch, kernel, sizes);
+    for (size_t m = 0; m < device->member_count; m++)
+        if (launch->willing >> m & 1 && !takes_groups(launch, &device->members[m]))
+            launch->willing &= ~(1U << m);
+    return launch->willing ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE;
+}
+
+cl_int yk_launch_new(const struct yk_kernel *kernel, cl_uint dimensions, const size_t *offset,
+                     const size_t *global, const size_t *local, struct yk_command **command)
+{
+    unsigned char *value_bytes;
+    struct yk_launch *launch = state_of(kernel) ? allocate(kernel, &value_bytes) : NULL;
+    if (!launch)
+        return CL_OUT_OF_HOST_MEMORY;
+    launch->state = kernel->entry->state;
+    cl_int status = take_arguments(launch, kernel, value_bytes);
+    if (!status && !order_by_variables(launch, kernel->program->context))
+        status = CL_OUT_OF_HOST_MEMORY;
+    if (!status) {
+        launch->willing = willing_members(launch, kernel);
+        status = launch->willing ? set_range(launch, kernel, dimensions, offset, global, local)
+                                 : CL_OUT_OF_RESOURCES;
+    }
+    if (status) {
+        free_launch(&launch->command);
+        return status;
+    }
+    yk_launch_prepare(launch);
+    *command = &launch->command;
+    return CL_SUCCESS;
+}

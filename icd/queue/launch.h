@@ -1,0 +1,62 @@
+/* A launch: a snapshot of a kernel's arguments, and the range to run it over. */
+#pragma once
+
+#include "icd/program/program.h"
+#include "icd/queue/device.h"
+#include "icd/queue/event.h"
+#include "icd/queue/memory.h"
+#include "member/step.h"
+
+/* What all launches of one kernel function share. */
+struct yk_kernel_state {
+    struct yk_object object;
+    struct yk_kernel_policy policy;
+    struct yk_kernel_tally *tally;
+    struct yk_profiles *profiles;
+    double fixed_work;                              /* see yk_kernel_fixed_work */
+    _Atomic uint64_t refused_group[YK_MAX_MEMBERS]; /* the least size that was refused, or 0 */
+
+    /* Under the lock. */
+    struct yk_layout *layouts[YK_CACHED_LAYOUTS];
+    uint64_t work_key;
+    double work;
+    bool work_is_guessed;
+};
+
+struct yk_launch_argument {
+    struct yk_memory *memory;
+    struct yk_sampler *sampler;
+    size_t buffer; /* the memory's root, among the shape's buffers */
+};
+
+struct yk_launch {
+    struct yk_command command;
+    struct yk_task task;
+    struct yk_run run;
+    struct yk_executable *executable;
+    struct yk_entry *entry;
+    struct yk_kernel_state *state;
+    uint32_t willing; /* a bit for each member within whose limits it is */
+
+    /* One each per parameter. */
+    struct yk_launch_argument *arguments;
+    struct yk_binding *bindings;
+    const unsigned char **tables; /* the contents of buffers that directives look into */
+
+    size_t repeated_on;   /* or YK_NO_MEMBER */
+    uint64_t *groups_run; /* per member, with success */
+};
+
+/* `local` is NULL to have one chosen. Returns the specification's code if no member can run it. */
+cl_int yk_launch_new(const struct yk_kernel *kernel, cl_uint dimensions, const size_t *offset,
+                     const size_t *global, const size_t *local, struct yk_command **command);
+
+/* Those of the willing whose drivers have not refused its like, by what is known now. Under the
+ * lock. */
+uint32_t yk_launch_able_members(const struct yk_launch *launch, uint32_t failing);
+
+/* Sets the hooks that plan it. */
+void yk_launch_prepare(struct yk_launch *launch);
+
+/* Under the lock: one of its pieces is over. */
+void yk_launch_note_run(struct yk_launch *launch, const struct yk_step *step);

@@ -1,0 +1,186 @@
+/* Asks the dispatcher for a launch's steps, and counts it in the report. */
+#include "base/array.h"
+#include "base/log.h"
+#include "icd/queue/footprints.h"
+#include "icd/queue/profile_store.h"
+
+#include <inttypes.h>
+
+static const char *why_pinned(const struct yk_launch *launch)
+{
+    if (yk_device()->member_count == 1)
+        return "there is only one member";
+    if (launch->state->policy.split == YK_SPLIT_NEVER)
+        return "the configuration says split: never";
+    return launch->entry->facts ? NULL : launch->executable->unanalysed_because;
+}
+
+static struct yk_request request_for(const struct yk_launch *launch)
+{
+    const struct yk_device *device = yk_device();
+    const struct yk_kernel_policy *policy = &launch->state->policy;
+    const struct yk_kernel_facts *facts = launch->entry->facts;
+    const char *pinned = why_pinned(launch);
+    struct yk_request request = {
+        .work_is_guessed = launch->state->work_is_guessed,
+        .build_seconds = launch->executable->builds[device->lead->index].seconds,
+        .whole_because = pinned ? pinned : facts->whole_because,
+        .pinned = pinned,
+        .indivisible = !facts || facts->whole_because || policy->split == YK_SPLIT_NEVER,
+        .always = policy->split == YK_SPLIT_ALWAYS,
+        .curious = device->curious,
+        .ratios = policy->has_ratios && !device->curious ? policy->ratios : NULL,
+    };
+    YK_EACH_BIT(m, launch->willing)
+        request.unbuilt |= (uint32_t)launch->executable->builds[m].is_put_off << m;
+    return request;
+}
+
+/* The launch as it was first planned. */
+static void describe(const struct yk_launch *launch, struct yk_launch_count *count)
+{
+    const struct yk_task *task = &launch->task;
+    memset(count->groups, 0, yk_toolchain.member_count * sizeof *count->groups);
+    count->group_size = yk_grid_group_size(&task->shape.grid);
+    if (!task->schedule) {
+        count->groups[launch->repeated_on] = yk_grid_groups(&task->shape.grid);
+        count->whole_because = task->profile->repeat_because;
+        return;
+    }
+    const struct yk_decision *decision = &task->schedule->decision;
+    for (size_t s = 0; s < decision->cut.count; s++)
+        count->groups[decision->cut.slices[s].member] = yk_slice_groups(&decision->cut.slices[s]);
+    count->whole_because = decision->whole_because;
+}
+
+static void log_cut(const struct yk_launch *launch, const struct yk_decision *decision)
+{
+    const struct yk_cut *cut = &decision->cut;
+    const char *why = decision->whole_because;
+    for (const struct yk_slice *slice = cut->slices; slice < cut->slices + cut->count; slice++)
+        yk_debug("%s: groups %" PRIu64 " to %" PRIu64 " along axis %" PRIu64 " go to %s%s%s%s",
+                 launch->entry->name, slice->begin, slice->end, cut->axis,
+                 yk_device()->members[slice->member].name,
+                 decision->dealt ? ", as a first guess" : "", why ? ": " : "", why ? why : "");
+}
+
+/* As it is planned, so that the report also has those that fail or never end. */
+static void count_launch(const struct yk_launch *launch)
+{
+    struct yk_launch_count count;
+    describe(launch, &count);
+    yk_report_count_launch(yk_device()->report, launch->state->tally, &count);
+    if (launch->task.schedule)
+        log_cut(launch, &launch->task.schedule->decision);
+}
+
+static enum yk_progress schedule(struct yk_launch *launch, struct yk_dispatcher *dispatcher)
+{
+    struct yk_task *task = &launch->task;
+    yk_launch_set_key(launch);
+    enum yk_progress progress = yk_launch_fetch_tables(launch, &dispatcher->planner);
+    if (progress != YK_PLANNED)
+        return progress;
+    struct yk_request request = request_for(launch);
+    progress = yk_dispatch_launch(dispatcher, task, &request);
+    launch->command.begun = task->schedule;
+    if (task->schedule)
+        count_launch(launch);
+    return progress;
+}
+
+static enum yk_progress plan_launch(struct yk_command *command, struct yk_dispatcher *dispatcher)
+{
+    struct yk_launch *launch = (struct yk_launch *)command;
+    struct yk_task *task = &launch->task;
+    command->plan.able = yk_launch_able_members(launch, dispatcher->planner.failing);
+    if (command->begun)
+        return yk_dispatch_launch(dispatcher, task, NULL);
+    task->work = yk_launch_work(launch);
+    task->profile = task->work > 0 ? yk_profiles_find(launch->state->profiles,
+                                                      yk_profile_key(&task->shape.grid, task->work))
+                                   : NULL;
+    if (!task->profile)
+        return YK_NO_MEMORY;
+    bool in_place;
+    launch->repeated_on = yk_repeat_member(dispatcher, task, &in_place);
+    if (launch->repeated_on == YK_NO_MEMBER)
+        return schedule(launch, dispatcher);
+    if (!in_place)
+        yk_launch_set_key(launch);
+    count_launch(launch);
+    return yk_dispatch_repeat(dispatcher, task, in_place) ? YK_PLANNED : YK_NO_MEMORY;
+}
+
+void yk_launch_note_run(struct yk_launch *launch, const struct yk_step *step)
+{
+    _Atomic uint64_t *refused = &launch->state->refused_group[step->member];
+    uint64_t size = yk_grid_group_size(&launch->task.shape.grid);
+    if (step->outcome == YK_DONE)
+        launch->groups_run[step->member] += yk_box_groups(&step->box);
+    else if (step->outcome == YK_REFUSED && step->error != CL_MEM_OBJECT_ALLOCATION_FAILURE &&
+             (!*refused || size < *refused))
+        *refused = size;
+}
+
+/* A dealt launch, or a member that stood in for another, departs from the cut. Returns whether
+ * several members ran it. */
+static bool correct_count(const struct yk_launch *launch)
+{
+    struct yk_report *report = yk_device()->report;
+    struct yk_launch_count count;
+    describe(launch, &count);
+    yk_report_uncount_launch(report, launch->state->tally, &count);
+    size_t working = 0;
+    for (size_t m = 0; m < yk_toolchain.member_count; m++)
+        working += (count.groups[m] = launch->groups_run[m]) > 0;
+    if (working > 1 || !count.whole_because)
+        count.whole_because = working > 1 ? NULL : "a member refused to launch it";
+    yk_report_count_launch(report, launch->state->tally, &count);
+    return working > 1;
+}
+
+static void advise(const struct yk_launch *launch, struct yk_device *device)
+{
+    const struct yk_profile *profile = launch->task.profile;
+    if (!yk_are_several(profile->timed & launch->willing))
+        return;
+    yk_report_advise(device->report, launch->state->tally, profile->weights, profile->seconds);
+    if (device->calibrating)
+        yk_calibrate(&device->dispatcher.machine, profile);
+}
+
+static void finish_launch(struct yk_command *command, struct yk_dispatcher *dispatcher)
+{
+    struct yk_launch *launch = (struct yk_launch *)command;
+    struct yk_task *task = &launch->task;
+    command->event->split = task->diverted && !command->plan.failure
+                                ? correct_count(launch)
+                                : task->schedule && task->schedule->decision.cut.count > 1;
+    if (!task->schedule)
+        return;
+    yk_dispatch_end(dispatcher, task);
+    if (yk_device()->curious)
+        advise(launch, yk_device());
+}
+
+static void forfeit_launch(struct yk_command *command, struct yk_planner *planner)
+{
+    const struct yk_shape *shape = &((struct yk_launch *)command)->task.shape;
+    for (const struct yk_view *view = shape->views; view < shape->views + shape->view_count; view++)
+        if (view->written)
+            yk_plan_poison(planner, &command->plan, view->buffer, view->bytes);
+}
+
+void yk_launch_prepare(struct yk_launch *launch)
+{
+    struct yk_command *command = &launch->command;
+    command->plan.run = &launch->run;
+    command->plan.task = &launch->task;
+    launch->task.plan = &command->plan;
+    command->make_steps = plan_launch;
+    command->forfeit = forfeit_launch;
+    command->finish = finish_launch;
+    /* What kernels print must come out in the order of their queue. */
+    command->waits_for_completion = launch->entry->facts && launch->entry->facts->prints;
+}

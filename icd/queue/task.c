@@ -1,0 +1,380 @@
+/* A launch, from the scheduler's decision to its pieces. */
+#include "icd/queue/dispatcher.h"
+
+#include "base/array.h"
+#include "scheduler/pipeline.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* Then one is timed, and the scheduler has its say. */
+#define REPEATS 255
+
+static struct yk_tracked_buffer *tracked(struct yk_buffer *buffer)
+{
+    return (struct yk_tracked_buffer *)buffer;
+}
+
+void yk_profile_release(struct yk_profile *profile)
+{
+    if (profile && --profile->references == 0)
+        free(profile);
+}
+
+static void set_producer(struct yk_tracked_buffer *buffer, struct yk_profile *producer)
+{
+    if (buffer->producer == producer)
+        return;
+    if (producer)
+        producer->references++;
+    yk_profile_release(buffer->producer);
+    buffer->producer = producer;
+}
+
+void yk_note_origin(struct yk_tracked_buffer *buffer, const struct yk_tracked_buffer *source)
+{
+    set_producer(buffer, source ? source->producer : NULL);
+    buffer->launch = source ? source->launch : 0;
+    buffer->unread = source ? source->unread : 0;
+    buffer->index = SIZE_MAX;
+}
+
+void yk_note_read(struct yk_tracked_buffer *buffer, uint64_t bytes)
+{
+    struct yk_profile *producer = buffer->producer;
+    bytes = YK_MIN(bytes, buffer->unread);
+    if (!producer)
+        return;
+    buffer->unread -= bytes;
+    producer->bytes_read += (double)bytes;
+    if (!producer->unfinished && buffer->index < 64 && 2 * bytes >= buffer->buffer.size)
+        producer->read_late |= UINT64_C(1) << buffer->index;
+}
+
+static void note_results(struct yk_dispatcher *dispatcher, const struct yk_task *task,
+                         size_t last_member)
+{
+    const struct yk_shape *shape = &task->shape;
+    task->profile->latest_launch = ++dispatcher->launches;
+    for (const struct yk_view *view = shape->views; view < shape->views + shape->view_count;
+         view++) {
+        if (!view->written)
+            continue;
+        struct yk_tracked_buffer *buffer = tracked(view->buffer);
+        set_producer(buffer, task->profile);
+        buffer->launch = dispatcher->launches;
+        buffer->index = view->index;
+        buffer->member = last_member;
+        buffer->ends_at = dispatcher->planned_seconds[last_member];
+        buffer->unread = view->buffer->size;
+    }
+}
+
+static double operations_of(const struct yk_task *task)
+{
+    const struct yk_grid *grid = &task->shape.grid;
+    return task->work * (double)(yk_grid_groups(grid) * yk_grid_group_size(grid));
+}
+
+size_t yk_repeat_member(const struct yk_dispatcher *dispatcher, const struct yk_task *task,
+                        bool *in_place)
+{
+    const struct yk_profile *profile = task->profile;
+    size_t member = profile->repeat_member;
+    if (!profile->repeats || !yk_has_member(task->plan->able, member) ||
+        (profile->repeat_operations > 0 && profile->repeat_operations != operations_of(task)))
+        return YK_NO_MEMBER;
+    *in_place = yk_launch_is_in_place(&task->shape, member);
+    /* Otherwise there may be a better member, or copies to hide. */
+    return *in_place || (!yk_are_several(task->plan->able) &&
+                         !dispatcher->machine.members[member].stages)
+               ? member
+               : YK_NO_MEMBER;
+}
+
+static bool plan_cut(struct yk_dispatcher *dispatcher, struct yk_task *task,
+                     const struct yk_cut *cut, const struct yk_pieces *pieces, uint64_t send_home)
+{
+    struct yk_layout *layout = yk_layout_of(&task->shape, cut, pieces);
+    /* Footprints are not exact, so those of small pieces might disagree with their slices'. */
+    if (layout && pieces && (layout->unsafe_because[0] || layout->verdicts || layout->synchronises))
+        layout = yk_layout_of(&task->shape, cut, NULL);
+    return layout && yk_plan_pieces(&dispatcher->planner, task->plan, &task->shape, layout, pieces,
+                                    send_home);
+}
+
+bool yk_dispatch_repeat(struct yk_dispatcher *dispatcher, struct yk_task *task, bool in_place)
+{
+    struct yk_profile *profile = task->profile;
+    size_t member = profile->repeat_member;
+    profile->repeats--;
+    profile->launches++;
+    struct yk_cut cut;
+    yk_cut_whole(&task->shape.grid, member, &cut);
+    bool good = in_place ? yk_plan_in_place(&dispatcher->planner, task->plan, &task->shape, member)
+                         : plan_cut(dispatcher, task, &cut, NULL, 0);
+    yk_dispatch_steps(dispatcher);
+    note_results(dispatcher, task, member);
+    return good;
+}
+
+struct judging {
+    struct yk_task *task;
+    bool failed;
+};
+
+static void judge(const struct yk_cut *cut, struct yk_fitness *fitness, void *context)
+{
+    struct judging *judging = context;
+    struct yk_task *task = judging->task;
+    const struct yk_layout *layout = yk_layout_of(&task->shape, cut, NULL);
+    if (!layout) {
+        judging->failed = true;
+        fitness->why_unsafe = "memory ran out";
+    } else if (layout->unsafe_because[0]) {
+        /* The layout may leave the cache before the scheduler is done. */
+        fitness->why_unsafe =
+            memcpy(task->schedule->reason, layout->unsafe_because, YK_REASON_SIZE);
+    } else {
+        fitness->independent = layout->independent;
+        fitness->synchronises = layout->synchronises;
+        fitness->merges = layout->verdicts;
+        yk_layout_quote(&task->shape, layout, &fitness->traffic);
+        yk_layout_quote_merge(layout, &fitness->merging);
+    }
+}
+
+/* Sets when its inputs should be ready, and returns the other kernel that has written the largest
+ * of its buffers since its own last launch, or NULL. */
+static struct yk_profile *look_back(const struct yk_dispatcher *dispatcher,
+                                    const struct yk_task *task, double *ready_in)
+{
+    const struct yk_tracked_buffer *largest = NULL;
+    for (size_t b = 0; b < task->shape.buffer_count; b++) {
+        const struct yk_tracked_buffer *buffer = tracked(task->shape.buffers[b]);
+        size_t m = buffer->member;
+        double after_it = dispatcher->planned_seconds[m] - buffer->ends_at;
+        *ready_in = fmax(*ready_in, dispatcher->machine.members[m].backlog - after_it);
+        if (buffer->producer && buffer->producer != task->profile &&
+            buffer->launch > task->profile->latest_launch &&
+            (!largest || buffer->buffer.size > largest->buffer.size))
+            largest = buffer;
+    }
+    return largest ? largest->producer : NULL;
+}
+
+/* The results of a first launch are taken to be wanted. */
+static double bytes_to_be_read(const struct yk_task *task)
+{
+    double bytes = task->profile->bytes_usually_read;
+    for (size_t v = 0; task->profile->launches == 1 && v < task->shape.view_count; v++)
+        bytes +=
+            task->shape.views[v].written ? (double)yk_region_bytes(task->shape.views[v].bytes) : 0;
+    return bytes;
+}
+
+/* Returns whether the slice is to be cut at all. */
+static bool choose_pieces(const struct yk_machine *machine, const struct yk_task *task,
+                          const struct yk_slice *slice, const struct yk_traffic *traffic,
+                          double seconds_per_group, struct yk_pieces *pieces)
+{
+    size_t m = slice->member;
+    const struct yk_link *link = &machine->members[m].link;
+    double groups = (double)yk_slice_groups(slice);
+    struct yk_slice_cost cost = {
+        .groups = yk_slice_groups(slice),
+        .computing = seconds_per_group * groups,
+        .uploading =
+            yk_link_seconds(link, &traffic->in[m]) + yk_link_seconds(link, &traffic->ahead[m]),
+        .downloading = bytes_to_be_read(task) * yk_link_per_byte(link) * groups /
+                       (double)yk_grid_groups(&task->shape.grid),
+        .missing = traffic->ahead[m].bytes ? 1 : traffic->missing[m],
+    };
+    for (size_t other = 0; traffic->in[m].bytes && other < YK_MAX_MEMBERS; other++)
+        cost.gathering = fmax(cost.gathering,
+                              yk_link_seconds(&machine->members[other].link, &traffic->out[other]));
+    *pieces = yk_choose_pieces(machine, m, &cost);
+    return pieces->count > 1 || pieces->edge > 0;
+}
+
+/* An application that waits for a launch before it reads the results leaves nothing to hide the
+ * download behind. So what it has twice read that way comes home with the pieces. */
+static uint64_t results_to_send_home(const struct yk_task *task)
+{
+    struct yk_profile *profile = task->profile;
+    uint64_t buffers = profile->read_late & profile->read_late_before;
+    profile->read_late_before = profile->read_late;
+    profile->read_late = 0;
+    YK_EACH_BIT(b, buffers)
+        if (b >= task->shape.buffer_count || tracked(task->shape.buffers[b])->mappings)
+            buffers &= ~(UINT64_C(1) << b);
+    return buffers;
+}
+
+static bool plan_decision(struct yk_dispatcher *dispatcher, struct yk_task *task)
+{
+    const struct yk_decision *decision = &task->schedule->decision;
+    const struct yk_cut *cut = &decision->cut;
+    uint64_t send_home = results_to_send_home(task);
+    struct yk_pieces pieces[YK_MAX_MEMBERS];
+    bool in_pieces = false;
+    for (size_t s = 0; decision->divisible && s < cut->count; s++)
+        in_pieces |= choose_pieces(&dispatcher->machine, task, &cut->slices[s], &decision->traffic,
+                                   decision->seconds_per_group[cut->slices[s].member], &pieces[s]);
+    return plan_cut(dispatcher, task, cut, in_pieces ? pieces : NULL, in_pieces ? send_home : 0);
+}
+
+/* Each portion is planned like a launch of its own, so one that meets another's bytes waits. */
+static bool plan_portion(struct yk_dispatcher *dispatcher, struct yk_task *task,
+                         const struct yk_slice *portion)
+{
+    struct yk_schedule *schedule = task->schedule;
+    const struct yk_cut cut = {schedule->decision.cut.axis, 1, {*portion}};
+    const struct yk_layout *layout = yk_layout_of(&task->shape, &cut, NULL);
+    if (!layout)
+        return false;
+    struct yk_traffic traffic = {0};
+    struct yk_pieces pieces;
+    yk_layout_quote(&task->shape, layout, &traffic);
+    double pace = schedule->deal->hands[portion->member].pace;
+    bool in_pieces =
+        pace > 0 && choose_pieces(&dispatcher->machine, task, portion, &traffic, pace, &pieces);
+    return plan_cut(dispatcher, task, &cut, in_pieces ? &pieces : NULL, 0);
+}
+
+/* The data ends up where the groups were dealt, so those shares are put in force, unless a
+ * member was still compiling. */
+static enum yk_progress deal(struct yk_dispatcher *dispatcher, struct yk_task *task)
+{
+    struct yk_schedule *schedule = task->schedule;
+    struct yk_deal *deal = schedule->deal;
+    if (deal->active & task->plan->able)
+        deal->active &= task->plan->able;
+    struct yk_slice portion;
+    YK_EACH_BIT(m, deal->active)
+        while (yk_deal_next(deal, m, &portion))
+            if (!plan_portion(dispatcher, task, &portion))
+                return YK_NO_MEMORY;
+    if (deal->left > 0)
+        return YK_NOT_YET;
+    if (schedule->decision.cut.count > 1) {
+        struct yk_profile *profile = task->profile;
+        bool untimed = false;
+        for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
+            profile->shares[m] = (double)deal->hands[m].dealt / (double)deal->total;
+            untimed |= deal->hands[m].dealt && deal->hands[m].pace == 0;
+        }
+        yk_profile_adopt(profile, untimed ? profile->weights : profile->shares, 1);
+        schedule->decision.generation = profile->generation;
+        task->diverted = true;
+    }
+    return YK_PLANNED;
+}
+
+/* Later, each download would wait for a portion to end. */
+static enum yk_progress open_deal(struct yk_dispatcher *dispatcher, struct yk_task *task)
+{
+    struct yk_schedule *schedule = task->schedule;
+    const struct yk_layout *layout = yk_layout_of(&task->shape, &schedule->decision.cut, NULL);
+    schedule->deal = layout ? malloc(sizeof *schedule->deal) : NULL;
+    if (!schedule->deal)
+        return YK_NO_MEMORY;
+    yk_deal_open(schedule->deal, &dispatcher->machine, &task->shape.grid, &schedule->decision.cut);
+    return yk_plan_gathering(&dispatcher->planner, task->plan, &task->shape, layout)
+               ? deal(dispatcher, task)
+               : YK_NO_MEMORY;
+}
+
+/* Ratios and `always` promise the same cut for the same launch, whatever ran before it. */
+static void allow_repeats(const struct yk_task *task, const struct yk_request *request)
+{
+    struct yk_profile *profile = task->profile;
+    const struct yk_decision *decision = &task->schedule->decision;
+    size_t member = decision->cut.slices[0].member;
+    bool is_open = yk_are_several(request->able) && !request->whole_because;
+    bool repeats =
+        decision->cut.count == 1 && yk_has_member(profile->timed, member) && !profile->settling &&
+        !request->curious &&
+        decision->seconds_per_group[member] * (double)yk_grid_groups(request->grid) <
+            YK_SPLIT_SECONDS &&
+        !(is_open && (request->always || decision->whole_because == task->schedule->reason));
+    profile->repeats = repeats ? REPEATS : 0;
+    if (!repeats)
+        return;
+    profile->repeat_member = member;
+    profile->repeat_rate = profile->last_seconds > 0 ? profile->last_seconds / operations_of(task)
+                                                     : profile->whole[member].computing.median;
+    profile->repeat_operations = is_open && request->ratios ? operations_of(task) : 0;
+    snprintf(profile->repeat_because, sizeof profile->repeat_because, "%s",
+             decision->whole_because);
+}
+
+static enum yk_progress begin(struct yk_dispatcher *dispatcher, struct yk_task *task,
+                              struct yk_request *request)
+{
+    struct judging judging = {task, false};
+    struct yk_profile *neighbour = look_back(dispatcher, task, &request->ready_in);
+    request->machine = &dispatcher->machine;
+    request->grid = &task->shape.grid;
+    request->work = task->work;
+    request->able = task->plan->able;
+    request->neighbour = neighbour ? neighbour->shares : NULL;
+    request->judge = judge;
+    request->context = &judging;
+    if (yk_wants_timings(task->profile, request))
+        return YK_NOT_YET;
+    struct yk_schedule *schedule = task->schedule = calloc(1, sizeof *schedule);
+    if (!schedule)
+        return YK_NO_MEMORY;
+    struct yk_decision *decision = &schedule->decision;
+    yk_schedule(task->profile, request, decision);
+    task->profile->unfinished++;
+    schedule->planned_at = dispatcher->nanoseconds();
+    if (judging.failed)
+        return YK_NO_MEMORY;
+    /* Gathering a kernel's results in one place is a cost of where that kernel ran. */
+    if (neighbour && decision->cut.count == 1 && neighbour->members != task->profile->members) {
+        neighbour->gathering += yk_traffic_seconds(&dispatcher->machine, &decision->traffic);
+        neighbour->gatherer = decision->cut.slices[0].member;
+    }
+    allow_repeats(task, request);
+    if (decision->dealt)
+        return open_deal(dispatcher, task);
+    return plan_decision(dispatcher, task) ? YK_PLANNED : YK_NO_MEMORY;
+}
+
+enum yk_progress yk_dispatch_launch(struct yk_dispatcher *dispatcher, struct yk_task *task,
+                                    struct yk_request *request)
+{
+    enum yk_progress progress =
+        task->schedule ? deal(dispatcher, task) : begin(dispatcher, task, request);
+    yk_dispatch_steps(dispatcher);
+    if (progress != YK_PLANNED)
+        return progress;
+    const struct yk_cut *cut = &task->schedule->decision.cut;
+    const struct yk_member_model *members = dispatcher->machine.members;
+    size_t last = cut->slices[0].member;
+    for (size_t s = 1; s < cut->count; s++)
+        last = members[cut->slices[s].member].backlog > members[last].backlog
+                   ? cut->slices[s].member
+                   : last;
+    note_results(dispatcher, task, last);
+    return YK_PLANNED;
+}
+
+void yk_dispatch_end(struct yk_dispatcher *dispatcher, struct yk_task *task)
+{
+    struct yk_schedule *schedule = task->schedule;
+    if (!schedule)
+        return;
+    uint64_t start = YK_MAX(dispatcher->last_end, schedule->planned_at);
+    dispatcher->last_end = YK_MAX(start, task->plan->finished);
+    schedule->timings.elapsed = (double)(dispatcher->last_end - start) * 1e-9;
+    yk_profile_record(task->profile, &dispatcher->machine, &schedule->decision, &schedule->timings);
+    task->profile->unfinished--;
+    if (task->profile->last_seconds >= YK_SPLIT_SECONDS)
+        task->profile->repeats = 0;
+    free(schedule->deal);
+    free(schedule);
+    task->schedule = NULL;
+}

@@ -1,0 +1,31 @@
+/* Deals out a long launch portion by portion, as members finish, where no fixed cut can be trusted.
+ * Neighbours work towards each other, so that each still ends with one stretch. Pure. */
+#pragma once
+
+#include "scheduler/profile.h"
+
+struct yk_hand {
+    bool downwards;
+    size_t pool;
+    double guess;                /* its share, before any member is timed */
+    uint64_t least, last;        /* the groups that fill it, and those of its latest portion */
+    uint64_t dealt, outstanding; /* groups */
+    double pace;                 /* seconds per group lately; 0 until it is timed */
+};
+
+struct yk_deal {
+    const struct yk_machine *machine;
+    uint64_t total, row, left;
+    uint32_t active;
+    struct yk_slice pools[YK_MAX_MEMBERS]; /* groups not yet dealt out */
+    struct yk_hand hands[YK_MAX_MEMBERS];
+};
+
+void yk_deal_open(struct yk_deal *deal, const struct yk_machine *machine,
+                  const struct yk_grid *grid, const struct yk_cut *guess);
+
+/* Returns false if the member is to get no portion now. */
+bool yk_deal_next(struct yk_deal *deal, size_t member, struct yk_slice *portion);
+
+/* A piece of the member's is over. `seconds` is 0 if its time is of no use. */
+void yk_deal_record(struct yk_deal *deal, size_t member, uint64_t groups, double seconds);

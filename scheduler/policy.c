@@ -1,0 +1,376 @@
+#include "scheduler/policy.h"
+
+#include "base/array.h"
+#include "scheduler/model.h"
+
+#include <math.h>
+#include <stdio.h>
+
+struct choice {
+    struct yk_profile *profile;
+    const struct yk_request *request;
+    struct yk_candidate *kept; /* of the weights in force */
+    struct yk_candidate rival;
+    double seconds; /* of a steady launch under those weights */
+    double noise;   /* of their members' times, as a fraction */
+};
+
+static bool is_split(const double *weights)
+{
+    return yk_are_several(yk_weighted_members(weights));
+}
+
+/* Sending a tiny launch to an idle member costs more than it saves, however long the queue. */
+static double start_of(const struct choice *choice, const double *weights)
+{
+    return choice->seconds < YK_SPLIT_SECONDS
+               ? 0
+               : yk_start_of(choice->request, yk_weighted_members(weights));
+}
+
+static double steady_end(const struct choice *choice, const double *weights)
+{
+    return start_of(choice, weights) + yk_predict(choice->profile, choice->request, weights, true);
+}
+
+static double end_in_place(const struct choice *choice, const double *weights)
+{
+    return start_of(choice, weights) + yk_predict(choice->profile, choice->request, weights, false);
+}
+
+static double price_of(const struct yk_candidate *candidate)
+{
+    return candidate->copying + candidate->building + candidate->merging;
+}
+
+static void take_rival(struct choice *choice, unsigned settling)
+{
+    yk_profile_adopt(choice->profile, choice->rival.weights, settling);
+    *choice->kept = choice->rival;
+}
+
+static bool examine(struct choice *choice)
+{
+    yk_examine(choice->profile, choice->request, &choice->rival);
+    return !choice->rival.why_unsafe;
+}
+
+/* The cut that its data has just been written in costs no copy, so it wins a tie. */
+static bool follow(struct choice *choice)
+{
+    const struct yk_request *request = choice->request;
+    struct yk_candidate *kept = choice->kept, *rival = &choice->rival;
+    uint32_t members = request->neighbour ? yk_weighted_members(request->neighbour) : 0;
+    if (!members || kept->copying == 0 || members & ~request->able ||
+        (request->always && members != request->able))
+        return false;
+    double shares[YK_MAX_MEMBERS], apart = 0;
+    yk_cut_shares(&kept->cut, shares);
+    YK_EACH_BIT(m, members)
+        apart += fabs(shares[m] - request->neighbour[m]);
+    memcpy(rival->weights, request->neighbour, sizeof rival->weights);
+    double end = end_in_place(choice, kept->weights) + price_of(kept) +
+                 (YK_LEAST_GAIN + choice->noise) * choice->seconds;
+    double computing = end_in_place(choice, rival->weights);
+    if (apart == 0 || computing >= end || !examine(choice) || rival->copying >= kept->copying ||
+        computing + price_of(rival) >= end)
+        return false;
+    take_rival(choice, 0);
+    return choice->profile->follows = true;
+}
+
+/* Another member may end this very launch sooner, with all that it has to fetch. */
+static bool run_whole(struct choice *choice)
+{
+    struct yk_profile *profile = choice->profile;
+    double end = end_in_place(choice, choice->kept->weights) + price_of(choice->kept) -
+                 (YK_LEAST_GAIN + choice->noise) * choice->seconds;
+    size_t best = YK_NO_MEMBER;
+    YK_EACH_BIT(m, yk_are_several(profile->members)
+                       ? 0
+                       : (profile->timed | profile->used) & choice->request->able) {
+        yk_only(m, choice->rival.weights);
+        double own = end_in_place(choice, choice->rival.weights);
+        if (profile->members == 1U << m || own >= end || !examine(choice) ||
+            own + price_of(&choice->rival) >= end)
+            continue;
+        end = own + price_of(&choice->rival);
+        best = m;
+    }
+    if (best == YK_NO_MEMBER)
+        return false;
+    yk_only(best, choice->rival.weights);
+    examine(choice);
+    take_rival(choice, 0);
+    return true;
+}
+
+/* A member's first launch costs a compilation. It is given one if what it should add repays that
+ * within the horizon, or once the budget for learning does. */
+static uint32_t eligible_members(const struct choice *choice)
+{
+    const struct yk_profile *profile = choice->profile;
+    const struct yk_request *request = choice->request;
+    uint32_t members = (profile->timed | profile->members) & request->able;
+    if (request->always || request->curious)
+        return request->able;
+    if (!profile->timed && choice->seconds + choice->kept->copying < YK_LONG_SECONDS)
+        return members;
+    YK_EACH_BIT(m, request->able & ~members) {
+        double part = choice->seconds / (choice->seconds + yk_predict_whole(profile, request, m));
+        if (fmax(part * YK_HORIZON_SECONDS,
+                 YK_LEARNING_BUDGET * (profile->seconds_since_try + choice->seconds)) >=
+            YK_COMPILE_SECONDS)
+            members |= 1U << m;
+    }
+    return members;
+}
+
+static bool may_split(const struct choice *choice)
+{
+    return !choice->request->whole_because &&
+           choice->profile->seconds >= choice->profile->unsafe_until;
+}
+
+/* Sets the weights that would end first if the data were where they want it, and returns that end.
+ * A split that is far from balance may gain as much again as it seems to by a shift. */
+static double aim(const struct choice *choice, double *target)
+{
+    const struct yk_profile *profile = choice->profile;
+    const struct yk_request *request = choice->request;
+    uint32_t members = eligible_members(choice);
+    double kept = steady_end(choice, profile->weights), end = kept, to_beat = kept,
+           weights[YK_MAX_MEMBERS];
+    memcpy(target, profile->weights, sizeof weights);
+    if (yk_are_several(profile->members)) {
+        double seconds = yk_rebalance(profile, request, target);
+        end = start_of(choice, target) + seconds;
+        to_beat = end - seconds * (1 - seconds / choice->seconds);
+    }
+    if (request->always)
+        return end;
+    if (may_split(choice) && members != profile->members &&
+        !(profile->is_uneven && to_beat < end * (1 - YK_LEAST_GAIN))) {
+        yk_balance(profile, request, members, weights);
+        if (yk_weighted_members(weights) != yk_weighted_members(target) &&
+            steady_end(choice, weights) < to_beat) {
+            memcpy(target, weights, sizeof weights);
+            to_beat = end = steady_end(choice, target);
+        }
+    }
+    YK_EACH_BIT(m, members) {
+        yk_only(m, weights);
+        if (steady_end(choice, weights) < to_beat) {
+            yk_only(m, target);
+            to_beat = end = steady_end(choice, target);
+        }
+    }
+    return end;
+}
+
+/* Where work is dense at a boundary, speeds suggest too long a shift. So a shift that turns back
+ * is at most half as long as the last, and one that goes on at most half as long again: so they
+ * close in. */
+static double stride_towards(const struct yk_profile *profile, const double *target)
+{
+    double along = 0, last = 0, next = 0;
+    YK_EACH_BIT(m, profile->members) {
+        along += profile->last_shift[m] * (target[m] - profile->weights[m]);
+        last += fabs(profile->last_shift[m]);
+        next += fabs(target[m] - profile->weights[m]);
+    }
+    if (along == 0 || profile->seconds - profile->seconds_at_shift >
+                          YK_HORIZON_SECONDS + YK_SAMPLE_WINDOW * profile->last_seconds)
+        return 1;
+    return fmin((last + copysign(last / 2, along)) / next, 1);
+}
+
+/* The rule on moving data: add up what staying has lost, and move once that passes the price. A
+ * split's data moves only for more than noise could lose within the horizon. A loop that the last
+ * process ran is taken to come again. */
+static bool move(struct choice *choice)
+{
+    struct yk_profile *profile = choice->profile;
+    struct yk_candidate *kept = choice->kept, *rival = &choice->rival;
+    double *target = rival->weights;
+    double gain = steady_end(choice, kept->weights) - aim(choice, target);
+    bool was_split = yk_are_several(profile->members);
+    bool shifts = was_split && yk_weighted_members(target) == profile->members;
+    profile->regretted = shifts && profile->regret > 0 ? profile->regretted + 1 : shifts;
+    YK_EACH_BIT(m, shifts ? profile->members : 0)
+        target[m] = profile->trend[m] += (target[m] - profile->trend[m]) / profile->regretted;
+
+    /* Spells in which one member and then another is slow cancel out. */
+    if (profile->regretted > 1 && !profile->is_uneven)
+        gain = steady_end(choice, kept->weights) - steady_end(choice, target);
+    double sure = gain - (YK_LEAST_GAIN + (was_split || is_split(target) ? 0 : choice->noise)) *
+                             choice->seconds;
+    profile->regret = fmax(profile->regret + sure, 0);
+    double to_come = was_split ? 0 : (double)profile->launches_before - (double)profile->launches;
+    double lost = choice->request->curious ? INFINITY : fmax(profile->regret, sure * to_come / 2);
+    if (sure <= 0 || lost < profile->price)
+        return false;
+
+    double stride = shifts ? stride_towards(profile, target) : 1, shift[YK_MAX_MEMBERS] = {0};
+    YK_EACH_BIT(m, shifts ? profile->members : 0) {
+        shift[m] = stride * (target[m] - profile->weights[m]);
+        target[m] = profile->weights[m] + shift[m];
+    }
+    if (!examine(choice)) {
+        /* Footprints are not free, so they are worked out again only within the budget. */
+        snprintf(profile->unsafe_because, sizeof profile->unsafe_because, "%s", rival->why_unsafe);
+        profile->unsafe_until =
+            profile->seconds + YK_BRIEF_SECONDS + choice->seconds * YK_SETTLED_LAUNCHES;
+        profile->regret = 0;
+        return false;
+    }
+    double moving = rival->copying - kept->copying;
+    /* A merge recurs, and so does the copying for a cut that differs from the one it follows. */
+    double recurring =
+        rival->merging - kept->merging +
+        (profile->follows && choice->request->neighbour && (shifts || !is_split(target)) ? moving
+                                                                                         : 0);
+    profile->price = YK_HAND_OFF_SECONDS + moving + rival->building - kept->building +
+                     (was_split && moving > 0 ? choice->noise * YK_HORIZON_SECONDS : 0);
+    if (gain * stride <= recurring && !choice->request->curious) {
+        profile->regret = 0;
+        profile->price = fmax(profile->price, YK_BRIEF_SECONDS);
+        return false;
+    }
+    if (lost < profile->price)
+        return false;
+    /* A launch that only evades a queue says nothing of where the next should go. */
+    bool evades = start_of(choice, kept->weights) - start_of(choice, target) > gain / 2;
+    bool soon_known = choice->seconds >= YK_LONG_SECONDS && shifts;
+    take_rival(choice, evades ? 0 : soon_known ? 1 : YK_SETTLED_LAUNCHES);
+    if (shifts) {
+        memcpy(profile->last_shift, shift, sizeof shift);
+
+        profile->seconds_at_shift = profile->seconds;
+    }
+    return true;
+}
+
+/* What the model most doubts: the quickest member against a split; and against one member a split,
+ * or where there is none, the others in turn. Returns false if there is no such rival. */
+static bool find_rival(struct choice *choice)
+{
+    const struct yk_profile *profile = choice->profile;
+    const struct yk_request *request = choice->request;
+    double *weights = choice->rival.weights, least = INFINITY;
+    bool split = yk_are_several(profile->members);
+    uint32_t others = split ? profile->members : eligible_members(choice) & ~profile->members;
+    if (!others)
+        return false;
+    if (!split && !request->whole_because && !*profile->unsafe_because) {
+        /* Its measured slices are what is in doubt, so stated speeds set the weights. */
+        static const struct yk_profile unknown;
+        yk_balance(&unknown, request, others | profile->members, weights);
+        return is_split(weights);
+    }
+    YK_EACH_BIT(m, others & ~profile->timed ? others & ~profile->timed : others) {
+        double seconds = yk_predict_whole(profile, request, m);
+        if (seconds < least) {
+            least = seconds;
+            yk_only(m, weights);
+        }
+    }
+    return true;
+}
+
+/* The rule on learning: a rival is tried once what that may lose is within the budget, and half as
+ * often each time. A split's data is disturbed only for a rival that may really be quicker. */
+static void try_rival(struct choice *choice)
+{
+    struct yk_profile *profile = choice->profile;
+    const struct yk_request *request = choice->request;
+    struct yk_candidate *rival = &choice->rival;
+    double budget = ldexp(YK_LEARNING_BUDGET * profile->seconds_since_try,
+                          -(int)YK_MIN(profile->tries, YK_MOST_PIECES));
+    bool curious = request->curious && request->able & ~profile->timed;
+    if ((!curious && budget < YK_SPLIT_SECONDS) || choice->seconds < YK_SPLIT_SECONDS ||
+        !find_rival(choice))
+        return;
+    uint32_t members = yk_weighted_members(rival->weights);
+    double seconds = yk_predict(profile, request, rival->weights, true);
+    double loss = fmax(seconds - choice->seconds, (YK_DISTURBANCE - 1) * choice->seconds);
+    double compiling = members & ~profile->timed ? YK_COMPILE_SECONDS : 0;
+    if ((!curious && budget < loss + compiling) || !examine(choice))
+        return;
+    double moving = fmax(rival->copying - choice->kept->copying, 0);
+    bool cheap = moving <= YK_LEARNING_BUDGET * choice->seconds;
+    unsigned launches = cheap ? 1 : YK_SETTLED_LAUNCHES;
+    bool is_known = profile->whole[__builtin_ctz(members)].computing.count >= YK_SETTLED_LAUNCHES;
+    double doubt =
+        is_known ? fmin(1 + YK_SETTLED_LAUNCHES * choice->noise, YK_DISTURBANCE) : YK_DISTURBANCE;
+    bool hopeless = yk_are_several(profile->members) &&
+                    seconds > doubt * (cheap ? YK_DISTURBANCE : 1) * choice->seconds;
+    if (!curious && !hopeless &&
+        budget < launches * (loss + rival->merging) + compiling + 2 * moving + rival->building)
+        return;
+    profile->seconds_since_try = 0;
+    profile->tries++;
+    if (hopeless)
+        return;
+    YK_EACH_BIT(m, members)
+        (is_split(rival->weights) ? profile->sliced : profile->whole)[m].computing.outdated = true;
+    memcpy(profile->before_try, profile->weights, sizeof profile->weights);
+    if (is_split(rival->weights))
+        profile->joining.count = 0;
+    take_rival(choice, 1);
+    profile->trial_launches = launches;
+}
+
+/* A try that has not won is undone at once, as the way back was part of its price; and early, if it
+ * has plainly lost. */
+static bool end_try(struct choice *choice)
+{
+    struct yk_profile *profile = choice->profile;
+    double weights[YK_MAX_MEMBERS];
+    memcpy(choice->rival.weights, profile->before_try, sizeof weights);
+    double now = choice->seconds;
+    if (yk_are_several(profile->members))
+        now = fmin(now, yk_rebalance(profile, choice->request, weights));
+    double before = yk_predict(profile, choice->request, choice->rival.weights, true);
+    if (profile->planned < profile->trial_launches && now < YK_DISTURBANCE * before) {
+        profile->settling = 1;
+        return true;
+    }
+    profile->trial_launches = 0;
+    if (now < before || yk_weighted_members(choice->rival.weights) & ~choice->request->able ||
+        !examine(choice)) {
+        profile->tries = 0;
+        return false;
+    }
+    take_rival(choice, YK_SETTLED_LAUNCHES);
+    return true;
+}
+
+void yk_choose_weights(struct yk_profile *profile, const struct yk_request *request,
+                       struct yk_candidate *chosen)
+{
+    if (!profile->members || profile->members & ~request->able) {
+        if (request->always)
+            yk_balance(profile, request, request->able, chosen->weights);
+        else
+            yk_only(yk_heaviest(request, NULL), chosen->weights);
+        yk_profile_adopt(profile, chosen->weights, 0);
+    }
+    memcpy(chosen->weights, profile->weights, sizeof chosen->weights);
+    yk_examine(profile, request, chosen);
+    if (profile->settling || chosen->why_unsafe)
+        return;
+    struct choice choice = {profile, request, chosen,
+                            .seconds = yk_predict(profile, request, profile->weights, true)};
+    YK_EACH_BIT(m, profile->members)
+        choice.noise = fmax(choice.noise,
+                            (yk_are_several(profile->members) ? profile->sliced : profile->whole)[m]
+                                .computing.noise);
+    if (request->always ? follow(&choice) || move(&choice)
+                        : (profile->trial_launches && end_try(&choice)) || follow(&choice) ||
+                              run_whole(&choice) || move(&choice))
+        return;
+    /* Two kernels that pass data to each other would disturb each other's tries. */
+    if (!request->always && !(profile->follows && request->neighbour))
+        try_rival(&choice);
+}

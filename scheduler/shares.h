@@ -1,0 +1,20 @@
+/* Turns weights into whole work-groups. Pure. */
+#pragma once
+
+#include "base/cut.h"
+
+/* A slice of whole rows is one box, so a boundary moves to the nearest row when that is close. */
+enum yk_rounding {
+    YK_ROUND_TO_RATIO,  /* every share stays within a point */
+    YK_ROUND_TO_FINISH, /* no member's work changes noticeably */
+    YK_ROUND_TO_ROWS,   /* whatever it costs */
+};
+
+struct yk_shares {
+    double weights[YK_MAX_MEMBERS];
+    bool at_least_one; /* group for each member with a weight, while there are enough */
+    enum yk_rounding rounding;
+};
+
+struct yk_cut yk_cut_by_shares(const struct yk_grid *grid, uint64_t axis,
+                               const struct yk_shares *shares);
