@@ -16,15 +16,6 @@
          index##_rest && ((index) = (uint64_t)__builtin_ctzll(index##_rest), true);                \
          index##_rest &= index##_rest - 1)
 
-/* As calloc, which passes by the allocator's quickest path. */
-static inline void *yk_allocate_zeroed(size_t size)
-{
-    void *bytes = malloc(size);
-    if (bytes)
-        explicit_bzero(bytes, size);
-    return bytes;
-}
-
 static inline bool yk_reserve_items(void *pointer, size_t *capacity, size_t needed, size_t size)
 {
     void *items;

@@ -8,6 +8,7 @@ base = declare_dependency(
     'footprint.c',
     'key.c',
     'log.c',
+    'recycle.c',
     'region.c',
     'region_algebra.c',
     include_directories: root,

@@ -16,6 +16,7 @@ enum yk_step_kind {
     YK_STEP_RUN,      /* `box` of the plan's launch */
     YK_STEP_MERGE,    /* a member's `changes` to `region`, into the host's copy of `target` */
     YK_STEP_CALL,     /* a function of the application */
+    YK_STEP_FENCE,    /* the end of the fenced runs that its member has been given */
     YK_STEP_MARK,     /* nothing: it only takes its turn */
 };
 
@@ -109,6 +110,7 @@ struct yk_step {
     struct yk_wait *waits;
     size_t wait_count;
     bool again;      /* it replaces one that a fault left undone */
+    bool fenced;     /* a run that is in no lane, and has no event: a fence stands for it */
     bool staged;     /* a transfer that runs beside the member's kernels */
     bool pinned;     /* its window is pinned for the member, and its region is one range */
     bool detachable; /* an upload of one range, whose window is not needed once it is packed */

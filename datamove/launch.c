@@ -5,15 +5,18 @@
 
 #include <utlist.h>
 
+static bool is_in_place(const struct yk_view *view, size_t member)
+{
+    const struct yk_buffer *buffer = view->buffer;
+    return !buffer->poisoned && yk_holders_have(&buffer->planned, yk_buffer_place(buffer, member),
+                                                view->bytes, view->written);
+}
+
 bool yk_launch_is_in_place(const struct yk_shape *shape, size_t member)
 {
-    for (const struct yk_view *view = shape->views; view < shape->views + shape->view_count;
-         view++) {
-        const struct yk_buffer *buffer = view->buffer;
-        if (buffer->poisoned || !yk_holders_have(&buffer->planned, yk_buffer_place(buffer, member),
-                                                 view->bytes, view->written))
+    for (size_t v = 0; v < shape->view_count; v++)
+        if (!is_in_place(&shape->views[v], member))
             return false;
-    }
     return true;
 }
 
@@ -24,6 +27,27 @@ static void note_need(struct yk_buffer *buffer, size_t place, const struct yk_re
         yk_usage_note_need(buffer->usage, place, need);
 }
 
+static void touch_view(struct yk_node *node, const struct yk_view *view)
+{
+    size_t place = yk_buffer_place(view->buffer, node->step.member);
+    yk_node_touch(node, view->buffer, place, view->written ? YK_UPDATES : YK_READS, view->bytes);
+    note_need(view->buffer, place, view->bytes);
+}
+
+struct yk_step *yk_plan_fence(struct yk_planner *planner, struct yk_plan *plan, size_t member)
+{
+    struct yk_node *node = yk_node_new(plan, YK_STEP_FENCE, member, YK_FENCE_VIEWS);
+    return yk_node_add(planner, node, true) ? &node->step : NULL;
+}
+
+bool yk_extend_fence(struct yk_planner *planner, struct yk_step *fence, const struct yk_view *view)
+{
+    if (!is_in_place(view, fence->member))
+        return false;
+    touch_view((struct yk_node *)fence, view);
+    return yk_node_add_access(planner, (struct yk_node *)fence);
+}
+
 bool yk_plan_in_place(struct yk_planner *planner, struct yk_plan *plan,
                       const struct yk_shape *shape, size_t member)
 {
@@ -31,13 +55,8 @@ bool yk_plan_in_place(struct yk_planner *planner, struct yk_plan *plan,
     if (!node)
         return false;
     node->step.box = yk_grid_box(&shape->grid);
-    for (const struct yk_view *view = shape->views; view < shape->views + shape->view_count;
-         view++) {
-        size_t place = yk_buffer_place(view->buffer, member);
-        yk_node_touch(node, view->buffer, place, view->written ? YK_UPDATES : YK_READS,
-                      view->bytes);
-        note_need(view->buffer, place, view->bytes);
-    }
+    for (size_t v = 0; v < shape->view_count; v++)
+        touch_view(node, &shape->views[v]);
     if (!yk_node_add(planner, node, true))
         return false;
     yk_node_supersede(planner, node);

@@ -1,6 +1,7 @@
 #include "datamove/node.h"
 
 #include "base/array.h"
+#include "base/recycle.h"
 
 #include <stddef.h>
 #include <utlist.h>
@@ -8,12 +9,14 @@
 struct yk_node *yk_node_new(struct yk_plan *plan, enum yk_step_kind kind, size_t member,
                             size_t room)
 {
-    struct yk_node *node = malloc(sizeof *node + room * sizeof *node->accesses);
+    size_t size = sizeof(struct yk_node) + room * sizeof(struct yk_access);
+    struct yk_node *node = yk_take_memory(size);
     if (!node)
         return NULL;
     /* The union is large, and each kind of step sets its own part. */
     memset(node, 0, offsetof(struct yk_step, window));
     memset(&node->serial, 0, sizeof *node - offsetof(struct yk_node, serial));
+    node->size = size;
     node->step.kind = kind;
     node->step.member = node->owner = (unsigned)member;
     node->step.plan = plan;
@@ -30,7 +33,7 @@ void yk_node_free(struct yk_node *node)
         yk_region_clear(&node->source);
     }
     yk_layout_release(node->layout);
-    free(node);
+    yk_recycle(node, node->size);
 }
 
 static bool add_wait(struct yk_planner *planner, struct yk_node *node, struct yk_node *before,
@@ -187,6 +190,24 @@ bool yk_node_add(struct yk_planner *planner, struct yk_node *node, bool complete
         good &= enter_write(&node->accesses[i].buffer->planned, &node->accesses[i]);
     }
     return good;
+}
+
+bool yk_node_add_access(struct yk_planner *planner, struct yk_node *node)
+{
+    struct yk_access *access = &node->accesses[node->access_count - 1];
+    bool is_free = !access->buffer->exposed || !planner->on_memory;
+    const struct yk_access *earlier;
+    DL_FOREACH(access->buffer->accesses, earlier) {
+        const struct yk_step *before = &earlier->node->step;
+        is_free &= before == &node->step || !must_follow(access, earlier) ||
+                   (before->in_driver && before->member == node->step.member && !before->staged &&
+                    !before->error);
+    }
+    if (is_free)
+        list(planner, access);
+    else
+        node->access_count--;
+    return is_free;
 }
 
 /* A write waits for all that it covers, and a run cannot end before those in its driver's queue. */

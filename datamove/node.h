@@ -41,6 +41,7 @@ enum yk_role {
 struct yk_node {
     struct yk_step step;
     uint64_t serial, batch;
+    size_t size; /* of its memory */
     enum yk_role role;
     unsigned owner;           /* the member whose slice it belongs to */
     struct yk_span memory;    /* the addresses that it touches in the application's memory */
@@ -69,6 +70,10 @@ static inline void yk_node_touch(struct yk_node *node, struct yk_buffer *buffer,
 /* Orders the step, adds it to those made, and enters its writes in the planned holders. Takes the
  * node over, and with `complete` false only frees it. Takes NULL. */
 bool yk_node_add(struct yk_planner *planner, struct yk_node *node, bool complete);
+
+/* Orders the last access of a node that has been added, or takes it back if it would have to wait
+ * for more than the queue of the member's driver. */
+bool yk_node_add_access(struct yk_planner *planner, struct yk_node *node);
 
 /* Forgets earlier accesses that the node's own stand for. Not before its batch is complete. */
 void yk_node_supersede(struct yk_planner *planner, const struct yk_node *node);

@@ -78,6 +78,12 @@ bool yk_launch_is_in_place(const struct yk_shape *shape, size_t member);
 bool yk_plan_in_place(struct yk_planner *planner, struct yk_plan *plan,
                       const struct yk_shape *shape, size_t member);
 
+/* A fence touches what is added to it, until anything else is planned. A view is refused unless it
+ * is in place, and all that it would wait for is in the queue of the member's driver. */
+#define YK_FENCE_VIEWS 32
+struct yk_step *yk_plan_fence(struct yk_planner *planner, struct yk_plan *plan, size_t member);
+bool yk_extend_fence(struct yk_planner *planner, struct yk_step *fence, const struct yk_view *view);
+
 /* With `overlap`, even small transfers run beside kernels. `send_home` has a bit for each buffer
  * whose results are to be downloaded piece by piece. */
 bool yk_plan_pieces(struct yk_planner *planner, struct yk_plan *plan, const struct yk_shape *shape,

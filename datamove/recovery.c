@@ -135,8 +135,9 @@ static void replan(struct yk_planner *planner, struct yk_node *node)
         return;
     }
     size_t member = step->kind == YK_STEP_RUN ? stand_in_for(planner, node) : YK_NO_MEMBER;
-    bool possible =
-        step->kind == YK_STEP_RUN ? member != YK_NO_MEMBER : !step->detached || step->saved;
+    bool possible = step->kind == YK_STEP_RUN
+                        ? member != YK_NO_MEMBER
+                        : step->kind != YK_STEP_FENCE && (!step->detached || step->saved);
     EACH_ACCESS(access, node)
         possible &= !yk_access_needs(access) || !yk_is_lost(access->buffer, access->region);
     if (!possible)

@@ -143,7 +143,7 @@ static void advance(struct yk_executor *executor, struct yk_step *work)
         if (!step->outcome && step->staged && !take_chunks(executor, step))
             continue;
         size_t lane = yk_lane_of(step);
-        if (!step->outcome && executor->broken >> lane & 1)
+        if (!step->outcome && executor->broken >> lane & 1 && step->kind != YK_STEP_FENCE)
             step->outcome = YK_SKIPPED;
         if (step->outcome) {
             end(executor, &work, step);

@@ -29,6 +29,7 @@ static struct yk_feeder feeders[YK_LANES];
 static size_t threads_awake;
 static unsigned pollers, sleepers;
 static bool eager, paused;
+static const struct yk_step *held;
 static _Thread_local bool is_ours;
 
 /* To be seen to by whoever leaves the lock next. */
@@ -64,7 +65,39 @@ void yk_backend_notify(void)
 
 static struct yk_step *next_of(const struct yk_feeder *feeder)
 {
-    return paused || feeder->starting ? NULL : yk_executor_next(executor, feeder->lane);
+    struct yk_step *step =
+        paused || feeder->starting ? NULL : yk_executor_next(executor, feeder->lane);
+    /* A fence must not keep other steps waiting. */
+    if (step && step == held && (step->next || executor->lanes[feeder->lane].runs))
+        held = NULL;
+    return step == held ? NULL : step;
+}
+
+void yk_backend_hold(const struct yk_step *fence)
+{
+    executor->changed |= held ? BIT(yk_lane_of(held)) : 0;
+    held = fence;
+}
+
+const struct yk_step *yk_backend_held(void)
+{
+    return held;
+}
+
+bool yk_backend_run_fenced(struct yk_step *run)
+{
+    struct yk_feeder *feeder = &feeders[yk_lane_of(run)];
+    if (feeder->starting || executor->broken || yk_step_may_block(run, feeder->member))
+        return false;
+    feeder->starting = true;
+    yk_step_outside();
+    yk_step_enqueue(run, feeder->member, feeder->queue);
+    if (run->cold)
+        yk_guard_exit();
+    yk_lock();
+    feeder->starting = false;
+    executor->changed |= BIT(feeder->lane);
+    return !run->error;
 }
 
 static bool ends_soon(size_t lane)
@@ -200,6 +233,7 @@ void yk_backend_flush(void)
 void yk_backend_wait(const _Atomic cl_int *status)
 {
     uint64_t deadline = 0;
+    yk_backend_hold(NULL);
     pollers++;
     while (*status > CL_COMPLETE) {
         void *garbage = drive(true);
@@ -327,6 +361,7 @@ static void *watch(void *unused)
     for (;;) {
         nanosleep(&(struct timespec){.tv_sec = 1}, NULL);
         yk_lock();
+        yk_backend_hold(NULL);
         YK_EACH_BIT(lane, paused ? 0 : executor->busy) {
             if (executor->lanes[lane].running)
                 yk_executor_watch(executor, executor->lanes[lane].running->prev);
@@ -349,6 +384,10 @@ static void pause_for_exit(void)
 {
     if (!lock_at_exit())
         return;
+    if (held) {
+        yk_backend_hold(NULL);
+        drive(true);
+    }
     paused = true;
     YK_EACH_BIT(lane, executor->busy)
         pthread_cond_broadcast(&feeders[lane].wake);

@@ -38,5 +38,11 @@ void yk_backend_wait(const _Atomic cl_int *status);
 void yk_backend_collect(void);
 void yk_backend_flush(void);
 
+/* Under the lock. A fence that is held does not start until another is, or NULL; or until anyone
+ * waits or flushes. Meanwhile its member takes fenced runs, for which the lock is left. */
+void yk_backend_hold(const struct yk_step *fence);
+const struct yk_step *yk_backend_held(void);
+bool yk_backend_run_fenced(struct yk_step *run);
+
 /* For the end of the process, which a signal handler may bring about under the lock. */
 void yk_backend_at_exit(void (*function)(void));

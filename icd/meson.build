@@ -37,6 +37,7 @@ icd = shared_module(
   'program/program.c',
   'program/program_binary.c',
   'queue/account.c',
+  'queue/burst.c',
   'queue/callback.c',
   'queue/compare.c',
   'queue/copy.c',

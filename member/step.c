@@ -295,10 +295,18 @@ static void run(struct enqueuing *work)
     if (!status && run->rewritten)
         status = set_argument(native, (cl_uint)run->binding_count, sizeof hidden, &hidden);
     if (!status)
-        status = work->member->calls->clEnqueueNDRangeKernel(work->queue, native->kernel,
-                                                             (cl_uint)grid->dimensions, offset,
-                                                             global, local, 0, NULL, &work->event);
+        status = work->member->calls->clEnqueueNDRangeKernel(
+            work->queue, native->kernel, (cl_uint)grid->dimensions, offset, global, local, 0, NULL,
+            step->fenced ? NULL : &work->event);
     enqueued(work, status);
+}
+
+/* The runs before it cannot be taken back, so it must see them end by one means or another. */
+static void fence(struct enqueuing *work)
+{
+    const cl_icd_dispatch *calls = work->member->calls;
+    if (!enqueued(work, calls->clEnqueueMarkerWithWaitList(work->queue, 0, NULL, &work->event)))
+        work->step->error = calls->clFinish(work->queue);
 }
 
 static void move(struct enqueuing *work)
@@ -327,6 +335,8 @@ void yk_step_enqueue(struct yk_step *step, struct yk_member *member, cl_command_
         step->error = CL_OUT_OF_RESOURCES;
     else if (step->kind == YK_STEP_RUN)
         run(&work);
+    else if (step->kind == YK_STEP_FENCE)
+        fence(&work);
     else if (step->phase == YK_PHASE_LINK)
         cross_link(&work);
     else

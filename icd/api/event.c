@@ -36,6 +36,7 @@ cl_int yk_api_get_event_info(cl_event handle, cl_event_info name, size_t size, v
     case CL_EVENT_COMMAND_TYPE:
         return ANSWER(cl_command_type, event->type);
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
+        yk_event_catch_up(event);
         if (event->status > CL_COMPLETE)
             yk_flush_all();
         return ANSWER(cl_int, event->status);
@@ -91,6 +92,7 @@ cl_int yk_api_set_event_callback(cl_event handle, cl_int status, yk_event_functi
     REQUIRE(function, CL_INVALID_VALUE, "no function");
     REQUIRE(status >= CL_COMPLETE && status <= CL_SUBMITTED, CL_INVALID_VALUE,
             "not a status that has callbacks");
+    yk_event_catch_up(event);
     REQUIRE_MEMORY(yk_callback_add(event, status, function, user_data));
     return CL_SUCCESS;
 }

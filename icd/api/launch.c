@@ -1,5 +1,6 @@
 #include "icd/queue/launch.h"
 #include "icd/api/memory.h"
+#include "icd/queue/burst.h"
 #include "icd/queue/verify.h"
 
 /* Keeps the number of work-groups, and sums of a few such numbers, well inside 64 bits. */
@@ -62,16 +63,23 @@ static cl_int launch(cl_command_queue queue_handle, cl_command_type type, cl_ker
         TRY(check_local(kernel->entry, dimensions, global, local));
     TRY(yk_check_waits(queue, waits));
 
-    struct yk_command *command;
-    cl_int status = yk_launch_new(kernel, dimensions, offset, global, local, &command);
+    const struct yk_range range = {dimensions, offset, global, local};
+    struct yk_event *event = NULL, **wanted = waits.event_out ? &event : NULL;
+    bool may_burst = !waits.count && type == CL_COMMAND_NDRANGE_KERNEL;
+    if (may_burst && yk_burst_repeat(queue, kernel, &range, wanted))
+        return event ? yk_enqueued(event, waits, false) : CL_SUCCESS;
+    struct yk_launch *made;
+    cl_int status = yk_launch_new(kernel, &range, &made);
     REQUIRE(status != CL_INVALID_KERNEL_ARGS, status, "an argument is not set, or was released");
     REQUIRE(status != CL_OUT_OF_HOST_MEMORY, status, "memory ran out");
     REQUIRE(status == CL_SUCCESS, status, "no member can run a work-group of it");
-    if (yk_verify_wants((struct yk_launch *)command))
-        return yk_enqueued(yk_verify_enqueue(queue, type, (struct yk_launch *)command, kernel,
+    if (may_burst && yk_burst_take(queue, made, wanted))
+        return event ? yk_enqueued(event, waits, false) : CL_SUCCESS;
+    if (yk_verify_wants(made))
+        return yk_enqueued(yk_verify_enqueue(queue, type, made, kernel,
                                              (struct yk_event *const *)waits.events, waits.count),
                            waits, false);
-    return yk_submit(queue, type, command, waits, false);
+    return yk_submit(queue, type, &made->command, waits, false);
 }
 
 cl_int yk_api_enqueue_ndrange_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,

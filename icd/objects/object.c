@@ -11,6 +11,7 @@ static inline unsigned spread(const void *address)
 #include "icd/objects/object.h"
 
 #include "base/array.h"
+#include "base/recycle.h"
 
 #include <pthread.h>
 
@@ -63,9 +64,11 @@ static void remember(struct yk_object *object)
 /* It needs no entry in the registry. */
 static void *new_internal(size_t size, void (*clear)(void *object))
 {
-    struct yk_object *object = yk_allocate_zeroed(size);
+    struct yk_object *object = yk_take_memory(size);
     if (!object)
         return NULL;
+    memset(object, 0, size);
+    object->size = size;
     atomic_init(&object->references, 1);
     object->clear = clear;
     return object;
@@ -135,7 +138,7 @@ static void destroy(struct yk_object *object)
         free(destructor);
     }
     if (object->type == YK_OBJECT_INTERNAL) {
-        free(object);
+        yk_recycle(object, object->size);
         return;
     }
     pthread_mutex_lock(&registry_lock);

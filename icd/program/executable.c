@@ -105,7 +105,8 @@ static bool apply_directives(struct yk_analysis *analysis)
 }
 
 /* Returns why the members cannot use the analysed text, or NULL. */
-static const char *build_analysed(struct yk_executable *executable, const struct yk_binary *binary)
+static const char *build_analysed(struct yk_executable *executable, const struct yk_binary *binary,
+                                  bool on_disk)
 {
     if (yk_toolchain.lead->limits.address_bits != 64)
         return "the lead's size_t does not have 64 bits";
@@ -119,6 +120,10 @@ static const char *build_analysed(struct yk_executable *executable, const struct
         return why;
     if (!apply_directives(executable->analysis))
         return "memory ran out";
+    if (yk_toolchain.never_cuts) {
+        build_original(binary, on_disk, executable->builds);
+        return NULL;
+    }
 
     struct yk_source *sources = calloc(binary->unit_count + 1, sizeof *sources);
     if (!sources)
@@ -292,7 +297,7 @@ cl_int yk_executable_build(const struct yk_binary *binary, bool on_disk,
     if (!made)
         return CL_OUT_OF_HOST_MEMORY;
     struct yk_build *lead = &made->builds[yk_toolchain.lead->index], *chosen = lead;
-    made->unanalysed_because = build_analysed(made, binary);
+    made->unanalysed_because = build_analysed(made, binary, on_disk);
     if (made->unanalysed_because || lead->status)
         chosen = fall_back(made, binary, on_disk);
     yk_guard_exit();

@@ -12,6 +12,7 @@ extern struct yk_toolchain {
     size_t member_count;
     struct yk_target target;
     bool builds_references;
+    bool never_cuts; /* so kernels need not be rewritten, which costs each launch an argument */
     /* The directives that the configuration gives a kernel. */
     const struct yk_directive_source *(*directives_for)(const char *kernel, size_t *count);
 } yk_toolchain;
@@ -26,7 +27,7 @@ struct yk_formal {
 /* One kernel function. */
 struct yk_entry {
     char *name;
-    const struct yk_kernel_facts *facts; /* NULL if the lead built the original source */
+    const struct yk_kernel_facts *facts; /* NULL if the analysis is of no use */
     size_t formal_count;
     struct yk_formal *formals;
     size_t required_local[3];

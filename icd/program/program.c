@@ -214,6 +214,8 @@ static void clear_kernel(void *object)
     yk_release(kernel->program);
 }
 
+static _Atomic uint64_t stamps;
+
 struct yk_kernel *yk_kernel_new(struct yk_program *program, struct yk_executable *executable,
                                 struct yk_entry *entry)
 {
@@ -223,6 +225,7 @@ struct yk_kernel *yk_kernel_new(struct yk_program *program, struct yk_executable
     if (kernel) {
         kernel->program = yk_retain(program);
         kernel->executable = yk_retain(executable);
+        kernel->arguments_stamp = ++stamps;
         kernel->entry = entry;
         program->kernel_count++;
     }
@@ -255,6 +258,7 @@ bool yk_kernel_set(struct yk_kernel *kernel, size_t index, const struct yk_actua
             return false;
         memcpy(value, actual->value, actual->size);
     }
+    kernel->arguments_stamp = ++stamps;
     *own = *actual;
     own->set = true;
     own->value = value;

@@ -53,6 +53,7 @@ struct yk_kernel {
     struct yk_program *program;
     struct yk_executable *executable;
     struct yk_entry *entry;
+    uint64_t arguments_stamp; /* new with each change, and no other kernel's */
     struct yk_actual actuals[];
 };
 

@@ -66,7 +66,7 @@ static void trace(struct yk_trace *timeline, const struct yk_step *step)
 
 static void log_fault(const struct yk_device *device, const struct yk_step *step)
 {
-    const char *what = step->kind == YK_STEP_RUN ? "launch" : "copy";
+    const char *what = step->kind == YK_STEP_RUN || step->kind == YK_STEP_FENCE ? "launch" : "copy";
     const char *name = device->members[step->member].name;
     if (step->outcome == YK_REFUSED && step->kind != YK_STEP_DOWNLOAD)
         yk_info("%s refuses a %s (error %d)", name, what, step->error);

@@ -179,6 +179,8 @@ static void open_device(void)
         .member_count = device->member_count,
         .target = {device->capabilities.language_text, 300, device->lead->limits.images},
         .builds_references = yk_verifying(),
+        .never_cuts =
+            device->member_count == 1 && !device->lead->stages && !device->lead->has_watchdog,
         .directives_for = directives_for,
     };
 

@@ -30,12 +30,10 @@ static void learn_link(struct yk_dispatcher *dispatcher, const struct yk_step *s
     price_chunks(dispatcher, m);
 }
 
-static void learn_run(struct yk_dispatcher *dispatcher, const struct yk_step *step)
+static void learn_run(const struct yk_step *step)
 {
     struct yk_task *task = step->plan->task;
     struct yk_schedule *schedule = task->schedule;
-    double *backlog = &dispatcher->machine.members[step->member].backlog;
-    *backlog = fmax(*backlog - step->seconds, 0);
     task->diverted |= step->outcome != YK_DONE;
     if (!schedule || step->again)
         return;
@@ -56,8 +54,12 @@ static void take_report(struct yk_step *step, void *context)
     struct yk_dispatcher *dispatcher = context;
     struct yk_plan *plan = step->plan;
     bool succeeded = step->outcome <= YK_DONE;
+    if (step->kind == YK_STEP_RUN || step->kind == YK_STEP_FENCE) {
+        double *backlog = &dispatcher->machine.members[step->member].backlog;
+        *backlog = fmax(*backlog - step->seconds, 0);
+    }
     if (step->kind == YK_STEP_RUN)
-        learn_run(dispatcher, step);
+        learn_run(step);
     else if (succeeded && step->timed && !step->cold && yk_step_is_transfer(step))
         learn_link(dispatcher, step);
     if (succeeded && step->timed) {
@@ -138,6 +140,8 @@ void yk_dispatch_steps(struct yk_dispatcher *dispatcher)
         step->timed = step->plan->timed || dispatcher->times_all;
         if (step->kind == YK_STEP_RUN)
             expect_run(dispatcher, step);
+        else if (step->kind == YK_STEP_FENCE)
+            step->brief = true;
         else
             expect_copy(dispatcher, step);
     }

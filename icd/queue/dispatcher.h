@@ -74,11 +74,16 @@ void yk_dispatch_steps(struct yk_dispatcher *dispatcher);
 /* Replaces what a fault has left undone, if the rest is over. */
 void yk_dispatcher_recover(struct yk_dispatcher *dispatcher);
 
-/* A short launch goes where the last few of its profile went, without the scheduler. This returns
- * that member, or YK_NO_MEMBER. Only a repeat that is not in place needs the shape's key. */
-size_t yk_repeat_member(const struct yk_dispatcher *dispatcher, const struct yk_task *task,
-                        bool *in_place);
+/* A short launch goes where the last few of its profile went, without the scheduler. The first
+ * returns that member, or YK_NO_MEMBER, and the second whether the data allows it. Only a repeat
+ * that is not in place needs the shape's key. */
+size_t yk_repeat_member(const struct yk_task *task);
+bool yk_may_repeat(const struct yk_dispatcher *dispatcher, const struct yk_task *task,
+                   bool *in_place);
 bool yk_dispatch_repeat(struct yk_dispatcher *dispatcher, struct yk_task *task, bool in_place);
+
+/* For a repeat that has no step but that fence. */
+void yk_note_fenced(struct yk_dispatcher *dispatcher, struct yk_task *task, struct yk_step *fence);
 
 /* The request lacks only what the dispatcher knows. After the first call that does not say
  * YK_NOT_YET without a schedule, yk_dispatch_end must follow, once the plan's steps are over. */

@@ -89,7 +89,7 @@ static void complete(struct yk_event *event)
     }
     event->followers = NULL;
     struct yk_queue *queue = event->queue;
-    if (queue) {
+    if (queue && !event->shared) {
         DL_DELETE(queue->unfinished, event);
         queue->barrier = queue->barrier == event ? NULL : queue->barrier;
     }
@@ -102,6 +102,7 @@ static void complete(struct yk_event *event)
 static bool make_steps(struct yk_dispatcher *dispatcher, struct yk_event *event)
 {
     struct yk_command *command = event->command;
+    yk_backend_hold(NULL);
     if (dispatcher->planner.undone || (!command->begun && !yk_dispatcher_is_ready(dispatcher)))
         return false;
     enum yk_progress progress =
@@ -210,8 +211,10 @@ bool yk_events_settle(struct yk_dispatcher *dispatcher, void **garbage)
 {
     discarded = *garbage;
     do {
-        if (dispatcher->planner.undone)
+        if (dispatcher->planner.undone) {
+            yk_backend_hold(NULL);
             yk_dispatcher_recover(dispatcher);
+        }
         while (work_list) {
             struct yk_event *event = work_list;
             DL_DELETE2(work_list, event, prev_work, next_work);
@@ -262,6 +265,7 @@ static void clear_event(void *object)
         free(event->waits);
     if (event->callbacks)
         yk_callbacks_drop(event);
+    yk_release(event->shared);
     yk_release(event->queue ? (void *)event->queue : event->context);
 }
 
@@ -276,6 +280,47 @@ static void follow(struct yk_event *event, struct yk_event *before, bool passes_
     DL_APPEND(before->followers, edge);
     event->unfinished_waits++;
     event->unplanned_waits += !before->planned;
+}
+
+static struct yk_event *attach(struct yk_event *event)
+{
+    if (event->shared && !event->waits) {
+        yk_backend_hold(NULL);
+        event->waits = &event->only_wait;
+        follow(event, event->shared, true);
+        revisit(yk_retain(event));
+    }
+    return event;
+}
+
+void yk_event_catch_up(struct yk_event *event)
+{
+    if (!event->shared)
+        return;
+    yk_lock();
+    attach(event);
+    yk_unlock();
+}
+
+static struct yk_event *new_event(struct yk_queue *queue, cl_command_type type, bool handed_out)
+{
+    struct yk_event *event = yk_object_new(handed_out ? YK_OBJECT_EVENT : YK_OBJECT_INTERNAL,
+                                           sizeof *event, clear_event);
+    if (!event)
+        return NULL;
+    event->context = queue->context;
+    event->queue = yk_retain(queue);
+    event->type = type;
+    atomic_init(&event->status, CL_QUEUED);
+    return event;
+}
+
+struct yk_event *yk_event_sharing(struct yk_event *shared)
+{
+    struct yk_event *event = new_event(shared->queue, shared->type, true);
+    if (event)
+        event->shared = yk_retain(shared);
+    return event;
 }
 
 static bool link_into_graph(struct yk_event *event, struct yk_event *const *waits,
@@ -298,9 +343,11 @@ static bool link_into_graph(struct yk_event *event, struct yk_event *const *wait
     if (before)
         follow(event, before, false);
     for (size_t i = 0; i < wait_count; i++)
-        follow(event, waits[i], true);
+        follow(event, attach(waits[i]), true);
 
     event->position = queue->enqueued++;
+    if (event->type != CL_COMMAND_NDRANGE_KERNEL)
+        queue->streak = 0;
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the head of a list always has a `prev`
     DL_APPEND(queue->unfinished, event);
     if (is_barrier)
@@ -315,14 +362,9 @@ struct yk_event *yk_enqueue(struct yk_queue *queue, cl_command_type type,
                             size_t wait_count, unsigned uses)
 {
     static unsigned enqueued;
-    struct yk_event *event = yk_object_new(
-        uses & YK_HANDED_OUT ? YK_OBJECT_EVENT : YK_OBJECT_INTERNAL, sizeof *event, clear_event);
+    struct yk_event *event = new_event(queue, type, uses & YK_HANDED_OUT);
     bool linked = false;
     if (event) {
-        event->context = queue->context;
-        event->queue = yk_retain(queue);
-        event->type = type;
-        atomic_init(&event->status, CL_QUEUED);
         event->profiled = queue->flags & CL_QUEUE_PROFILING_ENABLE;
         event->times[YK_QUEUED] = event->profiled ? yk_nanoseconds() : 0;
         event->command = command;
@@ -391,6 +433,11 @@ void yk_flush_all(void)
 {
     yk_lock();
     yk_backend_resume();
+    if (yk_backend_held()) {
+        yk_backend_hold(NULL);
+        yk_unlock();
+        yk_lock();
+    }
     yk_backend_collect();
     yk_backend_flush();
     yk_unlock();
@@ -400,7 +447,7 @@ void yk_flush_all(void)
 static void await(struct yk_event *event)
 {
     yk_backend_resume();
-    event->awaited = true;
+    attach(event)->awaited = true;
     yk_backend_wait(&event->status);
 }
 
@@ -417,6 +464,7 @@ void yk_queue_finish(struct yk_queue *queue)
 {
     for (uint64_t newest = UINT64_MAX;;) {
         yk_lock();
+        queue->streak = 0;
         struct yk_event *event = queue->unfinished ? queue->unfinished->prev : NULL;
         while (event && event->position > newest)
             event = event == queue->unfinished ? NULL : event->prev;

@@ -36,6 +36,8 @@ struct yk_queue {
     struct yk_event *unfinished; /* oldest first */
     struct yk_event *barrier;    /* the latest one, while it is unfinished */
     uint64_t enqueued;
+    atomic_uint streak;              /* launches in a row that might have been in a burst */
+    _Atomic uint64_t last_arguments; /* the stamp of the last that was */
 };
 
 enum yk_moment {
@@ -66,6 +68,7 @@ struct yk_event {
     bool has_steps, planned, awaited, listed, held, discarded;
     cl_int error;
     struct yk_command *command;
+    struct yk_event *shared; /* of a launch in a burst: the burst's, which it ends with */
     struct yk_edge only_wait, *waits, *followers;
     size_t unplanned_waits, unfinished_waits;
     struct yk_callback *callbacks;
@@ -99,6 +102,11 @@ struct yk_event *yk_enqueue(struct yk_queue *queue, cl_command_type type,
 
 /* Runs a command, which may be NULL, apart from the application's queues. False if it failed. */
 bool yk_run_now(struct yk_context *context, struct yk_command *command);
+
+/* An event for a launch of a burst, or NULL. It is in no queue's order, and follows the burst's
+ * only once somebody asks about it, which ends the burst. The second does so. */
+struct yk_event *yk_event_sharing(struct yk_event *shared);
+void yk_event_catch_up(struct yk_event *event);
 
 struct yk_event *yk_user_event_new(struct yk_context *context);
 

@@ -2,6 +2,7 @@
 #include "icd/queue/launch.h"
 
 #include "base/array.h"
+#include "base/recycle.h"
 #include "icd/queue/local_size.h"
 #include "icd/queue/profile_store.h"
 
@@ -34,15 +35,21 @@ static struct yk_kernel_state *state_of(const struct yk_kernel *kernel)
     return entry->state;
 }
 
-static void free_launch(struct yk_command *command)
+void yk_launch_free(struct yk_launch *launch)
 {
-    struct yk_launch *launch = (struct yk_launch *)command;
+    if (!launch)
+        return;
     for (size_t i = 0; i < launch->entry->formal_count; i++) {
         yk_release(launch->arguments[i].memory);
         yk_release(launch->arguments[i].sampler);
     }
     yk_release(launch->executable);
-    free(launch);
+    yk_recycle(launch, launch->size);
+}
+
+static void free_command(struct yk_command *command)
+{
+    yk_launch_free((struct yk_launch *)command);
 }
 
 /* One allocation for the launch, its arrays and its values. */
@@ -55,9 +62,11 @@ static struct yk_launch *allocate(const struct yk_kernel *kernel, unsigned char 
     size_t size = sizeof *launch + members * sizeof *launch->groups_run +
                   count * (sizeof *launch->arguments + sizeof *launch->bindings + sizeof(void *)) +
                   (count + 1) * (sizeof(struct yk_view) + sizeof(void *));
-    launch = yk_allocate_zeroed(size + bytes);
+    launch = yk_take_memory(size + bytes);
     if (!launch)
         return NULL;
+    memset(launch, 0, size);
+    launch->size = size + bytes;
     struct yk_shape *shape = &launch->task.shape;
     launch->groups_run = (uint64_t *)(launch + 1);
     launch->arguments = (struct yk_launch_argument *)(launch->groups_run + members);
@@ -66,11 +75,13 @@ static struct yk_launch *allocate(const struct yk_kernel *kernel, unsigned char 
     shape->views = (struct yk_view *)(launch->tables + count);
     shape->buffers = (struct yk_buffer **)(shape->views + count + 1);
     *value_bytes = (unsigned char *)launch + size;
-    launch->command.free = free_launch;
+    launch->command.free = free_command;
+    launch->arguments_stamp = kernel->arguments_stamp;
     launch->executable = yk_retain(kernel->executable);
     launch->entry = kernel->entry;
-    launch->run = (struct yk_run){kernel->entry->natives, launch->bindings, count,
-                                  kernel->entry->facts, .grid = &shape->grid};
+    launch->run =
+        (struct yk_run){kernel->entry->natives, launch->bindings, count,
+                        kernel->entry->facts && !yk_toolchain.never_cuts, .grid = &shape->grid};
     return launch;
 }
 
@@ -271,20 +282,20 @@ static void choose_local_size(struct yk_launch *launch, const struct yk_kernel *
 }
 
 static cl_int set_range(struct yk_launch *launch, const struct yk_kernel *kernel,
-                        cl_uint dimensions, const size_t *offset, const size_t *global,
-                        const size_t *local)
+                        const struct yk_range *range)
 {
     const struct yk_device *device = yk_device();
     struct yk_grid *grid = &launch->task.shape.grid;
-    uint64_t sizes[3];
-    grid->dimensions = dimensions;
-    for (size_t d = 0; d < 3; d++) {
-        sizes[d] = d < dimensions ? global[d] : 1;
-        grid->offset[d] = offset && d < dimensions ? offset[d] : 0;
-        grid->local[d] = local && d < dimensions ? local[d] : 1;
-        grid->groups[d] = sizes[d] / grid->local[d];
+    uint64_t sizes[3] = {1, 1, 1};
+    *grid = (struct yk_grid){range->dimensions, .local = {1, 1, 1}, .groups = {1, 1, 1}};
+    for (size_t d = 0; d < range->dimensions; d++) {
+        sizes[d] = range->global[d];
+        grid->offset[d] = range->offset ? range->offset[d] : 0;
+        grid->local[d] = range->local ? range->local[d] : 1;
+        grid->groups[d] = range->local ? sizes[d] / range->local[d] : sizes[d];
     }
-    if (!local)
+    launch->chose_local = !range->local;
+    if (!range->local)
         choose_local_size(launch, kernel, sizes);
     for (size_t m = 0; m < device->member_count; m++)
         if (launch->willing >> m & 1 && !takes_groups(launch, &device->members[m]))
@@ -292,8 +303,21 @@ static cl_int set_range(struct yk_launch *launch, const struct yk_kernel *kernel
     return launch->willing ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE;
 }
 
-cl_int yk_launch_new(const struct yk_kernel *kernel, cl_uint dimensions, const size_t *offset,
-                     const size_t *global, const size_t *local, struct yk_command **command)
+bool yk_launch_is_of(const struct yk_launch *launch, const struct yk_kernel *kernel,
+                     const struct yk_range *range)
+{
+    const struct yk_grid *grid = &launch->task.shape.grid;
+    bool same = launch->arguments_stamp == kernel->arguments_stamp &&
+                grid->dimensions == range->dimensions && launch->chose_local == !range->local;
+    for (size_t d = 0; same && d < range->dimensions; d++)
+        same = grid->offset[d] == (range->offset ? range->offset[d] : 0) &&
+               grid->groups[d] * grid->local[d] == range->global[d] &&
+               (!range->local || grid->local[d] == range->local[d]);
+    return same;
+}
+
+cl_int yk_launch_new(const struct yk_kernel *kernel, const struct yk_range *range,
+                     struct yk_launch **made)
 {
     unsigned char *value_bytes;
     struct yk_launch *launch = state_of(kernel) ? allocate(kernel, &value_bytes) : NULL;
@@ -305,14 +329,13 @@ cl_int yk_launch_new(const struct yk_kernel *kernel, cl_uint dimensions, const s
         status = CL_OUT_OF_HOST_MEMORY;
     if (!status) {
         launch->willing = willing_members(launch, kernel);
-        status = launch->willing ? set_range(launch, kernel, dimensions, offset, global, local)
-                                 : CL_OUT_OF_RESOURCES;
+        status = launch->willing ? set_range(launch, kernel, range) : CL_OUT_OF_RESOURCES;
     }
     if (status) {
-        free_launch(&launch->command);
+        yk_launch_free(launch);
         return status;
     }
     yk_launch_prepare(launch);
-    *command = &launch->command;
+    *made = launch;
     return CL_SUCCESS;
 }

@@ -33,9 +33,12 @@ struct yk_launch {
     struct yk_command command;
     struct yk_task task;
     struct yk_run run;
+    size_t size; /* of its memory, with the arrays */
     struct yk_executable *executable;
     struct yk_entry *entry;
     struct yk_kernel_state *state;
+    uint64_t arguments_stamp;
+    bool chose_local;
     uint32_t willing; /* a bit for each member within whose limits it is */
 
     /* One each per parameter. */
@@ -47,13 +50,29 @@ struct yk_launch {
     uint64_t *groups_run; /* per member, with success */
 };
 
-/* `local` is NULL to have one chosen. Returns the specification's code if no member can run it. */
-cl_int yk_launch_new(const struct yk_kernel *kernel, cl_uint dimensions, const size_t *offset,
-                     const size_t *global, const size_t *local, struct yk_command **command);
+/* As the application gives it. `offset` may be NULL, and so may `local`, to have one chosen. */
+struct yk_range {
+    cl_uint dimensions;
+    const size_t *offset, *global, *local;
+};
+
+/* Returns the specification's code if no member can run it. */
+cl_int yk_launch_new(const struct yk_kernel *kernel, const struct yk_range *range,
+                     struct yk_launch **launch);
+void yk_launch_free(struct yk_launch *launch); /* takes NULL */
+
+/* Whether a new launch of these would be the same. */
+bool yk_launch_is_of(const struct yk_launch *launch, const struct yk_kernel *kernel,
+                     const struct yk_range *range);
 
 /* Those of the willing whose drivers have not refused its like, by what is known now. Under the
  * lock. */
 uint32_t yk_launch_able_members(const struct yk_launch *launch, uint32_t failing);
+
+/* Under the lock. The first sets its profile, and says whether it may go where the last few did.
+ * The second enters it in the report. */
+bool yk_launch_find_repeat(struct yk_launch *launch, const struct yk_dispatcher *dispatcher);
+void yk_launch_count(const struct yk_launch *launch);
 
 /* Sets the hooks that plan it. */
 void yk_launch_prepare(struct yk_launch *launch);

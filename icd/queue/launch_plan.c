@@ -65,7 +65,7 @@ static void log_cut(const struct yk_launch *launch, const struct yk_decision *de
 }
 
 /* As it is planned, so that the report also has those that fail or never end. */
-static void count_launch(const struct yk_launch *launch)
+void yk_launch_count(const struct yk_launch *launch)
 {
     struct yk_launch_count count;
     describe(launch, &count);
@@ -85,30 +85,40 @@ static enum yk_progress schedule(struct yk_launch *launch, struct yk_dispatcher 
     progress = yk_dispatch_launch(dispatcher, task, &request);
     launch->command.begun = task->schedule;
     if (task->schedule)
-        count_launch(launch);
+        yk_launch_count(launch);
     return progress;
+}
+
+bool yk_launch_find_repeat(struct yk_launch *launch, const struct yk_dispatcher *dispatcher)
+{
+    struct yk_task *task = &launch->task;
+    task->plan->able = yk_launch_able_members(launch, dispatcher->planner.failing);
+    task->work = yk_launch_work(launch);
+    task->profile = task->work > 0 ? yk_profiles_find(launch->state->profiles,
+                                                      yk_profile_key(&task->shape.grid, task->work))
+                                   : NULL;
+    launch->repeated_on = task->profile ? yk_repeat_member(task) : YK_NO_MEMBER;
+    return launch->repeated_on != YK_NO_MEMBER;
 }
 
 static enum yk_progress plan_launch(struct yk_command *command, struct yk_dispatcher *dispatcher)
 {
     struct yk_launch *launch = (struct yk_launch *)command;
     struct yk_task *task = &launch->task;
-    command->plan.able = yk_launch_able_members(launch, dispatcher->planner.failing);
-    if (command->begun)
+    if (command->begun) {
+        command->plan.able = yk_launch_able_members(launch, dispatcher->planner.failing);
         return yk_dispatch_launch(dispatcher, task, NULL);
-    task->work = yk_launch_work(launch);
-    task->profile = task->work > 0 ? yk_profiles_find(launch->state->profiles,
-                                                      yk_profile_key(&task->shape.grid, task->work))
-                                   : NULL;
-    if (!task->profile)
-        return YK_NO_MEMORY;
-    bool in_place;
-    launch->repeated_on = yk_repeat_member(dispatcher, task, &in_place);
-    if (launch->repeated_on == YK_NO_MEMBER)
-        return schedule(launch, dispatcher);
+    }
+    bool in_place = false;
+    if (!yk_launch_find_repeat(launch, dispatcher) || !yk_may_repeat(dispatcher, task, &in_place)) {
+        atomic_store_explicit(&command->event->queue->streak, 0, memory_order_relaxed);
+        return task->profile ? schedule(launch, dispatcher) : YK_NO_MEMORY;
+    }
+    atomic_uint *streak = &command->event->queue->streak;
+    atomic_store_explicit(streak, in_place ? *streak + 1 : 0, memory_order_relaxed);
     if (!in_place)
         yk_launch_set_key(launch);
-    count_launch(launch);
+    yk_launch_count(launch);
     return yk_dispatch_repeat(dispatcher, task, in_place) ? YK_PLANNED : YK_NO_MEMORY;
 }
 

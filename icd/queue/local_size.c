@@ -10,17 +10,23 @@
 
 static uint64_t largest_divisor(uint64_t number, uint64_t limit)
 {
-    uint64_t divisor = YK_MAX(YK_MIN(number, limit), 1);
-    while (number % divisor)
-        divisor--;
-    return divisor;
+    if (number <= limit || limit <= 1)
+        return YK_MAX(YK_MIN(number, limit), 1);
+    /* Divisions are slow, so this tries whichever are fewer: the divisors, or the quotients. */
+    uint64_t quotient = (number + limit - 1) / limit;
+    for (; quotient < limit; quotient++)
+        if (number % quotient == 0)
+            return number / quotient;
+    while (number % limit)
+        limit--;
+    return limit;
 }
 
 void yk_choose_local_size(struct yk_grid *grid, const uint64_t global[3], uint64_t group_limit,
                           const uint64_t item_limits[3], bool may_split)
 {
     uint64_t size = 1, budget = YK_MIN(group_limit, GOOD_GROUP_SIZE);
-    for (size_t d = 0; d < 3; d++) {
+    for (size_t d = 0; d < grid->dimensions; d++) {
         uint64_t limit = YK_MIN(budget / size, item_limits[d]);
         if (may_split && d + 1 == grid->dimensions)
             limit = YK_MIN(limit, YK_MAX(global[d] / GOOD_ROW_COUNT,

@@ -2,6 +2,7 @@
 #include "icd/queue/dispatcher.h"
 
 #include "base/array.h"
+#include "base/recycle.h"
 #include "scheduler/pipeline.h"
 
 #include <math.h>
@@ -76,20 +77,40 @@ static double operations_of(const struct yk_task *task)
     return task->work * (double)(yk_grid_groups(grid) * yk_grid_group_size(grid));
 }
 
-size_t yk_repeat_member(const struct yk_dispatcher *dispatcher, const struct yk_task *task,
-                        bool *in_place)
+size_t yk_repeat_member(const struct yk_task *task)
 {
     const struct yk_profile *profile = task->profile;
-    size_t member = profile->repeat_member;
-    if (!profile->repeats || !yk_has_member(task->plan->able, member) ||
-        (profile->repeat_operations > 0 && profile->repeat_operations != operations_of(task)))
-        return YK_NO_MEMBER;
+    return profile->repeats && yk_has_member(task->plan->able, profile->repeat_member) &&
+                   (profile->repeat_operations == 0 ||
+                    profile->repeat_operations == operations_of(task))
+               ? profile->repeat_member
+               : YK_NO_MEMBER;
+}
+
+bool yk_may_repeat(const struct yk_dispatcher *dispatcher, const struct yk_task *task,
+                   bool *in_place)
+{
+    size_t member = task->profile->repeat_member;
     *in_place = yk_launch_is_in_place(&task->shape, member);
     /* Otherwise there may be a better member, or copies to hide. */
-    return *in_place || (!yk_are_several(task->plan->able) &&
-                         !dispatcher->machine.members[member].stages)
-               ? member
-               : YK_NO_MEMBER;
+    return *in_place ||
+           (!yk_are_several(task->plan->able) && !dispatcher->machine.members[member].stages);
+}
+
+static void note_repeat(struct yk_dispatcher *dispatcher, const struct yk_task *task)
+{
+    task->profile->repeats--;
+    task->profile->launches++;
+    note_results(dispatcher, task, task->profile->repeat_member);
+}
+
+void yk_note_fenced(struct yk_dispatcher *dispatcher, struct yk_task *task, struct yk_step *fence)
+{
+    double seconds = task->profile->repeat_rate * operations_of(task);
+    fence->seconds += seconds;
+    dispatcher->machine.members[fence->member].backlog += seconds;
+    dispatcher->planned_seconds[fence->member] += seconds;
+    note_repeat(dispatcher, task);
 }
 
 static bool plan_cut(struct yk_dispatcher *dispatcher, struct yk_task *task,
@@ -105,16 +126,13 @@ static bool plan_cut(struct yk_dispatcher *dispatcher, struct yk_task *task,
 
 bool yk_dispatch_repeat(struct yk_dispatcher *dispatcher, struct yk_task *task, bool in_place)
 {
-    struct yk_profile *profile = task->profile;
-    size_t member = profile->repeat_member;
-    profile->repeats--;
-    profile->launches++;
+    size_t member = task->profile->repeat_member;
     struct yk_cut cut;
     yk_cut_whole(&task->shape.grid, member, &cut);
     bool good = in_place ? yk_plan_in_place(&dispatcher->planner, task->plan, &task->shape, member)
                          : plan_cut(dispatcher, task, &cut, NULL, 0);
     yk_dispatch_steps(dispatcher);
-    note_results(dispatcher, task, member);
+    note_repeat(dispatcher, task);
     return good;
 }
 
@@ -323,9 +341,10 @@ static enum yk_progress begin(struct yk_dispatcher *dispatcher, struct yk_task *
     request->context = &judging;
     if (yk_wants_timings(task->profile, request))
         return YK_NOT_YET;
-    struct yk_schedule *schedule = task->schedule = calloc(1, sizeof *schedule);
+    struct yk_schedule *schedule = task->schedule = yk_take_memory(sizeof *schedule);
     if (!schedule)
         return YK_NO_MEMORY;
+    memset(schedule, 0, sizeof *schedule);
     struct yk_decision *decision = &schedule->decision;
     yk_schedule(task->profile, request, decision);
     task->profile->unfinished++;
@@ -375,6 +394,6 @@ void yk_dispatch_end(struct yk_dispatcher *dispatcher, struct yk_task *task)
     if (task->profile->last_seconds >= YK_SPLIT_SECONDS)
         task->profile->repeats = 0;
     free(schedule->deal);
-    free(schedule);
+    yk_recycle(schedule, sizeof *schedule);
     task->schedule = NULL;
 }

@@ -271,11 +271,12 @@ static struct yk_command *whole_launch(struct check *check, const struct yk_laun
         local[d] = grid->local[d];
         global[d] = grid->groups[d] * grid->local[d];
     }
-    struct yk_command *command = NULL;
+    const struct yk_range range = {(cl_uint)grid->dimensions, offset, global, local};
+    struct yk_launch *made = NULL;
     if (good)
-        yk_launch_new(reference, (cl_uint)grid->dimensions, offset, global, local, &command);
+        yk_launch_new(reference, &range, &made);
     yk_release(reference);
-    return command;
+    return (struct yk_command *)made;
 }
 
 static void discard(struct yk_command *command)

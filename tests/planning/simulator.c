@@ -174,7 +174,8 @@ static void launch_kernel(struct sim_world *world, size_t index)
         task->shape.view_count = task->shape.buffer_count = ++v;
     }
     bool in_place;
-    if (yk_repeat_member(&world->dispatcher, task, &in_place) != YK_NO_MEMBER) {
+    if (yk_repeat_member(task) != YK_NO_MEMBER &&
+        yk_may_repeat(&world->dispatcher, task, &in_place)) {
         assert_true(yk_dispatch_repeat(&world->dispatcher, task, in_place));
         launch->planned = true;
     }

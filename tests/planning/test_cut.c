@@ -93,7 +93,7 @@ static void chosen_local_sizes_divide_the_range_and_keep_the_limits(void **state
 {
     (void)state;
     for (uint64_t seed = 0, round = 0; round < 20000; round++) {
-        struct yk_grid grid = {.dimensions = 1 + below(&seed, 3)};
+        struct yk_grid grid = {1 + below(&seed, 3), .local = {1, 1, 1}, .groups = {1, 1, 1}};
         uint64_t global[3], item_limits[3], limit = 1 + below(&seed, 1024);
         for (size_t d = 0; d < 3; d++) {
             global[d] = d < grid.dimensions ? 1 + below(&seed, 5000) : 1;
