@@ -1,5 +1,6 @@
 /* PoCL, altered as the environment says:
  *   GPU_DEVICES       a glob for the names of devices that call themselves GPUs
+ *   DISCRETE_DEVICES  a glob for those that say they do not share the host's memory
  *   REFUSING_DEVICES  a glob for those that refuse launches
  *   REFUSING_AFTER    how many launches they take first (default: none)
  *   BROKEN_RECTS      a glob for those whose rect reads move one row only
@@ -60,6 +61,9 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t s
     if (status == CL_SUCCESS && name == CL_DEVICE_TYPE && value &&
         is_named_by("GPU_DEVICES", device))
         *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
+    if (status == CL_SUCCESS && value && name == CL_DEVICE_HOST_UNIFIED_MEMORY &&
+        is_named_by("DISCRETE_DEVICES", device))
+        *(cl_bool *)value = CL_FALSE;
     return status;
 }
 

@@ -1,4 +1,3 @@
-client_arguments = ['-DCL_USE_DEPRECATED_OPENCL_1_2_APIS', '-Wno-unused-parameter']
 harness = declare_dependency(
   link_with: static_library(
     'harness',
@@ -51,7 +50,7 @@ driver_test_environment = {
 names = [
   'applications', 'faults', 'splitting', 'tiers', 'speedups', 'sequences', 'memory', 'events', 'shares', 'programs',
   'errors', 'images', 'members', 'threads', 'command', 'verify', 'remote',
-  'random_splits', 'directives', 'footprints_in_use',
+  'random_splits', 'overlap', 'paced_gpu', 'bursts', 'directives', 'footprints_in_use',
 ]
 if get_option('b_sanitize') == 'thread'
   # The other tests use Rusticl, whose locks ThreadSanitizer cannot see.

@@ -29,6 +29,7 @@ static struct team faulty_pair(const char *mode, const char *names, const char *
     setenv("FAILING_MODE", mode, true);
     setenv("FAILING_NAMES", names, true);
     setenv("FAILING_DEVICES", devices, true);
+    unsetenv("DISCRETE_DEVICES");
     unsetenv("FAILING_CALL");
     unsetenv("FAILING_ALLOCATION");
     setenv("BINARY_FOLDER", ".", true);
@@ -43,13 +44,45 @@ static void mixed_job_with_faulty_allocations(void)
     mixed_job();
 }
 
+enum {
+    LARGE = 1024 * PAGE
+};
+
+/* Each round gives the right bytes or an error. */
+static void staged_job(void)
+{
+    open_client();
+    cl_mem values = buffer_with(0, LARGE, NULL);
+    cl_kernel advance = advance_kernel(values);
+    cl_uint *memory = random_words(LARGE), *model = random_words(LARGE);
+    enum mixed_outcome outcome = MIXED_RIGHT;
+    for (int round = 0; round < 3; round++) {
+        memcpy(memory, model, BYTES(LARGE));
+        cl_int status =
+            clEnqueueWriteBuffer(cl.queue, values, true, 0, BYTES(LARGE), memory, NO_EVENTS);
+        memset(memory, 0, BYTES(LARGE));
+        advance_on_host(model, LARGE);
+        if (status ||
+            clEnqueueNDRangeKernel(cl.queue, advance, 1, NULL, SIZES(LARGE), SIZES(GROUP),
+                                   NO_EVENTS) ||
+            clEnqueueReadBuffer(cl.queue, values, true, 0, BYTES(LARGE), memory, NO_EVENTS))
+            outcome = MIXED_ERROR;
+        else
+            assert_words_equal(memory, model, LARGE);
+    }
+    close_client();
+    exit((int)outcome);
+}
+
 /* Returns the outcome, or says what went wrong and returns -1. */
 static int run_mixed_job(const struct team *team, const char *what, long number)
 {
     write_text("calls", "0 0");
-    int status = run_process(team, mixed_job_with_faulty_allocations);
+    bool staged = getenv("DISCRETE_DEVICES");
+    int status = run_process(team, staged ? staged_job : mixed_job_with_faulty_allocations);
     int outcome = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-    long leaked = strtol(strchr(read_text("calls"), ' '), NULL, 10);
+    /* Chunks for staging last as long as the process. */
+    long leaked = staged ? 0 : strtol(strchr(read_text("calls"), ' '), NULL, 10);
     if ((outcome == MIXED_RIGHT || outcome == MIXED_RETRIED || outcome == MIXED_ERROR) && !leaked)
         return outcome;
     print_error("\n%s=%ld: status %#x, %ld of the driver's objects leaked:\n", what, number, status,
@@ -58,12 +91,13 @@ static int run_mixed_job(const struct team *team, const char *what, long number)
     return -1;
 }
 
-static void sweep(const struct team *team, const char *variable, const char *tally)
+/* Returns the number of cases that ended in an error. */
+static long sweep(const struct team *team, const char *variable, const char *tally)
 {
     /* The first run fills the caches. */
     assert_int_equal(run_mixed_job(team, variable, 0), MIXED_RIGHT);
     assert_int_equal(run_mixed_job(team, variable, 0), MIXED_RIGHT);
-    assert_split(last_report(), "blur");
+    assert_split(last_report(), getenv("DISCRETE_DEVICES") ? "advance" : "blur");
     long cases = strtol(read_text(tally), NULL, 10);
     assert_true(cases > SAMPLE);
     long step = cases / SAMPLE, first = step / 2 + 1, last = cases;
@@ -90,6 +124,7 @@ static void sweep(const struct team *team, const char *variable, const char *tal
     print_message("of %ld cases: %ld right, %ld right after a call was repeated, %ld errors\n",
                   cases, right, retried, errors);
     assert_int_equal(wrong, 0);
+    return errors;
 }
 
 static void each_driver_call_fails_once(void)
@@ -109,6 +144,23 @@ static void a_device_loses_its_commands_from_each_one_on(void)
 {
     const struct team team = faulty_pair("late", "*", "*");
     sweep(&team, "FAILING_CALL", "calls");
+}
+
+static long sweep_pipeline(const char *mode)
+{
+    const struct team team = faulty_pair(mode, "cl@(Enqueue*|CreateBuffer|GetEvent*Info)", "*");
+    setenv("DISCRETE_DEVICES", "*", true);
+    return sweep(&team, "FAILING_CALL", "calls");
+}
+
+static void a_pipeline_outlasts_any_one_refusal(void)
+{
+    assert_int_equal(sweep_pipeline("once"), 0);
+}
+
+static void a_device_loses_a_pipeline_at_each_call(void)
+{
+    sweep_pipeline("late");
 }
 
 static void each_allocation_fails_once(void)
@@ -247,6 +299,8 @@ int main(int count, char **arguments)
     ADD_TEST(each_driver_call_fails_once);
     ADD_TEST(a_device_dies_at_each_call);
     ADD_TEST(a_device_loses_its_commands_from_each_one_on);
+    ADD_TEST(a_pipeline_outlasts_any_one_refusal);
+    ADD_TEST(a_device_loses_a_pipeline_at_each_call);
     ADD_TEST(each_allocation_fails_once);
     ADD_TEST(memory_runs_out_for_good_at_each_allocation);
     return run_added_tests(count, arguments);

@@ -155,7 +155,8 @@ static const struct scenario scenarios[] = {
 
 int main(int count, char **arguments)
 {
-    static const struct team *const teams[] = {&private_pair, &mixed_pair, &users_team, NULL};
+    static const struct team *const teams[] = {&private_pair, &mixed_pair, &gpu_pair, &users_team,
+                                               NULL};
     add_scenarios(scenarios, COUNT(scenarios), teams);
     return run_added_tests(count, arguments);
 }

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <yokecl/members.h>
 
 enum {
     WORDS = 32 * PAGE
@@ -130,8 +131,45 @@ static void a_long_first_launch_is_split_without_being_told_to(void)
     assert_split(run_against_pocl(&left_alone, one_long_launch), "churn");
 }
 
+static void list_members(void)
+{
+    char text[4096];
+    OK(clGetDeviceInfo(cl.device, CL_DEVICE_EXTENSIONS, sizeof text, text, NULL));
+    assert_has(text, CL_YOKE_MEMBERS_EXTENSION_NAME);
+    clGetMemberInfoYOKE_fn ask = (clGetMemberInfoYOKE_fn)clGetExtensionFunctionAddressForPlatform(
+        cl.platform, "clGetMemberInfoYOKE");
+    assert_non_null(ask);
+    cl_uint count = 0;
+    OK(ask(cl.device, 0, CL_MEMBER_COUNT_YOKE, sizeof count, &count, NULL));
+    assert_int_equal(count, 2);
+    for (cl_uint m = 0; m < count; m++) {
+        cl_bool is_lead, is_shared;
+        cl_device_type type;
+        OK(ask(cl.device, m, CL_MEMBER_NAME_YOKE, sizeof text, text, NULL));
+        assert_string_equal(text, m ? "m1" : "m0");
+        OK(ask(cl.device, m, CL_MEMBER_DEVICE_NAME_YOKE, sizeof text, text, NULL));
+        assert_has(text, m ? "pthread" : "basic");
+        OK(ask(cl.device, m, CL_MEMBER_TYPE_YOKE, sizeof type, &type, NULL));
+        assert_int_equal(type, CL_DEVICE_TYPE_CPU);
+        OK(ask(cl.device, m, CL_MEMBER_IS_LEAD_YOKE, sizeof is_lead, &is_lead, NULL));
+        OK(ask(cl.device, m, CL_MEMBER_IS_SHARED_YOKE, sizeof is_shared, &is_shared, NULL));
+        assert_int_equal(is_lead, m == 0);
+        assert_int_equal(is_shared, mixed_pair.shared >> m & 1);
+    }
+    assert_int_equal(ask(cl.device, 2, CL_MEMBER_NAME_YOKE, 9, text, NULL), CL_INVALID_VALUE);
+    assert_int_equal(ask(cl.device, 0, CL_MEMBER_NAME_YOKE, 1, text, NULL), CL_INVALID_VALUE);
+    assert_int_equal(ask(cl.device, 0, 0, sizeof text, text, NULL), CL_INVALID_VALUE);
+    assert_int_equal(ask(NULL, 0, CL_MEMBER_NAME_YOKE, 9, text, NULL), CL_INVALID_DEVICE);
+}
+
+static void a_program_can_list_the_members(void)
+{
+    run_job(&mixed_pair, list_members);
+}
+
 int main(int count, char **arguments)
 {
+    ADD_TEST(a_program_can_list_the_members);
     ADD_TEST(a_weak_member_sits_out_only_what_it_cannot_run);
     ADD_TEST(a_cpu_leaves_a_core_to_feed_a_gpu);
     ADD_TEST(a_refused_slice_runs_elsewhere);

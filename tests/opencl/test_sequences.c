@@ -11,7 +11,6 @@ enum {
     VIEWS = 3,
     QUEUES = 3,
     PAGES = 4,
-    WORDS = PAGES * PAGE,
     COMMANDS = 40
 };
 
@@ -33,6 +32,7 @@ struct pending_read {
 
 static struct sequence {
     unsigned seed;
+    size_t page; /* words */
     struct root roots[ROOTS];
     cl_command_queue queues[QUEUES];
     cl_kernel advance, add_reversed, halve_if_even;
@@ -224,12 +224,15 @@ static void enqueue_random_command(void)
 
 static void make_root(struct root *root)
 {
-    cl_uint *host = random_words(WORDS), *model = memcpy(random_words(WORDS), host, BYTES(WORDS));
-    cl_mem whole = buffer_with(below(2) ? CL_MEM_USE_HOST_PTR : CL_MEM_COPY_HOST_PTR, WORDS, host);
-    *root = (struct root){.views = {{whole, model, WORDS}}};
+    static const cl_mem_flags kinds[] = {CL_MEM_USE_HOST_PTR, CL_MEM_COPY_HOST_PTR,
+                                         CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR};
+    size_t size = PAGES * run.page;
+    cl_uint *host = random_words(size), *model = memcpy(random_words(size), host, BYTES(size));
+    cl_mem whole = buffer_with(kinds[below(COUNT(kinds))], size, host);
+    *root = (struct root){.views = {{whole, model, size}}};
     for (size_t i = 1; i < VIEWS; i++) {
         struct span pages = span_within(PAGES);
-        size_t first = pages.first * PAGE, words = pages.words * PAGE - below(100);
+        size_t first = pages.first * run.page, words = pages.words * run.page - below(100);
         root->views[i] = (struct view){sub_buffer(whole, first, words), model + first, words};
     }
 }
@@ -248,18 +251,21 @@ static void run_sequence(unsigned seed)
     for (size_t i = 0; i < run.read_count; i++)
         assert_words_equal(run.reads[i].seen, run.reads[i].expected, run.reads[i].words);
     for (size_t i = 0; i < ROOTS; i++)
-        assert_holds(run.roots[i].views[0].buffer, run.roots[i].views[0].model, WORDS);
+        assert_holds(run.roots[i].views[0].buffer, run.roots[i].views[0].model, PAGES * run.page);
 }
 
-static void random_commands_equal_the_host_model(void)
+/* Larger buffers get fewer sequences. */
+static void run_sequences(size_t page, unsigned fewer)
 {
+    run.page = page;
     const char *asked = getenv("YOKECL_TEST_SEQUENCES");
     unsigned long sequences = asked ? strtoul(asked, NULL, 10) : 100;
+    sequences = (sequences + fewer - 1) / fewer;
     asked = getenv("YOKECL_TEST_SEED");
     unsigned first = asked ? strtoul(asked, NULL, 10) : 0;
     for (unsigned seed = first; seed - first < sequences; seed++) {
-        if ((seed - first) % 50 ==
-            0) { /* a fresh context, so that a long run does not fill memory */
+        /* A fresh context, so that a long run does not fill memory. */
+        if ((seed - first) % (100 / fewer) == 0) {
             alarm(JOB_SECONDS);
             close_client();
             open_client();
@@ -273,6 +279,16 @@ static void random_commands_equal_the_host_model(void)
     }
 }
 
+static void random_commands_equal_the_host_model(void)
+{
+    run_sequences(PAGE, 1);
+}
+
+static void so_they_do_where_copies_are_staged(void)
+{
+    run_sequences((size_t)64 * PAGE, 10);
+}
+
 int main(int count, char **arguments)
 {
     static const struct team three = {"three members", .members = 3, .ratios = {"1", "2"}};
@@ -281,11 +297,23 @@ int main(int count, char **arguments)
     static const struct team slow_three = {"a shared and two private members with random delays",
                                            .members = 3, .shared = 1, .altered = true};
     setenv("DELAY_SEED", "1", false);
-    static const struct team *const teams[] = {&private_pair, &shared_pair, &mixed_pair,
-                                               &three,        &slow_pair,   &slow_three,
-                                               &two_vendors,  &users_team,  NULL};
+    static const struct team *const teams[] = {&private_pair, &shared_pair, &mixed_pair,  &three,
+                                               &slow_pair,    &slow_three,  &two_vendors, &gpu_pair,
+                                               &users_team,   NULL};
     static const struct scenario scenario = {SCENARIO(random_commands_equal_the_host_model),
                                              .split = {"advance", "add_reversed", "halve_if_even"}};
     add_scenarios(&scenario, 1, teams);
+    static const struct team one_gpu = {
+        "one slow GPU", .members = 1, .gpus = "1", .split = "auto",
+        .pacing = {"PACED_LINK_RATE=3e8", "PACED_ITEM_SECONDS=1e-8"}};
+    static const struct team two_gpus = {
+        "two slow GPUs", .members = 2, .gpus = "1,0.5",
+        .pacing = {"PACED_LINK_RATE=3e8", "PACED_ITEM_SECONDS=1e-8"}};
+    static const struct team *const one[] = {&one_gpu, NULL}, *const two[] = {&two_gpus, NULL};
+    static const struct scenario staged[] = {
+        {SCENARIO(so_they_do_where_copies_are_staged)},
+        {SCENARIO(so_they_do_where_copies_are_staged), .split = {"advance", "add_reversed"}}};
+    add_scenarios(&staged[0], 1, one);
+    add_scenarios(&staged[1], 1, two);
     return run_added_tests(count, arguments);
 }

@@ -159,9 +159,9 @@ int main(int count, char **arguments)
     static const struct team three = {"three members", .members = 3, .shared = 2};
     static const struct team seven = {"seven members", .members = 7};
     static const struct team eight = {"eight members", .members = 8, .shared = 0x11};
-    static const struct team *const teams[] = {&private_pair, &shared_pair, &mixed_pair,
-                                               &two_vendors,  &users_team,  &three,
-                                               &seven,        &eight,       NULL};
+    static const struct team *const teams[] = {
+        &private_pair, &shared_pair, &mixed_pair, &two_vendors, &gpu_pair,
+        &users_team,   &three,       &seven,      &eight,       NULL};
     add_scenarios(scenarios, COUNT(scenarios), teams);
     return run_added_tests(count, arguments);
 }

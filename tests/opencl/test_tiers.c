@@ -174,7 +174,7 @@ int main(int count, char **arguments)
 {
     static const struct team five = {"five members", .members = 5, .shared = 0xa};
     static const struct team *const all[] = {&private_pair, &shared_pair, &mixed_pair, &two_vendors,
-                                             &users_team,   &five,        NULL};
+                                             &gpu_pair,     &users_team,  &five,       NULL};
     static const struct team *const apart[] = {&private_pair, &mixed_pair, NULL};
     static const struct team *const together[] = {&shared_pair, NULL};
     add_scenarios(anywhere, COUNT(anywhere), all);

@@ -25,15 +25,3 @@ configure_file(
   output: 'paced_gpu.icd',
   configuration: {'library': paced_gpu.full_path()},
 )
-
-if get_option('b_sanitize') != 'thread'
-  test(
-    'paced_gpu',
-    executable('test_paced_gpu', 'test_paced_gpu.c', dependencies: harness),
-    depends: [needed, paced_gpu],
-    env: driver_test_environment,
-    suite: 'opencl',
-    timeout: 300,
-    workdir: meson.project_source_root(),
-  )
-endif

@@ -91,6 +91,7 @@ static double duration(struct yk_step *step, void *context)
 
 static void count_step(const struct yk_step *step)
 {
+    running->steps[step->kind] += step->outcome == YK_DONE;
     if (step->kind == YK_STEP_RUN) {
         running->groups_run[step->member] += step->box.count[0];
         running->longest_piece =
@@ -263,6 +264,7 @@ double sim_rounds(struct sim_world *world, int count)
         start(world);
     world->bytes_moved = 0;
     world->longest_piece = 0;
+    memset(world->steps, 0, sizeof world->steps);
     memset(world->groups_run, 0, sizeof world->groups_run);
 
     const struct sim_program *program = &world->program;

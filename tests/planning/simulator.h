@@ -56,7 +56,7 @@ struct sim_world {
     double host_bytes_per_second; /* of each; 10 GB/s, if 0 */
 
     /* Since the last sim_rounds began. */
-    uint64_t bytes_moved, groups_run[YK_MAX_MEMBERS];
+    uint64_t bytes_moved, groups_run[YK_MAX_MEMBERS], steps[YK_STEP_MARK + 1];
     double longest_piece;
     char whole_because[YK_REASON_SIZE];
 

@@ -191,6 +191,28 @@ static void no_piece_keeps_a_display_waiting_for_half_a_second(void **state)
     assert_true(world->longest_piece < 0.5);
 }
 
+static void assert_steady_steps(const struct workload *workload, uint64_t runs, uint64_t downloads,
+                                uint64_t uploads)
+{
+    struct sim_world *world = world_of(&real_gpus, workload);
+    for (size_t m = 0; m < world->count; m++)
+        world->members[m].stages = false;
+    world->ratios = (double[YK_MAX_MEMBERS]){1, 1, 1, 1};
+    sim_rounds(world, 5);
+    sim_rounds(world, 1);
+    const uint64_t expected[YK_COUNT(world->steps)] = {
+        [YK_STEP_RUN] = runs, [YK_STEP_UPLOAD] = uploads, [YK_STEP_DOWNLOAD] = downloads};
+    assert_memory_equal(world->steps, expected, sizeof expected);
+}
+
+static void a_steady_plan_has_no_step_too_many(void **state)
+{
+    assert_steady_steps(&workloads[0], 4, 0, 0);
+    /* Each of two kernels has six halos, and a member's two go up in one step. */
+    assert_steady_steps(&workloads[1], 8, 12, 8);
+    assert_steady_steps(&workloads[3], 4, 4, 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -201,6 +223,7 @@ int main(void)
         cmocka_unit_test(halos_travel_behind_the_interior),
         cmocka_unit_test(independent_chains_run_on_different_members),
         cmocka_unit_test(no_piece_keeps_a_display_waiting_for_half_a_second),
+        cmocka_unit_test(a_steady_plan_has_no_step_too_many),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
