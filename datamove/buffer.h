@@ -12,7 +12,7 @@ struct yk_buffer {
     uint32_t pinned_for; /* and for each that the host's copy is pinned for */
     uint32_t refused_by; /* and for each that would not take its bytes */
     bool is_image;
-    bool exposed;   /* the application has the address of the host's copy */
+    bool aliased;   /* the application has the address of the host's copy */
     bool poisoned;  /* all of it, for good: memory ran out while a loss was being recorded */
     bool fresh;     /* the application has written it, and no launch has read it since */
     bool stale;     /* `planned` counts on steps that did not succeed */
@@ -23,7 +23,7 @@ struct yk_buffer {
     struct yk_access *accesses;
     struct yk_usage *usage;            /* from the application's first large read or write on */
     unsigned char *scratch[YK_PLACES]; /* on the host, for merging */
-    struct yk_buffer *prev_exposed, *next_exposed, *prev_pinned, *next_pinned;
+    struct yk_buffer *prev_aliased, *next_aliased, *prev_pinned, *next_pinned;
 };
 
 /* The place that holds the member's copy. */

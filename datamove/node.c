@@ -94,7 +94,7 @@ static bool follow_in_memory(struct yk_planner *planner, struct yk_node *node)
             spans_meet(node->memory, before->memory) && !add_wait(planner, node, before, false))
             return false;
     const struct yk_buffer *buffer;
-    DL_FOREACH2(planner->exposed, buffer, next_exposed) {
+    DL_FOREACH2(planner->aliased, buffer, next_aliased) {
         const struct yk_access *earlier;
         DL_FOREACH(buffer->accesses, earlier)
             if (meets_in_memory(node, earlier) && !add_wait(planner, node, earlier->node, false))
@@ -114,7 +114,7 @@ static bool follow(struct yk_planner *planner, const struct yk_access *access)
                       are_siblings(node, before) && node->owner != before->owner))
             return false;
     }
-    DL_FOREACH(access->buffer->exposed ? planner->on_memory : NULL, before)
+    DL_FOREACH(access->buffer->aliased ? planner->on_memory : NULL, before)
         if (meets_in_memory(before, access) && !add_wait(planner, node, before, false))
             return false;
     return true;
@@ -141,8 +141,8 @@ static void list(struct yk_planner *planner, struct yk_access *access)
     struct yk_buffer *buffer = access->buffer;
     DL_APPEND(buffer->accesses, access);
     planner->access_count++;
-    if (buffer->exposed && !buffer->prev_exposed)
-        DL_APPEND2(planner->exposed, buffer, prev_exposed, next_exposed);
+    if (buffer->aliased && !buffer->prev_aliased)
+        DL_APPEND2(planner->aliased, buffer, prev_aliased, next_aliased);
 }
 
 static void unlist(struct yk_planner *planner, struct yk_access *access)
@@ -153,9 +153,9 @@ static void unlist(struct yk_planner *planner, struct yk_access *access)
     DL_DELETE(buffer->accesses, access);
     access->prev = NULL;
     planner->access_count--;
-    if (!buffer->accesses && buffer->prev_exposed) {
-        DL_DELETE2(planner->exposed, buffer, prev_exposed, next_exposed);
-        buffer->prev_exposed = NULL;
+    if (!buffer->accesses && buffer->prev_aliased) {
+        DL_DELETE2(planner->aliased, buffer, prev_aliased, next_aliased);
+        buffer->prev_aliased = NULL;
     }
 }
 
@@ -195,7 +195,7 @@ bool yk_node_add(struct yk_planner *planner, struct yk_node *node, bool complete
 bool yk_node_add_access(struct yk_planner *planner, struct yk_node *node)
 {
     struct yk_access *access = &node->accesses[node->access_count - 1];
-    bool is_free = !access->buffer->exposed || !planner->on_memory;
+    bool is_free = !access->buffer->aliased || !planner->on_memory;
     const struct yk_access *earlier;
     DL_FOREACH(access->buffer->accesses, earlier) {
         const struct yk_step *before = &earlier->node->step;

@@ -28,7 +28,7 @@ struct yk_planner {
     uint64_t batch, recoveries;
     struct yk_node *on_memory, *undone;
     uint64_t serial;
-    struct yk_buffer *exposed; /* those that have accesses */
+    struct yk_buffer *aliased; /* those that have accesses */
     struct yk_wait *waits;     /* room for one step's */
     size_t wait_capacity;
 };

@@ -11,7 +11,6 @@
 #define BATCH 64
 /* Over a shorter time, the host's clock is too coarse a witness for the driver's. */
 #define TELLING_NANOSECONDS 1000000
-#define RETRY_NANOSECONDS 1000000
 #define LONG_WAIT_NANOSECONDS UINT64_C(1000000000)
 /* Checks in a row at which a driver refused even a marker. */
 #define STRIKES 2
@@ -66,7 +65,7 @@ void yk_feeder_start(struct yk_feeder *feeder, struct yk_executor *executor, str
                               : blocks && idle ? yk_step_outcome(step, member, false, NULL)
                                                : YK_PENDING;
     if (!outcome && flushes) {
-        member->calls->clFlush(feeder->queue);
+        yk_steps_flush(member, feeder->queue);
         outcome = feeder->computes && idle ? yk_step_outcome(step, member, false, NULL) : outcome;
     }
     step->finished = step->timed && outcome ? yk_nanoseconds() : 0;
@@ -115,14 +114,11 @@ static void set_times(struct yk_feeder *feeder, struct yk_step *step, bool watch
 /* A thread that was given up in its driver must not touch the steps any more. */
 static void await(struct yk_feeder *feeder, cl_event event, bool flush)
 {
-    const cl_icd_dispatch *calls = feeder->member->calls;
     feeder->waiting_since = yk_nanoseconds();
     yk_step_outside();
     if (flush)
-        calls->clFlush(feeder->queue);
-    /* The wait itself may fail, while the command goes on. */
-    if (calls->clWaitForEvents(1, &event) != CL_SUCCESS)
-        nanosleep(&(struct timespec){.tv_nsec = RETRY_NANOSECONDS}, NULL);
+        yk_steps_flush(feeder->member, feeder->queue);
+    yk_step_await(feeder->member, event);
     yk_lock();
     if (!pthread_equal(feeder->thread, pthread_self())) {
         yk_step_outside();
@@ -155,7 +151,7 @@ bool yk_feeder_collect(struct yk_feeder *feeder, struct yk_executor *executor, b
         await(feeder, batch[count - 1].step->event, flush);
     yk_step_outside();
     if (flush && !wait)
-        feeder->member->calls->clFlush(feeder->queue);
+        yk_steps_flush(feeder->member, feeder->queue);
     for (uint64_t now = 0; over < count; over++) {
         struct yk_step *step = batch[over].step;
         struct yk_driver_times times = {0};
@@ -185,8 +181,7 @@ bool yk_feeder_is_stuck(struct yk_feeder *feeder)
     bool dead = false;
     if (since && yk_nanoseconds() - since >= LONG_WAIT_NANOSECONDS) {
         yk_step_outside();
-        dead = feeder->member->hung ||
-               feeder->member->calls->clEnqueueMarkerWithWaitList(feeder->queue, 0, NULL, NULL);
+        dead = !yk_steps_are_taken(feeder->member, feeder->queue);
         yk_lock();
     }
     feeder->strikes = dead && feeder->waiting_since == since ? feeder->strikes + 1 : 0;

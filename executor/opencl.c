@@ -222,7 +222,7 @@ void yk_backend_flush(void)
         if (feeders[lane].unflushed) {
             feeders[lane].unflushed = false;
             yk_step_outside();
-            feeders[lane].member->calls->clFlush(feeders[lane].queue);
+            yk_steps_flush(feeders[lane].member, feeders[lane].queue);
             yk_lock();
         }
     }

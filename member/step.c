@@ -4,6 +4,10 @@
 #include "member/probe.h"
 #include "member/staging.h"
 
+#include <time.h>
+
+#define RETRY_NANOSECONDS 1000000
+
 /* A step being enqueued. Only its last call's event is kept: the queue is in order. */
 struct enqueuing {
     struct yk_step *step;
@@ -357,6 +361,22 @@ bool yk_step_may_block(const struct yk_step *step, const struct yk_member *membe
         return true;
     /* NVIDIA's driver copies ordinary memory within the call, once the queue has reached it. */
     return yk_step_is_transfer(step) && !step->staged && member->facts.type != YK_DEVICE_CPU;
+}
+
+void yk_steps_flush(const struct yk_member *member, cl_command_queue queue)
+{
+    member->calls->clFlush(queue);
+}
+
+void yk_step_await(const struct yk_member *member, void *event)
+{
+    if (member->calls->clWaitForEvents(1, &(cl_event){event}) != CL_SUCCESS)
+        nanosleep(&(struct timespec){.tv_nsec = RETRY_NANOSECONDS}, NULL);
+}
+
+bool yk_steps_are_taken(const struct yk_member *member, cl_command_queue queue)
+{
+    return !member->hung && !member->calls->clEnqueueMarkerWithWaitList(queue, 0, NULL, NULL);
 }
 
 static void read_times(cl_event event, const struct yk_member *member,

@@ -29,6 +29,15 @@ void yk_step_enqueue(struct yk_step *step, struct yk_member *member, cl_command_
 /* Whether that may keep the caller waiting, even with a driver that works in the background. */
 bool yk_step_may_block(const struct yk_step *step, const struct yk_member *member);
 
+/* Has the driver submit what it is holding back. */
+void yk_steps_flush(const struct yk_member *member, cl_command_queue queue);
+
+/* Waits for a step's event. The wait itself may fail while the step goes on, and then pauses. */
+void yk_step_await(const struct yk_member *member, void *event);
+
+/* Whether the driver still takes a command on that queue. */
+bool yk_steps_are_taken(const struct yk_member *member, cl_command_queue queue);
+
 /* By the driver's clock, in nanoseconds since the step was enqueued. */
 struct yk_driver_times {
     enum yk_support clock; /* YK_BROKEN if they are made up, YK_UNTRIED if there are none */

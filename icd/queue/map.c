@@ -105,7 +105,7 @@ void yk_restore_mapping(struct yk_memory *memory, struct yk_mapping *mapping)
     yk_lock();
     LL_PREPEND(memory->mappings, mapping);
     memory->tracked->mappings++;
-    memory->tracked->buffer.exposed = true;
+    memory->tracked->buffer.aliased = true;
     yk_unlock();
 }
 

@@ -93,7 +93,7 @@ static struct yk_memory *new_root(struct yk_context *context, cl_mem_flags flags
     buffer->host = storage->host;
     buffer->size = size;
     buffer->is_image = buffer->planned.only_host_fills = image;
-    buffer->exposed = flags & CL_MEM_USE_HOST_PTR;
+    buffer->aliased = flags & CL_MEM_USE_HOST_PTR;
     for (size_t m = 0; m < device->member_count; m++)
         buffer->shared |= (uint32_t)yk_storage_is_shared(storage, &device->members[m]) << m;
     if (memory->pinned.memory) {

@@ -134,7 +134,7 @@ static void read_and_release(void)
     close_client();
 }
 
-/* Registered before the build, so it runs after YokeCL has stopped its workers for the exit. */
+/* Registered before the build, so it runs after YokeCL has stopped its threads for the exit. */
 static void a_static_destructor_may_wait_and_release(void)
 {
     assert_int_equal(atexit(read_and_release), 0);
