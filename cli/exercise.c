@@ -1,6 +1,7 @@
 #include "cli/exercise.h"
 
 #include "base/clock.h"
+#include "base/grid.h"
 #include "base/log.h"
 
 #include <CL/cl_icd.h>
@@ -95,13 +96,15 @@ static void use_links(struct client *client)
     free(bytes);
 }
 
-/* The launch grows until it is long enough. Two in a row must be, since one may have compiled. */
+/* The launch grows until it is long enough. Two in a row must be, since one may have compiled; and
+ * the rest as long as a split could make them, since both may have. */
 static void use_members(struct client *client)
 {
     size_t items = LEAST_ITEMS;
     cl_uint rounds = LEAST_ROUNDS;
     for (int timed = 0; timed < TIMED_LAUNCHES && !client->status;) {
-        if (launch(client, YK_EXERCISE_KERNEL, items, rounds) >= LAUNCH_SECONDS || timed >= 2) {
+        double enough = timed < 2 ? LAUNCH_SECONDS : LAUNCH_SECONDS / YK_MAX_MEMBERS;
+        if (launch(client, YK_EXERCISE_KERNEL, items, rounds) >= enough) {
             timed++;
             continue;
         }

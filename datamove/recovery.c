@@ -7,7 +7,7 @@
 #include <utlist.h>
 
 #define EACH_ACCESS(access, node)                                                                  \
-    for (const struct yk_access *access = (node)->accesses;                                        \
+    for (const struct yk_access *(access) = (node)->accesses;                                      \
          (access) < (node)->accesses + (node)->access_count; (access)++)
 
 static void drop(const struct yk_access *access)

@@ -142,10 +142,10 @@ static bool plan_direct(const struct copying *self, struct yk_buffer *buffer, st
                         unsigned char *address, struct yk_region parts[YK_PLACES])
 {
     bool reads = self->transfer->from;
-    if (!buffer->usage && (buffer->usage = calloc(1, sizeof *buffer->usage)))
-        buffer->usage->first_place = self->planner->first_place;
+    buffer->usage = buffer->usage ? buffer->usage : calloc(1, sizeof *buffer->usage);
     if (!buffer->usage)
         return false;
+    buffer->usage->first_place = self->planner->first_place;
     bool good = reads
                     ? yk_usage_route_read(buffer->usage, &buffer->planned, range, parts) &&
                           yk_plan_fetch(self->planner, self->plan, buffer, YK_HOST, &parts[YK_HOST])

@@ -92,7 +92,7 @@ static void give_back(struct yk_executor *executor, struct yk_step **work,
 static void save_bytes(struct yk_step *step)
 {
     size_t size = yk_step_bytes(step);
-    step->saved = step->staging->address ? malloc(size) : NULL;
+    step->saved = size && step->staging->address ? malloc(size) : NULL;
     if (step->saved)
         step->window.address = memcpy(step->saved, step->staging->address, size);
 }
@@ -110,6 +110,7 @@ static void end(struct yk_executor *executor, struct yk_step **work, struct yk_s
         unblock(&freed, wait->follower);
     }
     DL_CONCAT(*work, freed);
+    executor->lengthy -= !step->brief;
     if (--executor->unfinished == 0)
         executor->broken = 0;
     executor->report(step, executor->context);
@@ -162,6 +163,7 @@ void yk_executor_add(struct yk_executor *executor, struct yk_step *steps)
     struct yk_step *work = NULL, *step, *next;
     DL_FOREACH_SAFE(steps, step, next) {
         executor->unfinished++;
+        executor->lengthy += !step->brief;
         step->phase = first_phase(step);
         step->watched |= step->staged;
         for (struct yk_wait *wait = step->waits; wait < step->waits + step->wait_count; wait++) {
@@ -182,6 +184,9 @@ void yk_executor_add(struct yk_executor *executor, struct yk_step *steps)
 struct yk_step *yk_executor_next(const struct yk_executor *executor, size_t lane)
 {
     const struct yk_lane *own = &executor->lanes[lane];
+    /* A CPU's next run would keep the thread that awaits the download from its core. */
+    if (!own->copies && own->downloads && own->watched)
+        return NULL;
     if (own->copies || !own->running || own->running->watched == own->watched)
         return own->copies ? own->copies : own->runs;
     double behind = own->watched_backlog - own->running->watched * own->running->seconds;
@@ -204,6 +209,7 @@ void yk_executor_started(struct yk_executor *executor, struct yk_step *step)
     DL_APPEND(lane->running, step);
     executor->busy |= UINT64_C(1) << index;
     step->in_driver = true;
+    lane->downloads += step->kind == YK_STEP_DOWNLOAD && !step->staged;
     lane->backlog += step->seconds;
     if (step->watched || step->error) {
         step->watched = false;
@@ -227,6 +233,7 @@ static void leave_driver(struct yk_executor *executor, size_t index, struct yk_s
     DL_DELETE(lane->running, step);
     step->in_driver = false;
     lane->watched -= step->watched;
+    lane->downloads -= step->kind == YK_STEP_DOWNLOAD && !step->staged;
     lane->backlog -= step->seconds;
     lane->watched_backlog -= step->watched * step->seconds;
     if (!lane->running) {

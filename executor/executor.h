@@ -22,6 +22,7 @@ enum yk_engine {
 struct yk_lane {
     struct yk_step *copies, *runs; /* ready to start; copies first, as other lanes wait for them */
     struct yk_step *running;       /* in the driver's queue, which is in order */
+    size_t downloads;              /* of those, that are not staged */
     size_t watched;                /* of those */
     double backlog, watched_backlog; /* their expected seconds */
 };
@@ -33,10 +34,10 @@ struct yk_executor {
     void *context;
 
     struct yk_lane lanes[YK_LANES];
-    uint64_t changed; /* a bit for each lane that the back end should look at */
-    uint64_t busy;    /* and for each that has running steps */
-    uint64_t broken;  /* and for each in which one has failed, until all steps are over */
-    size_t unfinished;
+    uint64_t changed;           /* a bit for each lane that the back end should look at */
+    uint64_t busy;              /* and for each that has running steps */
+    uint64_t broken;            /* and for each in which one has failed, until all steps are over */
+    size_t unfinished, lengthy; /* steps; and those of them that are not brief */
     struct yk_pool pools[YK_MAX_MEMBERS][YK_POOLS];
 };
 

@@ -10,7 +10,7 @@
 /* Steps that one visit to the driver looks at. */
 #define BATCH 64
 /* Over a shorter time, the host's clock is too coarse a witness for the driver's. */
-#define TELLING_NANOSECONDS 1000000
+#define TELLING_NANOSECONDS 100000
 #define LONG_WAIT_NANOSECONDS UINT64_C(1000000000)
 /* Checks in a row at which a driver refused even a marker. */
 #define STRIKES 2

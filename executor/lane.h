@@ -10,13 +10,13 @@ struct yk_feeder {
     size_t lane;
     pthread_t thread;
     pthread_cond_t wake;
+    unsigned strikes;
     unsigned asleep;           /* threads */
     bool starting, collecting; /* a thread is at it, without the lock */
     bool computes;             /* its driver has so far run every launch within the call */
     bool unflushed;
     atomic_bool lingering;
     uint64_t free_since, waiting_since;
-    unsigned strikes;
 };
 
 struct yk_member *yk_backend_member(size_t index);

@@ -229,7 +229,8 @@ void yk_backend_flush(void)
 }
 
 /* The caller never waits inside a driver, from which it could not be freed if that hung. It polls
- * what is about to end, which is also quicker than being woken twice. */
+ * what is about to end, which is also quicker than being woken twice; but not beside long work,
+ * whose threads would then be woken on one core. */
 void yk_backend_wait(const _Atomic cl_int *status)
 {
     uint64_t deadline = 0;
@@ -238,7 +239,7 @@ void yk_backend_wait(const _Atomic cl_int *status)
     while (*status > CL_COMPLETE) {
         void *garbage = drive(true);
         uint64_t soon = 0;
-        YK_EACH_BIT(lane, executor->busy)
+        YK_EACH_BIT(lane, executor->lengthy ? 0 : executor->busy)
             soon |= ends_soon(lane) ? BIT(lane) : 0;
         if (garbage || to_wake || to_notify || *status <= CL_COMPLETE) {
             leave(garbage);

@@ -23,9 +23,11 @@ static void start_steps(struct yk_virtual_machine *machine)
     while (executor->changed) {
         size_t lane = (size_t)__builtin_ctzll(executor->changed);
         executor->changed &= ~(UINT64_C(1) << lane);
-        for (size_t thread = 0; lane == YK_HOST_LANE && thread < machine->host_threads; thread++)
-            if (!machine->on_host[thread] && (step = yk_executor_next(executor, lane)))
+        for (size_t thread = 0; lane == YK_HOST_LANE && thread < machine->host_threads; thread++) {
+            step = machine->on_host[thread] ? NULL : yk_executor_next(executor, lane);
+            if (step)
                 begin(machine, machine->on_host[thread] = step, machine->now);
+        }
         while (lane != YK_HOST_LANE && (step = yk_executor_next(executor, lane))) {
             machine->now += machine->call_seconds;
             begin(machine, step, fmax(machine->now, machine->free_at[lane]));

@@ -17,16 +17,18 @@ static double measured_rate(const struct yk_profile *profile, size_t member, boo
     return own->count ? own->median : other->median;
 }
 
-void yk_calibrate(struct yk_machine *machine, const struct yk_profile *profile)
+void yk_calibrate(struct yk_machine *machine, const struct yk_profile *profile, double *shares)
 {
-    double scale = 0;
+    double scale = 0, sum = 0;
     YK_EACH_BIT(m, profile->timed) {
         struct yk_member_model *member = &machine->members[m];
         double rate = measured_rate(profile, m, true);
         scale = scale > 0 ? scale : member->operations_per_second * rate;
-        member->operations_per_second = scale / rate;
+        sum += member->operations_per_second = scale / rate;
         member->calibrated = true;
     }
+    YK_EACH_BIT(m, profile->timed)
+        shares[m] = machine->members[m].operations_per_second / sum;
 }
 
 /* An untimed member is placed beside a timed one by their stated speeds. */

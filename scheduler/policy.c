@@ -186,8 +186,8 @@ static double stride_towards(const struct yk_profile *profile, const double *tar
 }
 
 /* The rule on moving data: add up what staying has lost, and move once that passes the price. A
- * split's data moves only for more than noise could lose within the horizon. A loop that the last
- * process ran is taken to come again. */
+ * split's data moves only for more than noise could lose within the horizon, or in as long as a new
+ * kernel has run. A loop that the last process ran is taken to come again. */
 static bool move(struct choice *choice)
 {
     struct yk_profile *profile = choice->profile;
@@ -207,7 +207,7 @@ static bool move(struct choice *choice)
                              choice->seconds;
     profile->regret = fmax(profile->regret + sure, 0);
     double to_come = was_split ? 0 : (double)profile->launches_before - (double)profile->launches;
-    double lost = choice->request->curious ? INFINITY : fmax(profile->regret, sure * to_come / 2);
+    double lost = choice->request->curious ? INFINITY : fmax(profile->regret, sure * to_come);
     if (sure <= 0 || lost < profile->price)
         return false;
 
@@ -230,8 +230,10 @@ static bool move(struct choice *choice)
         rival->merging - kept->merging +
         (profile->follows && choice->request->neighbour && (shifts || !is_split(target)) ? moving
                                                                                          : 0);
+    double horizon =
+        fmin(profile->launches_before ? INFINITY : profile->seconds, YK_HORIZON_SECONDS);
     profile->price = YK_HAND_OFF_SECONDS + moving + rival->building - kept->building +
-                     (was_split && moving > 0 ? choice->noise * YK_HORIZON_SECONDS : 0);
+                     (was_split && moving > 0 ? choice->noise * horizon : 0);
     if (gain * stride <= recurring && !choice->request->curious) {
         profile->regret = 0;
         profile->price = fmax(profile->price, YK_BRIEF_SECONDS);
@@ -356,6 +358,7 @@ void yk_choose_weights(struct yk_profile *profile, const struct yk_request *requ
             yk_only(yk_heaviest(request, NULL), chosen->weights);
         yk_profile_adopt(profile, chosen->weights, 0);
     }
+    profile->neighbour_at = request->neighbour ? profile->launches : profile->neighbour_at;
     memcpy(chosen->weights, profile->weights, sizeof chosen->weights);
     yk_examine(profile, request, chosen);
     if (profile->settling || chosen->why_unsafe)
@@ -366,11 +369,14 @@ void yk_choose_weights(struct yk_profile *profile, const struct yk_request *requ
         choice.noise = fmax(choice.noise,
                             (yk_are_several(profile->members) ? profile->sliced : profile->whole)[m]
                                 .computing.noise);
-    if (request->always ? follow(&choice) || move(&choice)
-                        : (profile->trial_launches && end_try(&choice)) || follow(&choice) ||
-                              run_whole(&choice) || move(&choice))
+    /* A split is better than an idle member, which would draw the data to itself. */
+    bool splits = request->always || may_split(&choice);
+    if ((profile->trial_launches && end_try(&choice)) || follow(&choice) ||
+        (splits && move(&choice)) || (!request->always && run_whole(&choice)) ||
+        (!splits && move(&choice)))
         return;
     /* Two kernels that pass data to each other would disturb each other's tries. */
-    if (!request->always && !(profile->follows && request->neighbour))
+    if (!request->always &&
+        !(profile->follows && profile->launches < profile->neighbour_at + YK_SETTLED_LAUNCHES))
         try_rival(&choice);
 }

@@ -62,7 +62,7 @@ void yk_profile_record(struct yk_profile *profile, const struct yk_machine *mach
                        const struct yk_decision *decision, const struct yk_timings *timings)
 {
     bool split = decision->cut.count > 1, current = decision->generation == profile->generation;
-    double longest = 0;
+    double longest = 0, most = 0, least = INFINITY, noise = 0;
     for (size_t s = 0; s < decision->cut.count; s++) {
         size_t m = decision->cut.slices[s].member;
         struct yk_estimate *computing = &paces_for(profile, split)[m].computing;
@@ -74,14 +74,17 @@ void yk_profile_record(struct yk_profile *profile, const struct yk_machine *mach
         double fixed = timings->pieces[m] * yk_fixed_seconds(&machine->members[m]);
         double rate = fmax(seconds - fixed, seconds / 2) / (double)timings->groups[m] /
                       decision->operations_per_group;
-        /* Its speed is what it was before the shift, so it is the work that differs. */
-        if (split && computing->outdated && profile->last_shift[m] != 0 &&
-            fabs(rate / computing->median - 1) >
-                YK_SETTLED_LAUNCHES * (YK_LEAST_GAIN + computing->noise))
-            profile->is_uneven = true;
+        if (split && computing->outdated && profile->last_shift[m] != 0) {
+            most = fmax(most, rate / computing->median);
+            least = fmin(least, rate / computing->median);
+            noise = fmax(noise, computing->noise);
+        }
         yk_estimate_add(computing, rate);
         profile->timed |= 1U << m;
     }
+    /* A shift has changed the members' rates unequally, so it is the work that differs. Caches that
+     * warm up change them alike. */
+    profile->is_uneven |= most / least > 1 + YK_SETTLED_LAUNCHES * (YK_LEAST_GAIN + noise);
     profile->seconds += longest;
     profile->seconds_since_try += longest;
     profile->last_seconds = longest > 0 ? longest : profile->last_seconds;

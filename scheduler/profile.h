@@ -50,6 +50,7 @@ struct yk_profile {
      * changing them as it was last worked out, and the best weights on average meanwhile. */
     double regret, price, trend[YK_MAX_MEMBERS];
     unsigned regretted;
+    uint64_t neighbour_at; /* the last of its launches whose data another kernel had written */
     double last_shift[YK_MAX_MEMBERS], seconds_at_shift;
     double unsafe_until; /* of `seconds`: no split is looked for until then */
     char unsafe_because[YK_REASON_SIZE];

@@ -65,10 +65,11 @@ static const char *by_throughput(struct yk_profile *profile, const struct yk_req
         return profile->unsafe_because;
     if (profile->trial_launches)
         return "one member was timed alone, to compare";
-    if (yk_predict(profile, request, profile->weights, true) < YK_BRIEF_SECONDS / 2)
-        return too_small;
-    if (profile->regret > 0)
+    double seconds = yk_predict(profile, request, profile->weights, true);
+    if (profile->regret > 0 && seconds > YK_SPLIT_SECONDS)
         return "moving its data does not pay yet";
+    if (seconds < YK_BRIEF_SECONDS / 2)
+        return too_small;
     return profile->timed ? "the other members would add too little" : "it has not been timed yet";
 }
 

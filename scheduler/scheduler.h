@@ -39,5 +39,6 @@ bool yk_wants_timings(const struct yk_profile *profile, const struct yk_request 
 void yk_schedule(struct yk_profile *profile, const struct yk_request *given,
                  struct yk_decision *decision);
 
-/* Sets the speeds of the members that the profile has timed, beside that of the first of them. */
-void yk_calibrate(struct yk_machine *machine, const struct yk_profile *profile);
+/* Sets the speeds of the members that the profile has timed, beside that of the first of them, and
+ * each one's share of their sum. */
+void yk_calibrate(struct yk_machine *machine, const struct yk_profile *profile, double *shares);

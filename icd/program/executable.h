@@ -28,6 +28,7 @@ struct yk_formal {
 struct yk_entry {
     char *name;
     const struct yk_kernel_facts *facts; /* NULL if the analysis is of no use */
+    atomic_bool in_use;                  /* the application has made a kernel of it */
     size_t formal_count;
     struct yk_formal *formals;
     size_t required_local[3];
@@ -47,6 +48,7 @@ struct yk_executable {
         variables; /* the queue's stand-in for program-scope ones, or NULL */
     char *kernel_names;
     size_t entry_count;
+    atomic_size_t entries_in_use;
     struct yk_entry *entries;
 };
 

@@ -227,6 +227,7 @@ struct yk_kernel *yk_kernel_new(struct yk_program *program, struct yk_executable
         kernel->executable = yk_retain(executable);
         kernel->arguments_stamp = ++stamps;
         kernel->entry = entry;
+        executable->entries_in_use += !atomic_exchange(&entry->in_use, true);
         program->kernel_count++;
     }
     return kernel;

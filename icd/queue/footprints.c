@@ -70,8 +70,9 @@ static bool add_footprints(const struct yk_shape *shape, const struct yk_box *bo
     size_t views = 0;
     for (size_t i = 0; parts && i < entry->formal_count; i++) {
         const struct yk_storage *storage = launch->bindings[i].storage;
-        const struct yk_view *view = storage ? &shape->views[views++] : NULL;
-        if (good && view)
+        const struct yk_view *view = &shape->views[views];
+        views += storage != NULL;
+        if (good && storage)
             good = entry->facts && can_move(&parts[i], storage)
                        ? yk_footprint_add(&sums[view->index], &parts[i], storage->offset)
                        : add_everything(&sums[view->index], view);

@@ -58,7 +58,7 @@ struct yk_range {
 
 /* Returns the specification's code if no member can run it. */
 cl_int yk_launch_new(const struct yk_kernel *kernel, const struct yk_range *range,
-                     struct yk_launch **launch);
+                     struct yk_launch **made);
 void yk_launch_free(struct yk_launch *launch); /* takes NULL */
 
 /* Whether a new launch of these would be the same. */

@@ -23,7 +23,9 @@ static struct yk_request request_for(const struct yk_launch *launch)
     const char *pinned = why_pinned(launch);
     struct yk_request request = {
         .work_is_guessed = launch->state->work_is_guessed,
-        .build_seconds = launch->executable->builds[device->lead->index].seconds,
+        /* One build serves all the program's kernels. */
+        .build_seconds = launch->executable->builds[device->lead->index].seconds /
+                         (double)YK_MAX(launch->executable->entries_in_use, 1),
         .whole_because = pinned ? pinned : facts->whole_because,
         .pinned = pinned,
         .indivisible = !facts || facts->whole_because || policy->split == YK_SPLIT_NEVER,
@@ -155,9 +157,11 @@ static void advise(const struct yk_launch *launch, struct yk_device *device)
     const struct yk_profile *profile = launch->task.profile;
     if (!yk_are_several(profile->timed & launch->willing))
         return;
-    yk_report_advise(device->report, launch->state->tally, profile->weights, profile->seconds);
+    double speeds[YK_MAX_MEMBERS] = {0};
     if (device->calibrating)
-        yk_calibrate(&device->dispatcher.machine, profile);
+        yk_calibrate(&device->dispatcher.machine, profile, speeds);
+    yk_report_advise(device->report, launch->state->tally,
+                     device->calibrating ? speeds : profile->weights, profile->seconds);
 }
 
 static void finish_launch(struct yk_command *command, struct yk_dispatcher *dispatcher)

@@ -52,6 +52,7 @@ check_prefix() {
 
     meson install -C build >log
     rm -rf source build staged
+    [ -f "$prefix/include/yokecl/members.h" ] || fail "the header is not installed"
     runs_split "$prefix/bin/yokecl" "$prefix/share/doc/yokecl/examples" "$@"
     OCL_ICD_VENDORS="$prefix/etc/OpenCL/vendors" offers_yokecl
     test -s "$prefix/share/man/man1/yokecl.1"

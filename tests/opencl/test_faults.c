@@ -149,7 +149,8 @@ static void a_device_loses_its_commands_from_each_one_on(void)
 static long sweep_pipeline(const char *mode)
 {
     const struct team team = faulty_pair(mode, "cl@(Enqueue*|CreateBuffer|GetEvent*Info)", "*");
-    setenv("DISCRETE_DEVICES", "*", true);
+    /* PoCL's basic device can deadlock when two threads use it. */
+    setenv("DISCRETE_DEVICES", "pthread*", true);
     return sweep(&team, "FAILING_CALL", "calls");
 }
 

@@ -79,6 +79,10 @@ static void every_machine_is_near_its_best_fixed_cuts(void **state)
     (void)state;
     int missed = 0;
     for (size_t m = 0; m < YK_COUNT(machines); m++) {
+#ifdef __SANITIZE_ADDRESS__
+        if (machines[m].count > 2)
+            continue; /* the search would take minutes */
+#endif
         for (size_t w = 0; w < YK_COUNT(workloads); w++) {
             struct sim_world *world = world_of(&machines[m], &workloads[w]);
             double best = sim_best_fixed(world);
