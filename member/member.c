@@ -126,13 +126,12 @@ static cl_int open_queue(const struct yk_member *member, cl_command_queue *queue
     return status;
 }
 
-/* A simulator may not survive two threads. */
+/* A CPU has no engine for copies, even a remote one. A simulator may not survive two threads. */
 static bool can_stage(struct yk_member *member)
 {
     cl_bool unified = CL_FALSE;
     yk_member_query(member, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified, NULL);
-    if (member->shared || member->facts.simulated ||
-        (unified && member->facts.type == YK_DEVICE_CPU))
+    if (member->shared || member->facts.simulated || member->facts.type == YK_DEVICE_CPU)
         return false;
     return !open_queue(member, &member->map_queue) && (!unified || yk_probe_pinning(member)) &&
            !open_queue(member, &member->queues[1]) && !open_queue(member, &member->queues[2]);

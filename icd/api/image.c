@@ -82,7 +82,7 @@ static bool has_height(cl_mem_object_type type)
            type == CL_MEM_OBJECT_IMAGE3D;
 }
 
-/* The lead's formats whose pixels a fill can repeat. */
+/* The lead's formats whose pixels a fill can repeat. If it no longer answers, another member's. */
 static cl_int list_formats(cl_mem_flags flags, cl_mem_object_type type, cl_image_format *formats,
                            cl_uint room, cl_uint *kept)
 {
@@ -91,6 +91,11 @@ static cl_int list_formats(cl_mem_flags flags, cl_mem_object_type type, cl_image
     cl_int status = lead->limits.images
                         ? yk_member_image_formats(lead, flags, type, room, formats, &count)
                         : CL_INVALID_VALUE;
+    for (size_t m = 0; status == CL_OUT_OF_RESOURCES && m < yk_device()->member_count; m++) {
+        const struct yk_member *other = &yk_device()->members[m];
+        if (other != lead && other->limits.images)
+            status = yk_member_image_formats(other, flags, type, room, formats, &count);
+    }
     REQUIRE(status != CL_OUT_OF_RESOURCES && status != CL_OUT_OF_HOST_MEMORY, status,
             "the lead cannot list its formats");
     for (cl_uint i = 0; status == CL_SUCCESS && i < YK_MIN(count, room); i++)

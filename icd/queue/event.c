@@ -374,6 +374,7 @@ struct yk_event *yk_enqueue(struct yk_queue *queue, cl_command_type type,
         }
         yk_lock();
         yk_backend_resume();
+        yk_backend_hold(NULL);
         if (++enqueued % COLLECT_EVERY == 0)
             yk_backend_collect();
         linked = link_into_graph(event, waits, wait_count);

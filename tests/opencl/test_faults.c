@@ -30,6 +30,7 @@ static struct team faulty_pair(const char *mode, const char *names, const char *
     setenv("FAILING_NAMES", names, true);
     setenv("FAILING_DEVICES", devices, true);
     unsetenv("DISCRETE_DEVICES");
+    unsetenv("GPU_DEVICES");
     unsetenv("FAILING_CALL");
     unsetenv("FAILING_ALLOCATION");
     setenv("BINARY_FOLDER", ".", true);
@@ -45,7 +46,7 @@ static void mixed_job_with_faulty_allocations(void)
 }
 
 enum {
-    LARGE = 1024 * PAGE
+    LARGE = 4096 * PAGE
 };
 
 /* Each round gives the right bytes or an error. */
@@ -151,6 +152,7 @@ static long sweep_pipeline(const char *mode)
     const struct team team = faulty_pair(mode, "cl@(Enqueue*|CreateBuffer|GetEvent*Info)", "*");
     /* PoCL's basic device can deadlock when two threads use it. */
     setenv("DISCRETE_DEVICES", "pthread*", true);
+    setenv("GPU_DEVICES", "pthread*", true);
     return sweep(&team, "FAILING_CALL", "calls");
 }
 
@@ -180,7 +182,8 @@ static void memory_runs_out_for_good_at_each_allocation(void)
 static void the_other_member_stands_in_for_one_that_refuses(void)
 {
     static const char *const refused[] = {"clBuildProgram", "clCreateKernel",
-                                          "clCreate@(Buffer|Image)", "clEnqueueNDRangeKernel"};
+                                          "clCreate@(Buffer|Image)", "clEnqueueNDRangeKernel",
+                                          "clGetSupportedImageFormats"};
     static const char *const devices[] = {"basic*", "pthread*"};
     for (size_t i = 0; i < COUNT(refused); i++) {
         for (size_t m = 0; m < COUNT(devices); m++) {
