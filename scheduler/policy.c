@@ -101,7 +101,11 @@ static bool run_whole(struct choice *choice)
         return false;
     yk_only(best, choice->rival.weights);
     examine(choice);
+    /* Launches that take turns each follow their data, which may keep them in the longer queue. */
+    double regret = profile->regret + start_of(choice, choice->rival.weights) -
+                    start_of(choice, choice->kept->weights);
     take_rival(choice, 0);
+    profile->regret = choice->rival.copying > 0 ? 0 : fmax(regret, 0);
     return true;
 }
 

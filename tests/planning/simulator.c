@@ -160,7 +160,7 @@ static void launch_kernel(struct sim_world *world, size_t index)
                   launch->buffers,
                   .cache = world->layouts[index],
                   .add_footprints = add_footprints},
-        .profile = &world->profiles[index],
+        .profile = &world->profiles[world->program.one_kernel ? 0 : index],
         .work = fmax(kernel->seconds * 1e9 / SIM_GROUPS / GROUP_SIZE, 1e-3),
     };
     launch->plan.task = task;
@@ -272,9 +272,11 @@ double sim_rounds(struct sim_world *world, int count)
     uint64_t groups = 0;
     for (int round = 0; round < count; round++) {
         transfer(world, program->written, false);
-        for (size_t k = 0; k < SIM_MOST && program->kernels[k].seconds > 0; k++)
-            for (int i = 0; i < YK_MAX(program->kernels[k].repeats, 1); i++, groups += SIM_GROUPS)
-                launch_kernel(world, k);
+        for (int turn = 0; turn < YK_MAX(program->turns, 1); turn++)
+            for (size_t k = 0; k < SIM_MOST && program->kernels[k].seconds > 0; k++)
+                for (int i = 0; i < YK_MAX(program->kernels[k].repeats, 1);
+                     i++, groups += SIM_GROUPS)
+                    launch_kernel(world, k);
         if (program->waits_before_reading)
             finish(world);
         transfer(world, program->read, true);
@@ -334,7 +336,7 @@ double sim_lead_alone(const struct sim_world *world)
                                                        : 10e9);
         seconds += bytes > 0 ? lead->latency + HAND_OFF_SECONDS : 0;
         if (kernel->seconds > 0)
-            seconds += YK_MAX(kernel->repeats, 1) * (lead->latency + kernel->seconds / lead->speed);
+            seconds += YK_MAX(program->turns, 1) * YK_MAX(kernel->repeats, 1) * (lead->latency + kernel->seconds / lead->speed);
     }
     return seconds;
 }

@@ -42,6 +42,8 @@ struct sim_program {
     struct sim_kernel kernels[SIM_MOST];
     unsigned written, read; /* a bit per buffer */
     bool waits_before_reading;
+    bool one_kernel; /* the kernels differ only in their buffers, and so share a profile */
+    int turns;       /* over the kernels in one round, if more than one */
 };
 
 struct sim_world {

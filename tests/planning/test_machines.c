@@ -182,6 +182,20 @@ static void independent_chains_run_on_different_members(void **state)
     assert_true(gain_of(2, "four chains of unsplittable kernels", chains) >= 1.85);
 }
 
+/* Moving a chain costs more than any one launch gains by it. */
+static void chains_that_take_turns_are_shared_out_evenly(void **state)
+{
+    for (uint64_t bytes = MIB; bytes <= 64 * MIB; bytes *= 4) {
+        struct sim_program chains = {
+            .buffer_bytes = {bytes, bytes, bytes, bytes}, .one_kernel = true, .turns = 4};
+        for (size_t k = 0; k < SIM_MOST; k++) {
+            chains.kernels[k] = (struct sim_kernel){.seconds = 2e-3, .unsafe = "they collide"};
+            chains.kernels[k].reach[k] = SIM_UPDATED;
+        }
+        assert_true(gain_of(2, "four chains in turn", chains) >= 1.85);
+    }
+}
+
 static void no_piece_keeps_a_display_waiting_for_half_a_second(void **state)
 {
     const struct workload slow = {
@@ -226,6 +240,7 @@ int main(void)
         cmocka_unit_test(a_trip_of_any_size_is_no_slower_than_on_the_driver),
         cmocka_unit_test(halos_travel_behind_the_interior),
         cmocka_unit_test(independent_chains_run_on_different_members),
+        cmocka_unit_test(chains_that_take_turns_are_shared_out_evenly),
         cmocka_unit_test(no_piece_keeps_a_display_waiting_for_half_a_second),
         cmocka_unit_test(a_steady_plan_has_no_step_too_many),
     };
