@@ -45,6 +45,7 @@ static void read_kernel(struct yk_reader *reader, struct yk_kernel_facts *kernel
     kernel->whole_because = get_optional_string(reader);
     kernel->whole_place = get_optional_string(reader);
     kernel->lead_only = yk_get_number(reader);
+    kernel->needs_architecture = yk_get_number(reader);
     kernel->uses_double = yk_get_number(reader);
     kernel->prints = yk_get_number(reader);
     for (int d = 0; d < 3; d++)
@@ -86,14 +87,17 @@ static bool take_analysis(struct yk_reader *result, bool cached, void *context)
         return false;
     analysis->texts = calloc(inquiry->unit_count + 1, sizeof *analysis->texts);
     analysis->options = calloc(inquiry->unit_count + 1, sizeof *analysis->options);
-    if (analysis->texts && analysis->options)
+    analysis->guarded = calloc(inquiry->unit_count + 1, sizeof *analysis->guarded);
+    if (analysis->texts && analysis->guarded && analysis->options)
         analysis->unit_count = inquiry->unit_count;
     else
         result->failed = true;
     for (size_t i = 0; i < analysis->unit_count; i++) {
         analysis->texts[i] = yk_get_string(result);
+        analysis->guarded[i] = get_optional_string(result);
         analysis->options[i] = yk_get_string(result);
     }
+    analysis->warns = yk_get_number(result);
     analysis->kernels = yk_get_array(result, sizeof *analysis->kernels, &analysis->kernel_count);
     for (size_t i = 0; i < analysis->kernel_count; i++)
         read_kernel(result, &analysis->kernels[i]);
@@ -114,7 +118,7 @@ static struct yk_analysis *analyse(const struct yk_unit *units, size_t unit_coun
     struct inquiry inquiry = {.unit_count = unit_count};
     struct yk_writer request = {0};
     yk_put_request(&request, YK_REQUEST_ANALYSE, target, units, unit_count);
-    *why = yk_frontend_ask(&request, take_analysis, &inquiry, complaint);
+    *why = yk_frontend_ask(&request, unit_count, take_analysis, &inquiry, complaint);
     free(request.bytes);
     return inquiry.analysis;
 }
@@ -144,6 +148,7 @@ void yk_analysis_free(struct yk_analysis *analysis)
         return;
     for (size_t i = 0; i < analysis->unit_count; i++) {
         free(analysis->texts[i]);
+        free(analysis->guarded[i]);
         free(analysis->options[i]);
     }
     for (size_t i = 0; i < analysis->kernel_count; i++) {
@@ -160,6 +165,7 @@ void yk_analysis_free(struct yk_analysis *analysis)
         yk_declarations_free(kernel);
     }
     free(analysis->texts);
+    free(analysis->guarded);
     free(analysis->options);
     free(analysis->kernels);
     free(analysis);

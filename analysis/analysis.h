@@ -16,7 +16,8 @@ struct yk_unit {
     char *options; /* as the application gave them; never NULL */
     struct yk_header *headers;
     size_t header_count;
-    bool bundled; /* `headers` holds all that it includes */
+    bool bundled;     /* `headers` holds all that it includes */
+    char *predefined; /* directives that stand for the compiler's own macros, or NULL */
 };
 
 /* The device that the application sees, as far as source text can tell. */
@@ -51,11 +52,12 @@ struct yk_kernel_facts {
     char *name;
     size_t parameter_count; /* without the hidden one, which every rewritten kernel has */
     struct yk_parameter *parameters;
-    char *whole_because; /* why no launch of it may be split, or NULL */
-    char *whole_place;   /* FILE:LINE of that reason, or NULL */
-    bool lead_only;      /* its result depends on the device; implies whole_because */
-    bool uses_double;    /* a driver without double would quietly compute in float */
-    bool prints;         /* it calls printf; implies whole_because */
+    char *whole_because;     /* why no launch of it may be split, or NULL */
+    char *whole_place;       /* FILE:LINE of that reason, or NULL */
+    bool lead_only;          /* its result depends on the device; implies whole_because */
+    bool needs_architecture; /* it runs only on members that have the lead's */
+    bool uses_double;        /* a driver without double would quietly compute in float */
+    bool prints;             /* it calls printf; implies whole_because */
     struct yk_footprint_program *program;
     struct yk_declaration *declarations; /* the ranges of its directives */
     size_t declaration_count;
@@ -66,7 +68,9 @@ struct yk_kernel_facts {
 struct yk_analysis {
     size_t unit_count;
     char **texts;   /* per unit: preprocessed and rewritten, with the user's line numbers */
+    char **guarded; /* the same with guards (frontend/guards.h), or NULL where it needs none */
     char **options; /* per unit: what a driver must be given with that text */
+    bool warns;     /* Clang has something to say about the source */
     size_t kernel_count;
     struct yk_kernel_facts *kernels;
 };

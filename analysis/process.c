@@ -1,5 +1,6 @@
 #include "analysis/process.h"
 
+#include "base/array.h"
 #include "base/cache.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -76,14 +77,18 @@ static bool find_frontend(char path[PATH_MAX], struct stat *status)
 }
 
 /* The rest of the environment, LD_PRELOAD above all, is meant for the application. */
-static void pick_environment(char *picked[3])
+static const char *const passed_on[] = {"PATH=", "TMPDIR=", "LD_LIBRARY_PATH="};
+
+static void pick_environment(char *picked[YK_COUNT(passed_on) + 1])
 {
-    size_t count = 0;
-    for (char **entry = environ; entry && *entry && count < 2; entry++) {
-        if (strncmp(*entry, "PATH=", 5) == 0 || strncmp(*entry, "TMPDIR=", 7) == 0)
-            picked[count++] = *entry;
+    for (size_t i = 0; i < YK_COUNT(passed_on); i++) {
+        char **entry = environ;
+        while (entry && *entry && strncmp(*entry, passed_on[i], strlen(passed_on[i])) != 0)
+            entry++;
+        if (entry && *entry)
+            *picked++ = *entry;
     }
-    picked[count] = NULL;
+    *picked = NULL;
 }
 
 /* The child leads a process group, so that its own children can be ended with it. */
@@ -100,7 +105,7 @@ static bool spawn(char *path, int channel, pid_t *child)
     sigset_t none, all;
     sigemptyset(&none);
     sigfillset(&all);
-    char *arguments[] = {path, NULL}, *environment[3];
+    char *arguments[] = {path, NULL}, *environment[YK_COUNT(passed_on) + 1];
     pick_environment(environment);
     bool failed =
         posix_spawn_file_actions_adddup2(&actions, channel, STDIN_FILENO) ||
@@ -132,6 +137,7 @@ static int64_t milliseconds(void)
     return (int64_t)(yk_nanoseconds() / 1000000);
 }
 
+/* For each unit. */
 static int64_t time_limit(void)
 {
     const char *text = secure_getenv("YOKECL_FRONTEND_SECONDS");
@@ -147,16 +153,17 @@ static bool is_complete(const struct yk_writer *reply)
     return !reader.failed && reader.left == size;
 }
 
-static const char *converse(int channel, const struct yk_writer *request, struct yk_writer *reply)
+static const char *converse(int channel, const struct yk_writer *request, int64_t limit,
+                            struct yk_writer *reply)
 {
-    int64_t deadline = milliseconds() + time_limit();
+    int64_t deadline = milliseconds() + limit;
     size_t sent = 0;
     while (!is_complete(reply)) {
         int64_t left = deadline - milliseconds();
         if (left <= 0)
             return too_slow;
         struct pollfd wanted = {channel, sent < request->size ? POLLIN | POLLOUT : POLLIN, 0};
-        if (poll(&wanted, 1, (int)left) <= 0)
+        if (poll(&wanted, 1, (int)YK_MIN(left, INT_MAX)) <= 0)
             continue;
         if (wanted.revents & POLLOUT) {
             ssize_t count = send(channel, request->bytes + sent, request->size - sent,
@@ -178,7 +185,8 @@ static const char *converse(int channel, const struct yk_writer *request, struct
     return NULL;
 }
 
-static const char *run(char *path, const struct yk_writer *request, struct yk_writer *reply)
+static const char *run(char *path, const struct yk_writer *request, int64_t limit,
+                       struct yk_writer *reply)
 {
     int channel[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) != 0)
@@ -186,7 +194,7 @@ static const char *run(char *path, const struct yk_writer *request, struct yk_wr
     pid_t child;
     bool started = spawn(path, channel[1], &child);
     close(channel[1]);
-    const char *why = started ? converse(channel[0], request, reply) : crashed;
+    const char *why = started ? converse(channel[0], request, limit, reply) : crashed;
     close(channel[0]);
     if (started)
         end_child(child);
@@ -246,8 +254,8 @@ static const char *take_reply(const struct yk_writer *reply, struct yk_cache_key
     return NULL;
 }
 
-const char *yk_frontend_ask(struct yk_writer *request, yk_result_taker *take, void *context,
-                            char **complaint)
+const char *yk_frontend_ask(struct yk_writer *request, size_t unit_count, yk_result_taker *take,
+                            void *context, char **complaint)
 {
     char path[PATH_MAX];
     struct stat status;
@@ -265,7 +273,7 @@ const char *yk_frontend_ask(struct yk_writer *request, yk_result_taker *take, vo
         return NULL;
 
     struct yk_writer reply = {0};
-    const char *why = run(path, request, &reply);
+    const char *why = run(path, request, time_limit() * (int64_t)unit_count, &reply);
     why = why ? warn_once(why, path) : take_reply(&reply, key, take, context, complaint);
     free(reply.bytes);
     return why;

@@ -13,6 +13,7 @@ void yk_unit_clear(struct yk_unit *unit)
     free(unit->headers);
     free(unit->source);
     free(unit->options);
+    free(unit->predefined);
     *unit = (struct yk_unit){0};
 }
 
@@ -23,8 +24,10 @@ bool yk_unit_copy(struct yk_unit *unit, const struct yk_unit *from)
         .options = strdup(from->options),
         .headers = calloc(from->header_count + 1, sizeof *copy.headers),
         .bundled = from->bundled,
+        .predefined = from->predefined ? strdup(from->predefined) : NULL,
     };
-    bool complete = copy.source && copy.options && copy.headers;
+    bool complete =
+        copy.source && copy.options && copy.headers && !copy.predefined == !from->predefined;
     for (size_t i = 0; complete && i < from->header_count; i++) {
         copy.headers[i].name = strdup(from->headers[i].name);
         copy.headers[i].text = strdup(from->headers[i].text);
@@ -85,7 +88,7 @@ const char *yk_frontend_bundle(struct yk_unit *unit, const struct yk_target *tar
     if (!unit->bundled && may_include(unit)) {
         struct yk_writer request = {0};
         yk_put_request(&request, YK_REQUEST_BUNDLE, target, unit, 1);
-        why = yk_frontend_ask(&request, take_headers, unit, complaint);
+        why = yk_frontend_ask(&request, 1, take_headers, unit, complaint);
         free(request.bytes);
     }
     unit->bundled = !why;

@@ -61,6 +61,7 @@ void yk_put_request(struct yk_writer *writer, enum yk_request request,
     for (size_t i = 0; i < count; i++) {
         yk_put_string(writer, units[i].source);
         yk_put_string(writer, units[i].options);
+        yk_put_string(writer, units[i].predefined ? units[i].predefined : "");
         yk_put_headers(writer, units[i].headers, units[i].header_count);
     }
 }

@@ -16,6 +16,19 @@ static size_t span_after(const struct yk_pattern *pattern, uint64_t phase)
     return low;
 }
 
+size_t yk_band_after(const struct yk_region *region, uint64_t byte)
+{
+    size_t low = 0, high = region->band_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (region->bands[middle].end <= byte)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 struct yk_span yk_pattern_run(const struct yk_pattern *pattern, uint64_t from)
 {
     if (!pattern->period)

@@ -18,6 +18,9 @@ static inline struct yk_pattern yk_band_pattern(const struct yk_region *region,
     return (struct yk_pattern){band->period, region->spans + band->first_span, band->span_count};
 }
 
+/* The index of the first band that ends after `byte`, or their number. */
+size_t yk_band_after(const struct yk_region *region, uint64_t byte);
+
 /* The run of the pattern that holds `from`, cut to start there, or else the next one. */
 struct yk_span yk_pattern_run(const struct yk_pattern *pattern, uint64_t from);
 

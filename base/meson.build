@@ -5,6 +5,7 @@ base = declare_dependency(
     'cache.c',
     'cut.c',
     'directive.c',
+    'extensions.c',
     'footprint.c',
     'key.c',
     'log.c',

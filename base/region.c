@@ -47,14 +47,7 @@ uint64_t yk_region_bytes(const struct yk_region *region)
 
 bool yk_region_has(const struct yk_region *region, uint64_t byte)
 {
-    size_t low = 0, high = region->band_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (region->bands[middle].end <= byte)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = yk_band_after(region, byte);
     if (low == region->band_count || region->bands[low].begin > byte)
         return false;
     struct yk_pattern pattern = yk_band_pattern(region, &region->bands[low]);

@@ -40,6 +40,11 @@ bool yk_region_remove(struct yk_region *region, const struct yk_region *other);
 bool yk_region_keep(struct yk_region *region, const struct yk_region *other);
 bool yk_region_clip(struct yk_region *region, uint64_t begin, uint64_t end);
 
+/* These replace `result`, and leave the other two as they are. */
+bool yk_region_sum(struct yk_region *result, const struct yk_region *a, const struct yk_region *b);
+bool yk_region_difference(struct yk_region *result, const struct yk_region *a,
+                          const struct yk_region *b);
+
 /* Moves every byte by `distance`. No byte may end up below 0. */
 bool yk_region_shift(struct yk_region *region, int64_t distance);
 

@@ -31,10 +31,26 @@ static bool holds_until(const struct yk_pattern *pattern, uint64_t at, uint64_t 
     return run.begin == at;
 }
 
+static void combine_runs(struct combiner *combiner, const struct yk_pattern *a,
+                         const struct yk_pattern *b, struct yk_span stretch)
+{
+    for (uint64_t at = stretch.begin, until; at < stretch.end && !combiner->builder.failed;
+         at = until) {
+        until = stretch.end;
+        bool in_a = holds_until(a, at, &until), in_b = holds_until(b, at, &until);
+        if (keeps(combiner->operation, in_a, in_b))
+            yk_build_range(&combiner->builder, at, until);
+    }
+}
+
 /* Combines two patterns that both repeat after `period`. */
 static void combine_periods(struct combiner *combiner, const struct yk_pattern *a,
                             const struct yk_pattern *b, uint64_t period, struct yk_span stretch)
 {
+    if (stretch.end - stretch.begin < period) {
+        combine_runs(combiner, a, b, stretch);
+        return;
+    }
     size_t count = 0;
     for (uint64_t at = 0, until; at < period; at = until) {
         until = period;
@@ -124,15 +140,24 @@ static const struct yk_pattern *advance(struct cursor *cursor, uint64_t at, uint
     return band->begin > at ? NULL : &cursor->pattern;
 }
 
+/* Where the result can lie, so that a small region is quickly compared with a large one. */
+static struct yk_span reach_of(enum operation operation, struct yk_span a, struct yk_span b)
+{
+    if (operation == INTERSECTION)
+        return (struct yk_span){YK_MAX(a.begin, b.begin), YK_MIN(a.end, b.end)};
+    return operation == UNION ? (struct yk_span){0, YK_MAX(a.end, b.end)} : a;
+}
+
 /* With `first_only`, stops once the result is known not to be empty. */
 static bool combine(struct yk_region *result, enum operation operation, const struct yk_region *a,
                     const struct yk_region *b, bool first_only)
 {
     struct combiner combiner = {.operation = operation};
-    struct cursor in_a = {.region = a}, in_b = {.region = b};
-    uint64_t end = YK_MAX(yk_region_hull(a).end, operation == UNION ? yk_region_hull(b).end : 0);
-    for (uint64_t at = 0, until; at < end && !combiner.builder.failed; at = until) {
-        until = end;
+    struct yk_span reach = reach_of(operation, yk_region_hull(a), yk_region_hull(b));
+    struct cursor in_a = {.region = a, .band = yk_band_after(a, reach.begin)};
+    struct cursor in_b = {.region = b, .band = yk_band_after(b, reach.begin)};
+    for (uint64_t at = reach.begin, until; at < reach.end && !combiner.builder.failed; at = until) {
+        until = reach.end;
         const struct yk_pattern *left = advance(&in_a, at, &until);
         const struct yk_pattern *right = advance(&in_b, at, &until);
         struct yk_span stretch = {at, until};
@@ -170,6 +195,17 @@ bool yk_region_add(struct yk_region *region, const struct yk_region *other)
 bool yk_region_remove(struct yk_region *region, const struct yk_region *other)
 {
     return !hulls_meet(region, other) || combine(region, DIFFERENCE, region, other, false);
+}
+
+bool yk_region_sum(struct yk_region *result, const struct yk_region *a, const struct yk_region *b)
+{
+    return combine(result, UNION, a, b, false);
+}
+
+bool yk_region_difference(struct yk_region *result, const struct yk_region *a,
+                          const struct yk_region *b)
+{
+    return combine(result, DIFFERENCE, a, b, false);
 }
 
 bool yk_region_keep(struct yk_region *region, const struct yk_region *other)

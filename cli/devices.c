@@ -1,7 +1,7 @@
 /* yokecl devices */
 #include "base/log.h"
 #include "cli/commands.h"
-#include "member/discovery.h"
+#include "member/abilities.h"
 #include "report/json.h"
 
 #include <stdlib.h>
@@ -13,13 +13,15 @@ struct listing {
     const struct yk_member_choice *member; /* NULL for a device that is left out */
     bool lead;
     const char *memory;
+    const struct yk_vendor_device *vendor;
     double share; /* of the work, from 0 to 1; negative when it is measured */
 };
 
 static struct listing list_device(const struct yk_discovery *found, const struct yk_roster *roster,
                                   size_t device, const char *reason)
 {
-    struct listing listing = {.facts = &found->facts[device], .reason = reason};
+    struct listing listing = {
+        .facts = &found->facts[device], .reason = reason, .vendor = &found->devices[device]};
     double all_ratios = 0;
     for (size_t i = 0; i < roster->count; i++) {
         all_ratios += roster->members[i].ratio;
@@ -35,6 +37,34 @@ static struct listing list_device(const struct yk_discovery *found, const struct
         listing.share = listing.member->ratio < 0 ? -1 : listing.member->ratio / all_ratios;
     }
     return listing;
+}
+
+static void print_hidden(const struct yk_vendor_device *lead)
+{
+    enum {
+        INDENT = 13,
+        WIDTH = 100
+    };
+    char *names = yk_device_hidden_features(lead), *rest = names;
+    int column = printf("%-*s", INDENT, "    hidden");
+    for (const char *name; (name = strsep(&rest, " ")) && *name;) {
+        if (column + (int)strlen(name) >= WIDTH)
+            column = printf("\n%*s", INDENT, "") - 1;
+        column += printf(" %s", name);
+    }
+    puts(!names ? " unknown" : column == INDENT ? " nothing" : "");
+    free(names);
+}
+
+static bool describe_hidden(cJSON *object, const struct yk_vendor_device *lead)
+{
+    char *names = yk_device_hidden_features(lead), *rest = names;
+    cJSON *list = cJSON_AddArrayToObject(object, "hidden");
+    bool whole = names && list;
+    for (const char *name; whole && (name = strsep(&rest, " ")) && *name;)
+        whole = cJSON_AddItemToArray(list, cJSON_CreateString(name));
+    free(names);
+    return whole;
 }
 
 static void print_listing(const struct listing *listing)
@@ -56,6 +86,8 @@ static void print_listing(const struct listing *listing)
     else
         printf("    ratio     %g (%.1f%%)\n", listing->member->ratio, 100 * listing->share);
     printf("    memory    %s\n", listing->memory);
+    if (listing->lead)
+        print_hidden(listing->vendor);
 }
 
 static bool describe_member(cJSON *object, const struct listing *listing)
@@ -65,7 +97,8 @@ static bool describe_member(cJSON *object, const struct listing *listing)
            cJSON_AddBoolToObject(object, "lead", listing->lead) &&
            (member->ratio < 0 ? cJSON_AddNullToObject(object, "ratio")
                               : cJSON_AddNumberToObject(object, "ratio", member->ratio)) &&
-           yk_json_add_text(object, "memory", listing->memory);
+           yk_json_add_text(object, "memory", listing->memory) &&
+           (!listing->lead || describe_hidden(object, listing->vendor));
 }
 
 static bool describe_listing(cJSON *object, const struct listing *listing)

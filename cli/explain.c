@@ -14,7 +14,8 @@ static const struct yk_target common_device = {
     .extensions = "cl_khr_fp64 cl_khr_fp16 cl_khr_byte_addressable_store cl_khr_3d_image_writes "
                   "cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics "
                   "cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics "
-                  "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics __opencl_c_int64",
+                  "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics __opencl_c_int64 "
+                  "cl_khr_subgroups __opencl_c_subgroups __opencl_c_generic_address_space",
     .opencl_version = 300,
     .images = true,
 };

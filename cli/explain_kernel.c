@@ -268,6 +268,8 @@ static void print_tier(struct yk_trial *trial)
         }
     }
     struct ruling ruling = rule(trial, shown);
+    if (kernel->needs_architecture && !kernel->lead_only)
+        printf("  members: those of the lead's architecture, as it depends on the hardware\n");
     printf("  tier: %s", yk_tier_name(best));
     if (kernel->whole_because) {
         printf("%s, because %s%s%s", kernel->lead_only ? ", on the lead member" : "",

@@ -173,7 +173,8 @@ struct yk_verdict yk_trial_judge(struct yk_trial *trial, const struct yk_footpri
                                  const struct yk_footprint *b)
 {
     struct yk_verdict verdict;
-    trial->failed |= !yk_judge((struct yk_party[]){{a, 0, 0}, {b, 1, 1}}, 2, &verdict);
+    trial->failed |=
+        !yk_judge((struct yk_party[]){{a, 0, 0, false}, {b, 1, 1, false}}, 2, &verdict);
     struct yk_verdict bare = {.tier = verdict.tier, .obstacle = verdict.obstacle};
     yk_verdict_clear(&verdict);
     return bare;

@@ -4,15 +4,25 @@
 #include "base/step.h"
 #include "datamove/usage.h"
 
+/* See defragment.c. Effort and price are in bytes over a link. */
+struct yk_fragments {
+    size_t heaviest; /* of the regions that single commands have used */
+    uint64_t effort, price;
+    uint64_t spent;   /* on moves since a launch last used it */
+    bool by_launches; /* they have scattered it, so each piece now takes all that it spans */
+};
+
 struct yk_buffer {
     struct yk_storage *storage;
     unsigned char *host;
     uint64_t size;
     uint32_t shared;     /* a bit for each member whose copy is the host's */
+    uint32_t incoherent; /* for each of those whose atomics the host does not see */
     uint32_t pinned_for; /* and for each that the host's copy is pinned for */
     uint32_t refused_by; /* and for each that would not take its bytes */
     bool is_image;
     bool aliased;   /* the application has the address of the host's copy */
+    bool mirrored;  /* and may use it without a map */
     bool poisoned;  /* all of it, for good: memory ran out while a loss was being recorded */
     bool fresh;     /* the application has written it, and no launch has read it since */
     bool stale;     /* `planned` counts on steps that did not succeed */
@@ -20,10 +30,13 @@ struct yk_buffer {
 
     struct yk_holders planned; /* as they will be once all steps have run */
     struct yk_holders actual;  /* after the steps that have; some copies may be left out */
-    struct yk_access *accesses;
+    struct yk_fragments fragments;
+    uint64_t departures; /* of a mirrored one: its accesses in other places than the host */
+    struct yk_access *accesses, *pattern_change; /* the latest of them that is one */
     struct yk_usage *usage;            /* from the application's first large read or write on */
     unsigned char *scratch[YK_PLACES]; /* on the host, for merging */
     struct yk_buffer *prev_aliased, *next_aliased, *prev_pinned, *next_pinned;
+    struct yk_buffer *prev_away, *next_away;
 };
 
 /* The place that holds the member's copy. */

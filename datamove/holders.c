@@ -58,7 +58,7 @@ bool yk_holders_keep_unwritten(const struct yk_holders *holders, struct yk_regio
 static bool remove_from(struct yk_holders *holders, size_t set, const struct yk_region *region)
 {
     struct yk_region left = {0};
-    bool good = yk_region_copy(&left, &holders->held[set]) && yk_region_remove(&left, region);
+    bool good = yk_region_difference(&left, &holders->held[set], region);
     if (good)
         put(holders, set, left);
     else
@@ -167,8 +167,7 @@ bool yk_holders_write(struct yk_holders *holders, size_t place, const struct yk_
             continue;
         changed |= 1U << i;
         next[i] = (struct yk_region){0};
-        good = good && yk_region_copy(&next[i], set) &&
-               (i == place ? yk_region_add : yk_region_remove)(&next[i], region);
+        good = good && (i == place ? yk_region_sum : yk_region_difference)(&next[i], set, region);
     }
     YK_EACH_BIT(i, changed) {
         if (good)
@@ -195,12 +194,17 @@ static bool retire_pattern(struct yk_holders *holders, const struct yk_region *r
     return good;
 }
 
+bool yk_holders_have_pattern(const struct yk_holders *holders,
+                             const struct yk_fill_pattern *pattern)
+{
+    return pattern->size == holders->pattern.size &&
+           memcmp(pattern->bytes, holders->pattern.bytes, pattern->size) == 0;
+}
+
 bool yk_holders_fill(struct yk_holders *holders, const struct yk_region *region,
                      const struct yk_fill_pattern *pattern, const struct yk_mover *mover)
 {
-    bool same = pattern->size == holders->pattern.size &&
-                memcmp(pattern->bytes, holders->pattern.bytes, pattern->size) == 0;
-    if ((!same && !retire_pattern(holders, region, mover)) ||
+    if ((!yk_holders_have_pattern(holders, pattern) && !retire_pattern(holders, region, mover)) ||
         !yk_holders_write(holders, YK_FILLED, region))
         return false;
     holders->pattern = *pattern;

@@ -69,6 +69,8 @@ bool yk_holders_drop(struct yk_holders *holders, size_t place, const struct yk_r
  * mover it is lost. */
 bool yk_holders_fill(struct yk_holders *holders, const struct yk_region *region,
                      const struct yk_fill_pattern *pattern, const struct yk_mover *mover);
+bool yk_holders_have_pattern(const struct yk_holders *holders,
+                             const struct yk_fill_pattern *pattern);
 
 /* Takes the bytes that have a holder, or are lost, out of `region`. */
 bool yk_holders_keep_unwritten(const struct yk_holders *holders, struct yk_region *region);

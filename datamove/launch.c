@@ -23,6 +23,7 @@ bool yk_launch_is_in_place(const struct yk_shape *shape, size_t member)
 static void note_need(struct yk_buffer *buffer, size_t place, const struct yk_region *need)
 {
     buffer->fresh &= yk_region_is_empty(need);
+    buffer->fragments.spent = 0;
     if (buffer->usage)
         yk_usage_note_need(buffer->usage, place, need);
 }
@@ -111,8 +112,15 @@ bool yk_plan_pieces(struct yk_planner *planner, struct yk_plan *plan, const stru
         }
         return true;
     }
-    planner->batch++;
     bool good = true;
+    for (size_t i = 0; good && i < touches; i++) {
+        const struct yk_touch *touch = &layout->touches[i];
+        struct yk_buffer *buffer = shape->buffers[i % buffers];
+        good = yk_plan_defragment(planner, plan, buffer, &touch->changed,
+                                  yk_region_weight(&touch->changed) > 1) &&
+               yk_plan_defragment(planner, plan, buffer, &touch->need, false);
+    }
+    planner->batch++;
     for (size_t b = 0; good && layout->verdicts && b < buffers; b++)
         good = yk_merge_prepare(planner, plan, shape->buffers[b], &layout->verdicts[b]);
     for (size_t i = 0; good && i < touches; i++) {

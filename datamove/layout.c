@@ -130,7 +130,8 @@ static bool judge(const struct yk_shape *shape, const struct yk_cut *cut, struct
     for (size_t s = 0; s < cut->count; s++) {
         size_t member = cut->slices[s].member;
         parties[s] = (struct yk_party){&sums[s * layout->buffer_count + b], member,
-                                       yk_buffer_place(shape->buffers[b], member)};
+                                       yk_buffer_place(shape->buffers[b], member),
+                                       yk_has_member(shape->buffers[b]->incoherent, member)};
         for (size_t other = 0; other < s; other++)
             layout->independent &= are_independent(parties[s].footprint, parties[other].footprint);
     }
@@ -154,6 +155,32 @@ static bool judge(const struct yk_shape *shape, const struct yk_cut *cut, struct
     return good;
 }
 
+static bool spans_another_members(const struct yk_layout *layout, size_t piece, size_t b)
+{
+    struct yk_span own = yk_region_hull(&yk_layout_touch(layout, piece, b)->changed);
+    for (size_t p = 0; p < layout->piece_count; p++) {
+        struct yk_span other = yk_region_hull(&yk_layout_touch(layout, p, b)->changed);
+        if (layout->pieces[p].member != layout->pieces[piece].member && own.begin < other.end &&
+            other.begin < own.end)
+            return true;
+    }
+    return false;
+}
+
+/* A piece with scattered writes fetches and keeps all that they span. */
+static bool widen(struct yk_layout *layout, size_t b)
+{
+    for (size_t p = 0; p < layout->piece_count; p++) {
+        struct yk_touch *touch = yk_layout_touch(layout, p, b);
+        struct yk_span hull = yk_region_hull(&touch->changed);
+        if (yk_region_weight(&touch->changed) > 1 && !spans_another_members(layout, p, b) &&
+            !(yk_region_add_range(&touch->need, hull.begin, hull.end) &&
+              yk_region_add_range(&touch->changed, hull.begin, hull.end)))
+            return false;
+    }
+    return true;
+}
+
 static bool fill_in(const struct yk_shape *shape, const struct yk_cut *cut,
                     struct yk_layout *layout)
 {
@@ -169,6 +196,8 @@ static bool fill_in(const struct yk_shape *shape, const struct yk_cut *cut,
     layout->independent = !layout->synchronises;
     for (size_t b = 0; good && cut->count > 1 && b < buffers && !layout->unsafe_because[0]; b++)
         good = judge(shape, cut, layout, b, sums);
+    for (size_t b = 0; good && !layout->verdicts && b < buffers; b++)
+        good = !shape->buffers[b]->fragments.by_launches || widen(layout, b);
     for (size_t i = 0; sums && i < sum_count; i++)
         yk_footprint_clear(&sums[i]);
     free(sums);
@@ -204,6 +233,9 @@ struct yk_layout *yk_layout_of(const struct yk_shape *shape, const struct yk_cut
     yk_key_mix(&key, cut, (size_t)((const char *)&cut->slices[cut->count] - (const char *)cut));
     if (pieces)
         yk_key_mix(&key, pieces, cut->count * sizeof *pieces);
+    for (size_t b = 0; b < shape->buffer_count; b++)
+        if (shape->buffers[b]->fragments.by_launches)
+            yk_key_mix(&key, &b, sizeof b);
     struct yk_layout **cache = shape->cache;
     size_t at = 0;
     while (at + 1 < YK_CACHED_LAYOUTS && !has_key(cache[at], key))

@@ -3,6 +3,7 @@ datamove = declare_dependency(
     'datamove',
     'buffer.c',
     'coalesce.c',
+    'defragment.c',
     'holders.c',
     'launch.c',
     'layout.c',

@@ -97,7 +97,7 @@ struct moving {
 static struct yk_node *node_on(const struct moving *moving, enum yk_step_kind kind, size_t member,
                                const struct yk_region *region)
 {
-    struct yk_node *node = yk_node_new(moving->plan, kind, member, 2);
+    struct yk_node *node = yk_node_new(moving->plan, kind, member, 3);
     if (node && !yk_region_copy(&node->step.region, region)) {
         yk_node_free(node);
         return NULL;
@@ -105,6 +105,15 @@ static struct yk_node *node_on(const struct moving *moving, enum yk_step_kind ki
     if (node)
         node->step.target = moving->buffer->storage;
     return node;
+}
+
+/* A buffer has one pattern. To order the steps that use and change it, it counts as the byte after
+ * the buffer's last. */
+static bool touch_pattern(struct yk_node *node, struct yk_buffer *buffer, bool changes)
+{
+    bool good = yk_region_add_range(&node->source, buffer->size, buffer->size + 1);
+    yk_node_touch(node, buffer, YK_FILLED, changes ? YK_GAINS : YK_READS, &node->source);
+    return good;
 }
 
 static bool take_move(const struct yk_move *move, void *context)
@@ -130,7 +139,7 @@ static bool take_move(const struct yk_move *move, void *context)
         yk_node_touch(node, buffer, YK_FILLED, YK_READS, &node->step.region);
         yk_node_touch(node, buffer, move->place, YK_GAINS, &node->step.region);
     }
-    return yk_node_add(moving->planner, node, true);
+    return yk_node_add(moving->planner, node, node && touch_pattern(node, buffer, false));
 }
 
 bool yk_add_fetch(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
@@ -147,7 +156,6 @@ bool yk_plan_fetch(struct yk_planner *planner, struct yk_plan *plan, struct yk_b
     return yk_add_fetch(planner, plan, buffer, place, need, false);
 }
 
-/* A buffer has one pattern, so a fill also waits for all earlier uses of that. */
 bool yk_plan_fill(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
                   const struct yk_region *region, const struct yk_fill_pattern *pattern)
 {
@@ -156,12 +164,11 @@ bool yk_plan_fill(struct yk_planner *planner, struct yk_plan *plan, struct yk_bu
     if (!node)
         return false;
     node->step.pattern = *pattern;
+    bool changes = !yk_holders_have_pattern(&buffer->planned, pattern);
     bool good =
-        yk_region_add_range(&node->source, 0, buffer->size) &&
         yk_holders_fill(&buffer->planned, region, pattern, &(struct yk_mover){take_move, &moving});
     yk_node_touch(node, buffer, YK_FILLED, YK_WRITES, &node->step.region);
-    yk_node_touch(node, buffer, YK_FILLED, YK_GAINS, &node->source);
-    return yk_node_add(planner, node, good);
+    return yk_node_add(planner, node, touch_pattern(node, buffer, changes) && good);
 }
 
 bool yk_plan_zeroes(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,

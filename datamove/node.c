@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <utlist.h>
 
+#define MOST_COMPARED_WEIGHT 64
+
 struct yk_node *yk_node_new(struct yk_plan *plan, enum yk_step_kind kind, size_t member,
                             size_t room)
 {
@@ -56,20 +58,41 @@ static bool are_siblings(const struct yk_node *node, const struct yk_node *other
     return node->batch == other->batch && node->role != YK_ALONE && other->role != YK_ALONE;
 }
 
+static bool spans_meet(struct yk_span a, struct yk_span b)
+{
+    return a.begin < b.end && b.begin < a.end;
+}
+
+static uint64_t first_period(const struct yk_region *region)
+{
+    for (size_t i = 0; region->span_count && i < region->band_count; i++)
+        if (region->bands[i].period)
+            return region->bands[i].period;
+    return 0;
+}
+
+/* A needless wait costs less than comparing heavy regions, or two strides, which nearly always
+ * meet. */
+static bool are_hard_to_compare(const struct yk_region *a, const struct yk_region *b)
+{
+    if (yk_region_weight(a) + yk_region_weight(b) > MOST_COMPARED_WEIGHT)
+        return true;
+    uint64_t one = first_period(a), other = first_period(b);
+    return one && other && YK_MAX(one, other) % YK_MIN(one, other);
+}
+
 static bool must_follow(const struct yk_access *access, const struct yk_access *earlier)
 {
+    if (!spans_meet(access->hull, earlier->hull))
+        return false;
     bool siblings = are_siblings(access->node, earlier->node);
     if (siblings && access->node->role == YK_SIDE_BY_SIDE)
         return false;
     bool conflict = access->place == earlier->place
                         ? access->mode != YK_READS || earlier->mode != YK_READS
                         : !siblings && yk_access_changes(access);
-    return conflict && yk_region_overlaps(access->region, earlier->region);
-}
-
-static bool spans_meet(struct yk_span a, struct yk_span b)
-{
-    return a.begin < b.end && b.begin < a.end;
+    return conflict && (are_hard_to_compare(access->region, earlier->region) ||
+                        yk_region_overlaps(access->region, earlier->region));
 }
 
 static bool writes_memory(const struct yk_node *node)
@@ -80,7 +103,7 @@ static bool writes_memory(const struct yk_node *node)
 /* The application may read into, or write from, the host's copy of a buffer. */
 static bool meets_in_memory(const struct yk_node *node, const struct yk_access *access)
 {
-    struct yk_span hull = yk_region_hull(access->region);
+    struct yk_span hull = access->hull;
     uintptr_t host = (uintptr_t)access->buffer->host;
     return access->place == YK_HOST && (access->mode != YK_READS || writes_memory(node)) &&
            spans_meet(node->memory, (struct yk_span){host + hull.begin, host + hull.end});
@@ -106,8 +129,12 @@ static bool follow_in_memory(struct yk_planner *planner, struct yk_node *node)
 static bool follow(struct yk_planner *planner, const struct yk_access *access)
 {
     struct yk_node *node = access->node, *before;
+    const struct yk_buffer *buffer = access->buffer;
     const struct yk_access *earlier;
-    DL_FOREACH(access->buffer->accesses, earlier) {
+    /* The last change of a pattern has waited for all its uses before. */
+    bool is_pattern = access->hull.begin == buffer->size;
+    DL_FOREACH(is_pattern && buffer->pattern_change ? buffer->pattern_change : buffer->accesses,
+               earlier) {
         before = earlier->node;
         if (must_follow(access, earlier) &&
             !add_wait(planner, node, before,
@@ -141,6 +168,13 @@ static void list(struct yk_planner *planner, struct yk_access *access)
     struct yk_buffer *buffer = access->buffer;
     DL_APPEND(buffer->accesses, access);
     planner->access_count++;
+    if (access->place == YK_FILLED && access->mode == YK_GAINS)
+        buffer->pattern_change = access;
+    if (buffer->mirrored && access->place != YK_HOST) {
+        buffer->departures++;
+        if (!buffer->prev_away)
+            DL_APPEND2(planner->away, buffer, prev_away, next_away);
+    }
     if (buffer->aliased && !buffer->prev_aliased)
         DL_APPEND2(planner->aliased, buffer, prev_aliased, next_aliased);
 }
@@ -152,6 +186,7 @@ static void unlist(struct yk_planner *planner, struct yk_access *access)
         return;
     DL_DELETE(buffer->accesses, access);
     access->prev = NULL;
+    buffer->pattern_change = buffer->pattern_change == access ? NULL : buffer->pattern_change;
     planner->access_count--;
     if (!buffer->accesses && buffer->prev_aliased) {
         DL_DELETE2(planner->aliased, buffer, prev_aliased, next_aliased);
@@ -180,7 +215,7 @@ bool yk_node_add(struct yk_planner *planner, struct yk_node *node, bool complete
     }
     struct yk_step *step = &node->step;
     DL_APPEND(planner->made, step);
-    step->plan->unfinished++;
+    planner->plan_count += step->plan->unfinished++ == 0;
     step->plan->awaited++;
     if (node->memory.end)
         DL_APPEND(planner->on_memory, node);
@@ -220,7 +255,9 @@ static bool stands_for(const struct yk_access *access, const struct yk_access *e
                       ? earlier->mode == YK_READS && before->in_driver &&
                             before->kind == YK_STEP_RUN && before->member == own->member
                       : access->mode != YK_CONTESTS;
-    return behind && yk_region_covers(access->region, earlier->region);
+    return behind && spans_meet(access->hull, earlier->hull) &&
+           !are_hard_to_compare(access->region, earlier->region) &&
+           yk_region_covers(access->region, earlier->region);
 }
 
 void yk_node_supersede(struct yk_planner *planner, const struct yk_node *node)
@@ -262,7 +299,7 @@ void yk_planner_retire(struct yk_planner *planner, struct yk_step *step)
     }
     if (step->kind == YK_STEP_RUN)
         step->plan->ran |= 1U << step->member;
-    step->plan->unfinished--;
+    planner->plan_count -= --step->plan->unfinished == 0;
     step->plan->awaited -= !step->detached;
     yk_node_free(node);
 }

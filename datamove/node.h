@@ -26,6 +26,7 @@ struct yk_access {
     struct yk_node *node;
     struct yk_buffer *buffer;
     const struct yk_region *region;
+    struct yk_span hull;
     unsigned place;
     enum yk_mode mode;
     struct yk_access *prev, *next; /* of the buffer; `prev` is NULL once it is off that list */
@@ -43,6 +44,7 @@ struct yk_node {
     uint64_t serial, batch;
     size_t size; /* of its memory */
     enum yk_role role;
+    bool keeps_values;        /* its write only changes the holders */
     unsigned owner;           /* the member whose slice it belongs to */
     struct yk_span memory;    /* the addresses that it touches in the application's memory */
     struct yk_region source;  /* of a copy */
@@ -63,8 +65,8 @@ static inline void yk_node_touch(struct yk_node *node, struct yk_buffer *buffer,
                                  enum yk_mode mode, const struct yk_region *region)
 {
     if (!yk_region_is_empty(region))
-        node->accesses[node->access_count++] =
-            (struct yk_access){node, buffer, region, (unsigned)place, mode, NULL, NULL};
+        node->accesses[node->access_count++] = (struct yk_access){
+            node, buffer, region, yk_region_hull(region), (unsigned)place, mode, NULL, NULL};
 }
 
 /* Orders the step, adds it to those made, and enters its writes in the planned holders. Takes the

@@ -21,9 +21,11 @@ struct yk_planner {
     uint64_t chunk_cost[YK_MAX_MEMBERS + 1], least_staged[YK_MAX_MEMBERS + 1];
     struct yk_buffer *pinned; /* the buffers whose host copy is */
 
-    struct yk_step *made; /* in order, for the owner to take */
-    uint32_t failing;     /* members that have lost bytes */
-    size_t access_count;  /* that a new step may have to be compared with */
+    struct yk_step *made;   /* in order, for the owner to take */
+    struct yk_buffer *away; /* mirrored buffers that have been used elsewhere, for it to take */
+    uint32_t failing;       /* members that have lost bytes */
+    size_t access_count;    /* that a new step may have to be compared with */
+    size_t plan_count;      /* that have steps which are not over */
 
     uint64_t batch, recoveries;
     struct yk_node *on_memory, *undone;
@@ -54,6 +56,11 @@ bool yk_plan_zeroes(struct yk_planner *planner, struct yk_plan *plan, struct yk_
 /* Brings the bytes that anyone holds to the place. */
 bool yk_plan_fetch(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
                    size_t place, const struct yk_region *need);
+
+/* Before a command that uses those bytes: moves others, if the holders have become too scattered.
+ * yk_plan_pieces does so itself. */
+bool yk_plan_defragment(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
+                        const struct yk_region *used, bool by_launch);
 
 /* Whatever reads the bytes fails from now on, until they are written anew. Never fails. */
 void yk_plan_poison(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,

@@ -115,7 +115,7 @@ static bool only_moves(const struct yk_node *node)
     bool moves = yk_step_is_transfer(&node->step) || node->step.kind == YK_STEP_FILL;
     EACH_ACCESS(access, node)
         moves &= !yk_access_changes(access);
-    return moves && !node->memory.end;
+    return node->keeps_values || (moves && !node->memory.end);
 }
 
 static void replan(struct yk_planner *planner, struct yk_node *node)
@@ -166,7 +166,7 @@ void yk_planner_recover(struct yk_planner *planner,
         reset_holders(node);
     DL_FOREACH_SAFE(undone, node, next) {
         replan(planner, node);
-        node->step.plan->unfinished--;
+        planner->plan_count -= --node->step.plan->unfinished == 0;
         node->step.plan->awaited -= !node->step.detached;
         replaced(&node->step, context);
         yk_node_free(node);

@@ -5,6 +5,7 @@ struct hearing {
     struct yk_verdict *verdict;
     unsigned scalar_widths; /* of all slices */
     bool apart;             /* the two work on different copies */
+    bool incoherent;        /* or on one, with atomics that are not atomic between them */
 };
 
 static bool same_kind(const struct yk_combined *a, const struct yk_combined *b)
@@ -27,7 +28,8 @@ static bool add_overlap(const struct hearing *hearing, const struct yk_combined 
     if (verdict->tier < tier)
         verdict->tier = tier;
     if (!hearing->apart)
-        return true;
+        return !hearing->incoherent || tier != YK_TIER_REDUCE ||
+               refuse(verdict, YK_OBSTACLE_INCOHERENT);
     size_t at = 0;
     while (at < verdict->overlap_count && !same_kind(&verdict->overlaps[at], a))
         at++;
@@ -105,6 +107,7 @@ bool yk_judge(const struct yk_party *parties, size_t count, struct yk_verdict *v
     for (size_t a = 0; a < count; a++) {
         for (size_t b = 0; b < a && verdict->tier != YK_TIER_WHOLE; b++) {
             hearing.apart = parties[a].place != parties[b].place;
+            hearing.incoherent = parties[a].own_atomics || parties[b].own_atomics;
             if (parties[a].member != parties[b].member &&
                 !hear(&hearing, parties[a].footprint, parties[b].footprint))
                 return false;
@@ -134,6 +137,7 @@ const char *yk_obstacle_phrase(enum yk_obstacle obstacle)
         [YK_OBSTACLE_MIXED_WIDTHS] = "slices may write the same bytes, in different sizes, of",
         [YK_OBSTACLE_MIXED_ATOMICS] = "atomics may meet other kinds of access in",
         [YK_OBSTACLE_NEIGHBOURS] = "slices may write parts of the same vector of",
+        [YK_OBSTACLE_INCOHERENT] = "a GPU with shared memory would miss others' atomics in",
     };
     return phrases[obstacle];
 }

@@ -17,11 +17,13 @@ enum yk_obstacle {
     YK_OBSTACLE_MIXED_WIDTHS,  /* writes that may overlap have no one scalar size */
     YK_OBSTACLE_MIXED_ATOMICS, /* a reduction meets another kind of access */
     YK_OBSTACLE_NEIGHBOURS,    /* parts of one vector may be written in one copy at once */
+    YK_OBSTACLE_INCOHERENT,    /* reductions meet in one copy, but not in one cache */
 };
 
 struct yk_party {
     const struct yk_footprint *footprint;
     size_t member, place; /* a member's slices run one after another; a place is one copy */
+    bool own_atomics;     /* which another member in the same place does not see */
 };
 
 #define YK_MAX_OVERLAPS (YK_MAX_REDUCTIONS + 1)

@@ -87,7 +87,8 @@ const struct yk_step *yk_backend_held(void)
 bool yk_backend_run_fenced(struct yk_step *run)
 {
     struct yk_feeder *feeder = &feeders[yk_lane_of(run)];
-    if (feeder->starting || executor->broken || yk_step_may_block(run, feeder->member))
+    if (feeder->starting || executor->broken || yk_step_may_block(run, feeder->member) ||
+        (feeder->computes && !yk_thread_has_usual_stack()))
         return false;
     feeder->starting = true;
     yk_step_outside();
@@ -126,7 +127,8 @@ static bool suits_application(const struct yk_feeder *feeder, const struct yk_st
 {
     if (!feeder->member)
         return pollers && step->kind != YK_STEP_CALL;
-    return step->brief && ends_soon(feeder->lane);
+    return step->brief && ends_soon(feeder->lane) &&
+           (step->kind != YK_STEP_RUN || yk_thread_has_usual_stack());
 }
 
 static void wake(struct yk_feeder *feeder)

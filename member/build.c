@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/extensions.h"
 #include "base/log.h"
 #include "member/deferral.h"
 #include "member/thread.h"
@@ -59,16 +60,31 @@ static void compile(struct yk_build *build, cl_program program, const struct yk_
     release_all(member, headers, count);
 }
 
+static void adapt_options(const struct yk_member *member, char *options)
+{
+    /* The device states OpenCL 3.0, whose language adds nothing to the older ones. */
+    char *standard = member->limits.language < 300 ? strstr(options, "-cl-std=CL3.0") : NULL;
+    if (standard) {
+        standard[strlen("-cl-std=CL")] = (char)('0' + member->limits.language / 100);
+        standard[strlen("-cl-std=CL3.")] = (char)('0' + member->limits.language / 10 % 10);
+    }
+    /* These tune the lead's compiler, and another would refuse them. */
+    static const char *const vendors[] = {" -cl-nv-", " -cl-intel-"};
+    for (size_t i = 0; member->unlike_lead && i < YK_COUNT(vendors); i++)
+        for (char *option; (option = strstr(options, vendors[i]));)
+            memset(option + 1, ' ', strcspn(option + 1, " "));
+}
+
 static cl_program translate(struct yk_build *build, const struct yk_source *source, bool executable)
 {
-    /* PoCL aborts when two of its devices run the very same program at once, hence the macro. */
     const struct yk_member *member = build->member;
     char *options;
-    if (asprintf(&options, "-cl-kernel-arg-info -DYOKECL_MEMBER_%zu %s", member->index,
-                 source->options) < 0) {
+    if (asprintf(&options, "-cl-kernel-arg-info %s %s", member->compiler_options, source->options) <
+        0) {
         build->status = CL_OUT_OF_HOST_MEMORY;
         return NULL;
     }
+    adapt_options(member, options);
     cl_program program = create(build, source->text);
     if (program) {
         if (executable)
@@ -95,10 +111,14 @@ static cl_program compile_and_link(struct yk_build *build, const struct yk_build
     /* PoCL describes the arguments of a program linked with NULL options, but not with "". */
     const char *options = order->link_options && *order->link_options ? order->link_options : NULL;
     cl_program linked = NULL;
-    if (!build->status)
+    if (!build->status) {
+        /* The application has had the units' logs already. */
+        if (order->link_options && build->log)
+            *build->log = '\0';
         linked = member->calls->clLinkProgram(member->context, 1, &member->device, options,
                                               (cl_uint)order->source_count, objects, NULL, NULL,
                                               &build->status);
+    }
     if (linked)
         append_log(build, linked);
     release_all(member, objects, order->source_count);
@@ -112,6 +132,25 @@ struct job {
     bool threaded;
 };
 
+/* NULL on failure. */
+static char *kernel_names_of(const struct yk_build *build)
+{
+    const cl_icd_dispatch *calls = build->member->calls;
+    size_t size = 0, count = 0;
+    if (calls->clGetProgramInfo(build->program, CL_PROGRAM_NUM_KERNELS, sizeof count, &count, NULL))
+        return NULL;
+    if (count == 0)
+        return strdup("");
+    if (calls->clGetProgramInfo(build->program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size))
+        return NULL;
+    char *names = calloc(size + 1, 1);
+    if (names &&
+        !calls->clGetProgramInfo(build->program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL))
+        return names;
+    free(names);
+    return NULL;
+}
+
 static void carry_out(struct yk_build *build, const struct yk_build_order *order)
 {
     if (build->member->hung) {
@@ -123,6 +162,10 @@ static void carry_out(struct yk_build *build, const struct yk_build_order *order
         build->program = translate(build, order->sources, order->goal == YK_BUILD_EXECUTABLE);
     else
         build->program = compile_and_link(build, order);
+    if (!build->status && order->goal == YK_BUILD_EXECUTABLE) {
+        build->kernel_names = kernel_names_of(build);
+        build->status = build->kernel_names ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+    }
     if (build->status != CL_SUCCESS && build->program) {
         build->member->calls->clReleaseProgram(build->program);
         build->program = NULL;
@@ -146,7 +189,7 @@ void yk_build_all(const struct yk_build_order *order, struct yk_build *builds, s
     size_t job_count = 0;
     for (size_t i = 0; i < count; i++) {
         if (builds[i].may_defer)
-            builds[i].deferral = yk_deferral_load(builds[i].member, order);
+            builds[i].deferral = yk_deferral_load(&builds[i], order);
         builds[i].is_put_off = builds[i].deferral;
         if (!builds[i].deferral)
             jobs[job_count++] = (struct job){.order = order, .build = &builds[i]};
@@ -161,9 +204,14 @@ void yk_build_all(const struct yk_build_order *order, struct yk_build *builds, s
     }
 }
 
-bool yk_build_catch_up(struct yk_build *build)
+/* A lane's thread and an application's may both want a build or a kernel. */
+static pthread_mutex_t catching_up[YK_MAX_MEMBERS] = {[0 ... YK_MAX_MEMBERS - 1] =
+                                                          PTHREAD_MUTEX_INITIALIZER};
+
+static bool catch_up(struct yk_build *build)
 {
-    if (!build->program && build->deferral) {
+    /* A compiler that has refused the source would do so again. */
+    if (!build->program && build->deferral && build->status != CL_BUILD_PROGRAM_FAILURE) {
         yk_debug("%s now builds a program that it had put off", build->member->name);
         build->status = CL_SUCCESS;
         carry_out(build, &build->deferral->order);
@@ -172,77 +220,82 @@ bool yk_build_catch_up(struct yk_build *build)
     return build->program != NULL;
 }
 
+bool yk_build_catch_up(struct yk_build *build)
+{
+    pthread_mutex_lock(&catching_up[build->member->index]);
+    bool built = catch_up(build);
+    pthread_mutex_unlock(&catching_up[build->member->index]);
+    return built;
+}
+
 void yk_build_clear(struct yk_build *build)
 {
     if (build->program && !build->member->hung)
         build->member->calls->clReleaseProgram(build->program);
     yk_deferral_free(build->deferral);
     free(build->log);
+    free(build->kernel_names);
     *build = (struct yk_build){.member = build->member};
-}
-
-char *yk_build_kernel_names(const struct yk_build *build)
-{
-    const cl_icd_dispatch *calls = build->member->calls;
-    size_t size = 0, count = 0;
-    if (calls->clGetProgramInfo(build->program, CL_PROGRAM_NUM_KERNELS, sizeof count, &count, NULL))
-        return NULL;
-    if (count == 0)
-        return strdup("");
-    if (calls->clGetProgramInfo(build->program, CL_PROGRAM_KERNEL_NAMES, 0, NULL, &size))
-        return NULL;
-    char *names = calloc(size + 1, 1);
-    if (names &&
-        !calls->clGetProgramInfo(build->program, CL_PROGRAM_KERNEL_NAMES, size, names, NULL))
-        return names;
-    free(names);
-    return NULL;
 }
 
 cl_int yk_native_kernel_catch_up(struct yk_native_kernel *kernel)
 {
-    if (kernel->kernel)
-        return CL_SUCCESS;
-    cl_int status = CL_OUT_OF_RESOURCES;
-    if (yk_build_catch_up(kernel->build))
-        kernel->kernel =
-            kernel->member->calls->clCreateKernel(kernel->build->program, kernel->name, &status);
+    const struct yk_member *member = kernel->member;
+    pthread_mutex_lock(&catching_up[member->index]);
+    cl_int status = CL_SUCCESS;
+    cl_kernel made = NULL;
+    if (!kernel->kernel && !catch_up(kernel->build))
+        status = CL_OUT_OF_RESOURCES;
+    else if (!kernel->kernel)
+        made = member->calls->clCreateKernel(kernel->build->program, kernel->name, &status);
+    size_t group_size = 0;
+    if (made)
+        status = member->calls->clGetKernelWorkGroupInfo(
+            made, member->device, CL_KERNEL_WORK_GROUP_SIZE, sizeof group_size, &group_size, NULL);
+    if (made && status) {
+        member->calls->clReleaseKernel(made);
+    } else if (made) {
+        kernel->group_size = group_size;
+        kernel->kernel = made;
+    }
+    pthread_mutex_unlock(&catching_up[member->index]);
     return status;
 }
 
-static cl_int ask_for_limits(struct yk_native_kernel *kernel)
+void yk_native_kernel_open(struct yk_native_kernel *kernel, struct yk_build *build,
+                           const char *name)
 {
-    cl_int status = yk_native_kernel_catch_up(kernel);
-    if (status == CL_SUCCESS)
-        status = yk_native_kernel_query_group(kernel, CL_KERNEL_WORK_GROUP_SIZE,
-                                              sizeof kernel->group_size, &kernel->group_size, NULL);
-    if (status == CL_SUCCESS)
-        status =
-            yk_native_kernel_query_group(kernel, CL_KERNEL_LOCAL_MEM_SIZE,
-                                         sizeof kernel->local_bytes, &kernel->local_bytes, NULL);
-    return status;
-}
-
-cl_int yk_native_kernel_open(struct yk_native_kernel *kernel, struct yk_build *build,
-                             const char *name)
-{
-    *kernel = (struct yk_native_kernel){.member = build->member, .build = build, .name = name};
-    if (build->deferral && yk_deferral_describe(build->deferral, name, kernel))
-        return CL_SUCCESS;
-    cl_int status = ask_for_limits(kernel);
-    if (status != CL_SUCCESS)
-        yk_native_kernel_close(kernel);
-    return status;
+    bool may_have_it = build->deferral ? !build->deferral->kernel_names ||
+                                             yk_has_word(build->deferral->kernel_names, name)
+                                       : yk_has_word(build->kernel_names, name);
+    *kernel = (struct yk_native_kernel){
+        .member = build->member, .build = may_have_it ? build : NULL, .name = name};
 }
 
 void yk_native_kernel_close(struct yk_native_kernel *kernel)
 {
     free(kernel->bound);
-    kernel->bound = NULL;
     if (kernel->kernel && !kernel->member->hung)
         kernel->member->calls->clReleaseKernel(kernel->kernel);
-    kernel->kernel = NULL;
-    kernel->build = NULL;
+}
+
+cl_int yk_build_query(const struct yk_build *build, cl_program_build_info name, size_t size,
+                      void *value, size_t *size_out)
+{
+    return build->member->calls->clGetProgramBuildInfo(build->program, build->member->device, name,
+                                                       size, value, size_out);
+}
+
+cl_int yk_native_kernel_query_sub_group(const struct yk_native_kernel *kernel,
+                                        cl_kernel_sub_group_info name, size_t input_size,
+                                        const void *input, size_t size, void *value,
+                                        size_t *size_out)
+{
+    const struct yk_member *member = kernel->member;
+    /* A driver of OpenCL 2.0 has only the extension's entry. */
+    return (member->limits.language < 300 ? member->calls->clGetKernelSubGroupInfoKHR
+                                          : member->calls->clGetKernelSubGroupInfo)(
+        kernel->kernel, member->device, name, input_size, input, size, value, size_out);
 }
 
 cl_int yk_native_kernel_query(const struct yk_native_kernel *kernel, cl_kernel_info name,

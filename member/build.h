@@ -24,25 +24,28 @@ struct yk_build_order {
 
 struct yk_build {
     const struct yk_member *member;
-    bool may_defer; /* set by the caller, for an executable without headers; see deferral.h */
+    /* Set by the caller, for an executable without headers; see deferral.h. With the second, even a
+     * first build is put off. */
+    bool may_defer, is_unwanted;
     struct yk_deferral *deferral;
     atomic_bool is_put_off;
     cl_program program; /* NULL if status is an error, and while the build is put off */
     cl_int status;
-    double seconds; /* that it took */
-    char *log;      /* may be NULL */
+    double seconds;     /* that it took */
+    char *log;          /* may be NULL */
+    char *kernel_names; /* of an executable that has been built, with semicolons between them */
 };
 
 /* Carries out the order for each build's member, side by side. */
 void yk_build_all(const struct yk_build_order *order, struct yk_build *builds, size_t count);
 void yk_build_clear(struct yk_build *build);
 
-/* Carries out a build that was put off. Returns whether there is a program. One thread at a time.
- */
+/* Carries out a build that was put off. Returns whether there is a program. */
 bool yk_build_catch_up(struct yk_build *build);
 
-/* Separated by semicolons, from malloc; NULL on failure. */
-char *yk_build_kernel_names(const struct yk_build *build);
+/* The driver's own answer, with the arguments of clGetProgramBuildInfo. */
+cl_int yk_build_query(const struct yk_build *build, cl_program_build_info name, size_t size,
+                      void *value, size_t *size_out);
 
 #define YK_WARM_SHAPES 8
 
@@ -57,18 +60,17 @@ struct yk_native_kernel {
     const struct yk_member *member;
     struct yk_build *build; /* NULL where the member has no such kernel */
     const char *name;
-    _Atomic(cl_kernel) kernel; /* NULL while the build is put off */
-    size_t group_size;
-    cl_ulong local_bytes; /* without arguments */
+    _Atomic(cl_kernel) kernel; /* NULL until it is needed */
+    _Atomic size_t group_size; /* the limit that the driver states for it; 0 until then */
     uint64_t warm_shapes[YK_WARM_SHAPES];
     size_t warm_count;
     struct yk_bound *bound; /* from its first launch on, if there was memory */
 };
 
-/* The build and the name must outlive the kernel. */
-cl_int yk_native_kernel_open(struct yk_native_kernel *kernel, struct yk_build *build,
-                             const char *name);
-/* Makes the driver's kernel, if its build was put off. */
+/* The build and the name must outlive the kernel. The driver learns of it only by the second, as
+ * some crash over a kernel that the application never runs. */
+void yk_native_kernel_open(struct yk_native_kernel *kernel, struct yk_build *build,
+                           const char *name);
 cl_int yk_native_kernel_catch_up(struct yk_native_kernel *kernel);
 void yk_native_kernel_close(struct yk_native_kernel *kernel);
 
@@ -78,6 +80,10 @@ cl_int yk_native_kernel_query(const struct yk_native_kernel *kernel, cl_kernel_i
 cl_int yk_native_kernel_query_group(const struct yk_native_kernel *kernel,
                                     cl_kernel_work_group_info name, size_t size, void *value,
                                     size_t *size_out);
+cl_int yk_native_kernel_query_sub_group(const struct yk_native_kernel *kernel,
+                                        cl_kernel_sub_group_info name, size_t input_size,
+                                        const void *input, size_t size, void *value,
+                                        size_t *size_out);
 cl_int yk_native_kernel_query_argument(const struct yk_native_kernel *kernel, cl_uint index,
                                        cl_kernel_arg_info name, size_t size, void *value,
                                        size_t *size_out);

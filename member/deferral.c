@@ -6,10 +6,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-struct limits {
-    uint64_t group_size, local_bytes;
-};
-
 static void mix_text(XXH3_state_t *state, const char *text)
 {
     XXH3_128bits_update(state, text, strlen(text) + 1);
@@ -21,6 +17,7 @@ static XXH128_hash_t hash_of(const struct yk_member *member, const struct yk_bui
     XXH3_128bits_reset(&state);
     const uint64_t numbers[] = {member->identity, member->index, order->link_options != NULL};
     XXH3_128bits_update(&state, numbers, sizeof numbers);
+    mix_text(&state, member->compiler_options);
     mix_text(&state, order->link_options ? order->link_options : "");
     for (size_t i = 0; i < order->source_count; i++) {
         mix_text(&state, order->sources[i].text);
@@ -38,7 +35,7 @@ void yk_deferral_free(struct yk_deferral *deferral)
         free((void *)deferral->sources[i].options);
     }
     free((void *)deferral->order.link_options);
-    free(deferral->kernels);
+    free(deferral->kernel_names);
     free(deferral);
 }
 
@@ -56,61 +53,25 @@ static bool copy_order(struct yk_deferral *deferral, const struct yk_build_order
     return complete;
 }
 
-struct yk_deferral *yk_deferral_load(const struct yk_member *member,
+struct yk_deferral *yk_deferral_load(const struct yk_build *build,
                                      const struct yk_build_order *order)
 {
     struct yk_deferral *deferral =
         calloc(1, sizeof *deferral + order->source_count * sizeof *deferral->sources);
     if (!deferral)
         return NULL;
-    const XXH128_hash_t hash = hash_of(member, order);
-    deferral->kernels =
-        yk_cache_load((struct yk_cache_key){"build", &hash, sizeof hash}, &deferral->size);
-    if (deferral->kernels && copy_order(deferral, order))
+    const XXH128_hash_t hash = hash_of(build->member, order);
+    deferral->kernel_names =
+        yk_cache_load((struct yk_cache_key){"built", &hash, sizeof hash}, &(size_t){0});
+    if ((deferral->kernel_names || build->is_unwanted) && copy_order(deferral, order))
         return deferral;
     yk_deferral_free(deferral);
     return NULL;
 }
 
-void yk_deferral_store(struct yk_build *build, const struct yk_build_order *order)
+void yk_deferral_store(const struct yk_build *build, const struct yk_build_order *order)
 {
-    char *names = yk_build_kernel_names(build), *rest = names, *record = NULL;
-    size_t size = 0, capacity = 0;
-    bool complete = names != NULL;
-    for (const char *name; complete && (name = strsep(&rest, ";"));) {
-        struct yk_native_kernel kernel;
-        size_t length = strlen(name) + 1;
-        complete = YK_RESERVE(record, capacity, size + sizeof(struct limits) + length) &&
-                   yk_native_kernel_open(&kernel, build, name) == CL_SUCCESS;
-        if (!complete)
-            break;
-        memcpy(record + size, &(struct limits){kernel.group_size, kernel.local_bytes},
-               sizeof(struct limits));
-        memcpy(record + size + sizeof(struct limits), name, length);
-        size += sizeof(struct limits) + length;
-        yk_native_kernel_close(&kernel);
-    }
     const XXH128_hash_t hash = hash_of(build->member, order);
-    if (complete)
-        yk_cache_store((struct yk_cache_key){"build", &hash, sizeof hash}, record, size);
-    free(record);
-    free(names);
-}
-
-/* The cache puts a zero after the last name, whatever the entry holds. */
-bool yk_deferral_describe(const struct yk_deferral *deferral, const char *name,
-                          struct yk_native_kernel *kernel)
-{
-    struct limits limits;
-    for (size_t at = 0; at + sizeof limits < deferral->size;) {
-        memcpy(&limits, deferral->kernels + at, sizeof limits);
-        const char *found = deferral->kernels + at + sizeof limits;
-        if (strcmp(found, name) == 0) {
-            kernel->group_size = limits.group_size;
-            kernel->local_bytes = limits.local_bytes;
-            return true;
-        }
-        at += sizeof limits + strlen(found) + 1;
-    }
-    return false;
+    yk_cache_store((struct yk_cache_key){"built", &hash, sizeof hash}, build->kernel_names,
+                   strlen(build->kernel_names));
 }

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/log.h"
+#include "member/quirks.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -14,6 +15,11 @@
 #define NVIDIA_PCI_BUS 0x4008
 #define NVIDIA_PCI_SLOT 0x4009
 #define NVIDIA_PCI_DOMAIN 0x400A
+
+struct amd_topology {
+    cl_uint type;
+    cl_uchar unused[17], bus, device, function;
+};
 
 struct search {
     struct yk_discovery *found;
@@ -44,6 +50,13 @@ static void read_identity(const struct yk_vendor_device *vendor, struct yk_devic
         known = QUERY(vendor, NVIDIA_PCI_BUS, pci.pci_bus) &&
                 QUERY(vendor, NVIDIA_PCI_SLOT, pci.pci_device) &&
                 QUERY(vendor, NVIDIA_PCI_DOMAIN, pci.pci_domain);
+    struct amd_topology topology;
+    if (!known && has_extension(vendor, "cl_amd_device_attribute_query") &&
+        QUERY(vendor, CL_DEVICE_TOPOLOGY_AMD, topology) &&
+        topology.type == CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD) {
+        pci = (cl_device_pci_bus_info_khr){0, topology.bus, topology.device, topology.function};
+        known = true;
+    }
     if (known)
         snprintf(facts->pci_address, sizeof facts->pci_address, "%04x:%02x:%02x.%x", pci.pci_domain,
                  pci.pci_bus, pci.pci_device, pci.pci_function);
@@ -80,12 +93,14 @@ static void describe(const struct yk_vendor_device *vendor, const char *library,
                   : type & CL_DEVICE_TYPE_ACCELERATOR ? YK_DEVICE_ACCELERATOR
                                                       : YK_DEVICE_OTHER;
 
-    /* No query says so. A simulator claims to be every kind of device at once. */
-    static const char *const software[] = {"llvmpipe", "softpipe", "swiftshader", "simulator",
-                                           "emulation"};
+    cl_bool unified = CL_FALSE;
+    facts->integrated = facts->type == YK_DEVICE_GPU &&
+                        QUERY(vendor, CL_DEVICE_HOST_UNIFIED_MEMORY, unified) && unified;
+    if (!QUERY(vendor, CL_DEVICE_VENDOR_ID, facts->vendor_id))
+        facts->vendor_id = 0;
+    /* A simulator claims to be every kind of device at once. */
     facts->simulated = (type & CL_DEVICE_TYPE_CPU) && (type & CL_DEVICE_TYPE_GPU);
-    for (size_t i = 0; i < YK_COUNT(software); i++)
-        facts->simulated |= strcasestr(facts->name, software[i]) != NULL;
+    yk_find_quirks(facts);
     read_identity(vendor, facts);
 }
 
@@ -113,8 +128,9 @@ static void add_platform(struct search *search, cl_platform_id platform, const c
 
 static void add_library(struct search *search, const char *library)
 {
-    /* RTLD_LOCAL: with global symbols, one driver answers for another. */
-    void *handle = dlopen(library, RTLD_LAZY | RTLD_LOCAL);
+    /* With global symbols, one driver answers for another. With lazy ones, it may later bind to
+     * another's copy of Clang. */
+    void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
     if (!handle) {
         yk_warn("skipping a driver that will not load: %s", dlerror());
         return;

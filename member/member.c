@@ -1,8 +1,12 @@
 #include "member/member.h"
 
 #include "base/array.h"
+#include "base/extensions.h"
 #include "base/log.h"
+#include "member/abilities.h"
 #include "member/probe.h"
+
+#include <stdio.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -44,7 +48,7 @@ static cl_int read_limit(const struct yk_member *member, cl_device_info name, si
     return status == CL_INVALID_VALUE ? CL_SUCCESS : status;
 }
 
-static cl_int read_limits(struct yk_member *member)
+static cl_int read_limits(struct yk_member *member, const char *features)
 {
     struct yk_member_limits *limits = &member->limits;
     cl_int status = CL_SUCCESS;
@@ -67,6 +71,11 @@ static cl_int read_limits(struct yk_member *member)
     LIMIT(CL_DEVICE_IMAGE3D_MAX_DEPTH, image_sizes_3d[2]);
     LIMIT(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, image_layers);
     LIMIT(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, image_buffer_pixels);
+    if (yk_has_word(features, "cl_khr_image2d_from_buffer")) {
+        LIMIT(CL_DEVICE_IMAGE_PITCH_ALIGNMENT, image_pitch_alignment);
+        LIMIT(CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, image_base_alignment);
+    }
+    limits->halves = yk_has_word(features, "cl_khr_fp16");
 #undef LIMIT
     limits->alignment = YK_MAX(limits->alignment / 8, sizeof(cl_long16));
     return status;
@@ -129,11 +138,10 @@ static cl_int open_queue(const struct yk_member *member, cl_command_queue *queue
 /* A CPU has no engine for copies, even a remote one. A simulator may not survive two threads. */
 static bool can_stage(struct yk_member *member)
 {
-    cl_bool unified = CL_FALSE;
-    yk_member_query(member, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified, NULL);
     if (member->shared || member->facts.simulated || member->facts.type == YK_DEVICE_CPU)
         return false;
-    return !open_queue(member, &member->map_queue) && (!unified || yk_probe_pinning(member)) &&
+    return !open_queue(member, &member->map_queue) &&
+           (!member->facts.integrated || yk_probe_pinning(member)) &&
            !open_queue(member, &member->queues[1]) && !open_queue(member, &member->queues[2]);
 }
 
@@ -146,32 +154,61 @@ static bool may_have_watchdog(const struct yk_member *member)
     return times_out;
 }
 
-bool yk_member_open(struct yk_member *member, const struct yk_vendor_device *vendor,
-                    enum yk_memory_mode memory, unsigned spare_cores)
+bool yk_member_describe(struct yk_member *member, const struct yk_vendor_device *vendor,
+                        enum yk_memory_mode memory, unsigned spare_cores)
 {
-    const cl_icd_dispatch *calls = member->calls = vendor->calls;
+    member->calls = vendor->calls;
+    member->platform = vendor->platform;
     member->device = vendor->device;
-    cl_int status = read_limits(member);
+    char *features = yk_device_features(vendor);
+    cl_int status = features ? read_limits(member, features) : CL_OUT_OF_HOST_MEMORY;
+    if (!status)
+        member->architecture = yk_device_architecture(vendor, &member->facts, features);
+    free(features);
+    if (status) {
+        yk_warn("skipping %s, which will not open (error %d)", member->facts.name, status);
+        return false;
+    }
+    member->limits.language = yk_device_language(vendor);
     identify(member);
     leave_cores(member, spare_cores);
+    member->shared = yk_device_shares_memory(vendor, &member->facts, memory);
+    member->has_watchdog = may_have_watchdog(member);
+    return true;
+}
 
+bool yk_member_open(struct yk_member *member)
+{
     const cl_context_properties platform[] = {CL_CONTEXT_PLATFORM,
-                                              (cl_context_properties)vendor->platform, 0};
-    if (status == CL_SUCCESS)
-        member->context = calls->clCreateContext(platform, 1, &member->device, NULL, NULL, &status);
+                                              (cl_context_properties)member->platform, 0};
+    cl_int status;
+    member->context =
+        member->calls->clCreateContext(platform, 1, &member->device, NULL, NULL, &status);
     if (member->context)
         status = open_queue(member, &member->queues[0]);
     if (!member->queues[0]) {
         yk_warn("skipping %s, which will not open (error %d)", member->facts.name, status);
         if (member->context)
-            calls->clReleaseContext(member->context);
+            member->calls->clReleaseContext(member->context);
         return false;
     }
     read_formats(member);
-    member->shared = yk_device_shares_memory(vendor, &member->facts, memory);
     member->stages = can_stage(member);
-    member->has_watchdog = may_have_watchdog(member);
     return true;
+}
+
+/* PoCL aborts when two of its devices run the very same program at once, hence the first macro. The
+ * others are for the guards in the rewritten source. Without `double`, 0.1 is a `float`. */
+void yk_member_follow(struct yk_member *member, const struct yk_member *lead)
+{
+    const struct yk_member_limits *own = &member->limits, *leads = &lead->limits;
+    member->unlike_lead = member->architecture != lead->architecture;
+    snprintf(member->compiler_options, sizeof member->compiler_options,
+             "-DYOKECL_MEMBER_%zu%s%s%s%s", member->index,
+             leads->doubles && !own->doubles ? " -DYOKECL_NO_DOUBLE" : "",
+             leads->halves && !own->halves ? " -DYOKECL_NO_HALF" : "",
+             member->unlike_lead ? " -DYOKECL_UNLIKE_LEAD" : "",
+             !leads->doubles && own->doubles ? " -cl-single-precision-constant" : "");
 }
 
 void yk_member_close(struct yk_member *member)

@@ -14,7 +14,11 @@ struct yk_member_limits {
     cl_uint alignment; /* of a buffer's start, in bytes */
     cl_uint address_bits;
     cl_device_fp_config doubles;
+    bool halves;
+    unsigned language; /* see yk_device_language */
     cl_bool images;
+    cl_uint image_pitch_alignment,
+        image_base_alignment; /* in pixels; 0 without 2D ones on buffers */
     size_t image_sizes_2d[2], image_sizes_3d[3], image_layers, image_buffer_pixels;
 };
 
@@ -30,6 +34,9 @@ struct yk_member {
     struct yk_device_facts facts;
     struct yk_member_limits limits;
     uint64_t identity; /* of the device, its driver's version and its limits, for the disk cache */
+    uint64_t architecture; /* see yk_device_architecture */
+    bool unlike_lead;
+    char compiler_options[128]; /* what it needs to compute like the lead */
     bool shared;
     bool stages;       /* its link is quicker from pinned memory, and works beside its kernels */
     bool has_watchdog; /* it may drive a display, and then ends kernels that run for long */
@@ -37,6 +44,7 @@ struct yk_member {
     cl_uint format_count;
 
     const cl_icd_dispatch *calls;
+    cl_platform_id platform;
     cl_device_id device;
     cl_context context;
     /* In order. For kernels; and if it stages, for uploads and for downloads. */
@@ -50,10 +58,20 @@ struct yk_member {
     atomic_bool hung;              /* calls into its driver may never return */
 };
 
-/* Fills in a member whose index, name and facts are set. A CPU leaves `spare_cores` to feed other
- * members, where it can be divided. Warns and returns false on failure. */
-bool yk_member_open(struct yk_member *member, const struct yk_vendor_device *vendor,
-                    enum yk_memory_mode memory, unsigned spare_cores);
+/* Fills in a member whose index, name and facts are set, and keeps no context. A CPU leaves
+ * `spare_cores` to feed other members, where it can be divided. Both warn and return false on
+ * failure. */
+bool yk_member_describe(struct yk_member *member, const struct yk_vendor_device *vendor,
+                        enum yk_memory_mode memory, unsigned spare_cores);
+bool yk_member_open(struct yk_member *member);
+
+/* Sets what depends on the lead. */
+void yk_member_follow(struct yk_member *member, const struct yk_member *lead);
+
+static inline struct yk_vendor_device yk_member_vendor(const struct yk_member *member)
+{
+    return (struct yk_vendor_device){member->calls, member->platform, member->device};
+}
 
 /* Only for one that turns out not to be usable after all. */
 void yk_member_close(struct yk_member *member);

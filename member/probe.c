@@ -62,7 +62,7 @@ bool yk_device_shares_memory(const struct yk_vendor_device *device,
 static bool rects_are_right(const struct yk_member *member, cl_mem first, cl_mem second)
 {
     enum {
-        START = 100,
+        START = 130,
         SIZE = 24,
         ROWS = 5,
         PITCH = 56,
@@ -75,7 +75,7 @@ static bool rects_are_right(const struct yk_member *member, cl_mem first, cl_mem
 
     const cl_icd_dispatch *calls = member->calls;
     cl_command_queue queue = member->queues[0];
-    const size_t at[] = {START, 0, 0}, extent[] = {SIZE, ROWS, 1};
+    const size_t at[] = {START % PITCH, START / PITCH, 0}, extent[] = {SIZE, ROWS, 1};
     return !calls->clEnqueueWriteBuffer(queue, second, CL_TRUE, 0, PAGE, whole, 0, NULL, NULL) &&
            !calls->clEnqueueWriteBufferRect(queue, first, CL_TRUE, at, at, extent, PITCH, 0, PITCH,
                                             0, source, 0, NULL, NULL) &&

@@ -4,7 +4,8 @@
 
 bool yk_storage_is_shared(const struct yk_storage *root, const struct yk_member *member)
 {
-    return member->shared && !root->image.type &&
+    unsigned multiple = member->facts.quirks.in_place_multiple;
+    return member->shared && !root->image.type && (!multiple || root->size % multiple == 0) &&
            (uintptr_t)root->host % member->limits.alignment == 0;
 }
 
@@ -21,10 +22,21 @@ static bool image_fits(const struct yk_image_layout *image, const struct yk_memb
            (image->depth == 1 || image->depth <= limits->image_layers);
 }
 
+static bool lies_on_buffer_well(const struct yk_storage *storage,
+                                const struct yk_member_limits *limits)
+{
+    size_t pixel = storage->image.pixel_size;
+    return storage->image.type != CL_MEM_OBJECT_IMAGE2D || !storage->parent ||
+           (limits->image_pitch_alignment && limits->image_base_alignment &&
+            storage->image.row_pitch % (pixel * limits->image_pitch_alignment) == 0 &&
+            storage->offset % (pixel * limits->image_base_alignment) == 0);
+}
+
 bool yk_storage_fits(const struct yk_storage *storage, const struct yk_member *member)
 {
     for (; storage; storage = storage->parent) {
-        if (storage->offset % member->limits.alignment)
+        if (storage->offset % member->limits.alignment ||
+            !lies_on_buffer_well(storage, &member->limits))
             return false;
         if (storage->image.type
                 ? !member->limits.images || !image_fits(&storage->image, &member->limits)
@@ -46,6 +58,7 @@ static cl_mem create_image(const struct yk_image_layout *image, const struct yk_
             image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY || image->type == CL_MEM_OBJECT_IMAGE2D_ARRAY
                 ? image->depth
                 : 0,
+        .image_row_pitch = buffer && image->type == CL_MEM_OBJECT_IMAGE2D ? image->row_pitch : 0,
         .buffer = buffer,
     };
     return member->calls->clCreateImage(member->context, image->access, &image->format,

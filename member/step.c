@@ -60,7 +60,8 @@ static bool move_rect(struct enqueuing *work, const struct yk_block *from,
 {
     const cl_icd_dispatch *calls = work->member->calls;
     cl_command_queue queue = work->queue;
-    const size_t source[] = {from->start, 0, 0}, at[] = {to->start, 0, 0}, origin[] = {0, 0, 0};
+    const size_t source[] = {from->start % from->pitch, from->start / from->pitch, 0};
+    const size_t at[] = {to->start % to->pitch, to->start / to->pitch, 0}, origin[] = {0, 0, 0};
     const size_t extent[] = {to->size, to->rows, 1};
     switch (work->kind) {
     case YK_STEP_UPLOAD:
@@ -78,11 +79,25 @@ static bool move_rect(struct enqueuing *work, const struct yk_block *from,
     }
 }
 
+/* Not every driver lets a rect's rows reach past their pitch, so those are cut there. */
+static bool move_rects(struct enqueuing *work, struct yk_block from, struct yk_block to)
+{
+    for (uint64_t left = to.size; left > 0; left -= to.size) {
+        from.size = to.size = YK_MIN(
+            left, YK_MIN(from.pitch - from.start % from.pitch, to.pitch - to.start % to.pitch));
+        if (!move_rect(work, &from, &to))
+            return false;
+        from.start += to.size;
+        to.start += to.size;
+    }
+    return true;
+}
+
 /* Drivers differ in which rects they accept, so a refused one goes row by row. */
 static bool move_rows(struct enqueuing *work, const struct yk_block *from,
                       const struct yk_block *to)
 {
-    if (to->rows > 1 && yk_probe_rects(work->member) && move_rect(work, from, to))
+    if (to->rows > 1 && yk_probe_rects(work->member) && move_rects(work, *from, *to))
         return true;
     for (uint64_t row = 0; row < to->rows; row++)
         if (!move_range(work, from->start + row * from->pitch, to->start + row * to->pitch,
@@ -291,7 +306,7 @@ static void run(struct enqueuing *work)
     for (size_t d = 0; d < 3; d++) {
         offset[d] = grid->offset[d];
         local[d] = grid->local[d];
-        global[d] = step->box.count[d] * grid->local[d];
+        global[d] = step->box.count[d] * grid->local[d] - run->missing[d];
         hidden.groups_before[d] = (uint32_t)step->box.first[d];
         hidden.groups_elsewhere[d] = (uint32_t)(grid->groups[d] - step->box.count[d]);
     }

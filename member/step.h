@@ -21,7 +21,13 @@ struct yk_run {
     bool rewritten; /* the kernel takes the hidden argument */
     bool has_views; /* an argument is a sub-buffer, or an image on one */
     const struct yk_grid *grid;
+    uint32_t missing[3]; /* work-items that the last group lacks; such a launch is never cut */
 };
+
+static inline bool yk_run_is_uniform(const struct yk_run *run)
+{
+    return !(run->missing[0] | run->missing[1] | run->missing[2]);
+}
 
 /* Enqueues the step's present phase, and sets its error, and its event if any part was taken. */
 void yk_step_enqueue(struct yk_step *step, struct yk_member *member, cl_command_queue queue);

@@ -1,5 +1,7 @@
 #include "member/thread.h"
 
+#include "base/region.h"
+
 #include <signal.h>
 #include <stdio.h>
 
@@ -22,6 +24,36 @@ bool yk_thread_start(pthread_t *thread, const char *role, void *(*run)(void *), 
         pthread_setname_np(*thread, name);
     }
     return started;
+}
+
+/* The addresses of this thread's stack that leave it nearly as much as a new thread gets. */
+static struct yk_span find_roomy_stack(void)
+{
+    struct yk_span roomy = {1, 1};
+    pthread_attr_t own, usual;
+    if (pthread_getattr_np(pthread_self(), &own) != 0)
+        return roomy;
+    void *lowest;
+    size_t size, usual_size;
+    if (pthread_getattr_default_np(&usual) == 0) {
+        if (pthread_attr_getstack(&own, &lowest, &size) == 0 &&
+            pthread_attr_getstacksize(&usual, &usual_size) == 0)
+            roomy = (struct yk_span){(uintptr_t)lowest + usual_size - usual_size / 16,
+                                     (uintptr_t)lowest + size};
+        pthread_attr_destroy(&usual);
+    }
+    pthread_attr_destroy(&own);
+    return roomy;
+}
+
+/* A coroutine's stack lies elsewhere, and so counts as small. */
+bool yk_thread_has_usual_stack(void)
+{
+    static _Thread_local struct yk_span roomy;
+    if (!roomy.end)
+        roomy = find_roomy_stack();
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    return roomy.begin <= here && here < roomy.end;
 }
 
 bool yk_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline)

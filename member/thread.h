@@ -10,3 +10,6 @@ bool yk_thread_start(pthread_t *thread, const char *role, void *(*run)(void *), 
 
 /* pthread_cond_wait, which returns false once yk_nanoseconds() has passed the deadline. */
 bool yk_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline);
+
+/* Whether a kernel would find as much stack here as on a driver's own threads. */
+bool yk_thread_has_usual_stack(void);

@@ -40,7 +40,7 @@ struct yk_member_model yk_model_of(const struct yk_device_facts *facts)
 {
     bool is_cpu = facts->type == YK_DEVICE_CPU || facts->simulated;
     uint64_t groups =
-        (uint64_t)YK_MAX(facts->compute_units, 1) * (is_cpu ? 1 : YK_GROUPS_PER_GPU_UNIT);
+        (uint64_t)YK_MAX(yk_cores_of(facts), 1) * (is_cpu ? 1 : YK_GROUPS_PER_GPU_UNIT);
     double hertz = 1e6 * (facts->megahertz ? facts->megahertz : 1000);
     return (struct yk_member_model){
         .operations_per_second = (double)groups * hertz * YK_OPERATIONS_PER_CYCLE,

@@ -1,6 +1,7 @@
 #include "settings/options.h"
 
 static const char *const shown_types[] = {"auto", "gpu", "cpu", NULL};
+static const char *const identities[] = {"auto", "lead", "own", NULL};
 static const char *const split_modes[] = {"auto", "always", "never", NULL};
 static const char *const device_types[] = {"cpu", "gpu", "accelerator", "other", NULL};
 static const char *const memory_modes[] = {"auto", "private", "shared", NULL};
@@ -35,6 +36,7 @@ static const struct yk_option kernel_options[] = {
 const struct yk_option yk_options[] = {
     {OPTION(yk_settings, drivers, PATHS)},
     {OPTION(yk_settings, type, KEYWORD), .keywords = shown_types},
+    {OPTION(yk_settings, identity, KEYWORD), .keywords = identities},
     {OPTION(yk_settings, split, KEYWORD), .keywords = split_modes},
     {OPTION(yk_settings, devices, ENTRIES), .section = device_options,
      .entry_size = sizeof(struct yk_device_entry)},

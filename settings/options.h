@@ -50,6 +50,7 @@ struct yk_settings {
     locale_t plain_locale;  /* the application's may have another decimal point or letter case */
     struct yk_list drivers; /* of char *, and a NULL after the last */
     int type;               /* enum yk_shown_type */
+    int identity;           /* enum yk_identity */
     int split;              /* enum yk_split_mode */
     struct yk_list devices; /* of struct yk_device_entry */
     struct yk_list kernels; /* of struct yk_kernel_entry */

@@ -331,9 +331,18 @@ bool yk_options_read(struct yk_settings *settings, const struct yk_node *root,
     if (settings->drivers.count)
         return true;
     free(settings->drivers.items);
-    if (!allocate(complaint, root, &settings->drivers, 1, sizeof(char *)))
+    /* Where the Khronos loader looks, too. */
+    const char *named = secure_getenv("OCL_ICD_FILENAMES");
+    named = named ? named : "";
+    size_t most = 2;
+    for (const char *at = named; (at = strchr(at, ':')); at++)
+        most++;
+    if (!allocate(complaint, root, &settings->drivers, most, sizeof(char *)))
         return false;
     char **paths = settings->drivers.items;
-    paths[settings->drivers.count++] = strdup("/etc/OpenCL/vendors");
-    return paths[0] || YK_REFUSE(complaint, root->at, "out of memory");
+    bool good = (paths[settings->drivers.count++] = strdup("/etc/OpenCL/vendors"));
+    for (size_t length; good && (length = strcspn(named += strspn(named, ":"), ":"));
+         named += length)
+        good = (paths[settings->drivers.count++] = strndup(named, length));
+    return good || YK_REFUSE(complaint, root->at, "out of memory");
 }

@@ -23,7 +23,7 @@ static bool glob_matches(const struct yk_node *pattern, const char *text)
 
 static bool is_ordinary(const struct yk_device_facts *device)
 {
-    return !device->simulated && device->type != YK_DEVICE_OTHER;
+    return !device->simulated && !device->quirks.superseded && device->type != YK_DEVICE_OTHER;
 }
 
 static bool needs_naming(const struct election *election, size_t device)
@@ -90,10 +90,14 @@ static bool outranks(const struct yk_device_facts *a, const struct yk_device_fac
                                [YK_DEVICE_OTHER] = 0};
     if (a->simulated != b->simulated)
         return b->simulated;
+    if (a->quirks.superseded != b->quirks.superseded)
+        return b->quirks.superseded;
     if (a->type != b->type)
         return rank[a->type] > rank[b->type];
-    uint64_t a_size = (uint64_t)a->compute_units * (a->megahertz ? a->megahertz : 1);
-    uint64_t b_size = (uint64_t)b->compute_units * (b->megahertz ? b->megahertz : 1);
+    if (a->integrated != b->integrated)
+        return b->integrated;
+    uint64_t a_size = (uint64_t)yk_cores_of(a) * (a->megahertz ? a->megahertz : 1);
+    uint64_t b_size = (uint64_t)yk_cores_of(b) * (b->megahertz ? b->megahertz : 1);
     return a_size != b_size ? a_size > b_size : a->memory_bytes > b->memory_bytes;
 }
 
@@ -237,6 +241,8 @@ static const char *why_left_out(const struct election *election, size_t device)
     const char *reason = obstacle(election, device);
     if (reason)
         return reason;
+    if (needs_naming(election, device) && election->devices[device].quirks.superseded)
+        return "its driver is superseded, so it joins only by name";
     if (needs_naming(election, device))
         return "simulators, software GPUs and custom devices join only by name";
     return election->settings->devices.count ? "no entry of devices takes it"

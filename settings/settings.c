@@ -104,3 +104,8 @@ enum yk_shown_type yk_settings_shown_type(const struct yk_settings *settings)
 {
     return (enum yk_shown_type)settings->type;
 }
+
+enum yk_identity yk_settings_identity(const struct yk_settings *settings)
+{
+    return (enum yk_identity)settings->identity;
+}

@@ -20,6 +20,13 @@ enum yk_shown_type {
     YK_SHOWN_CPU,
 };
 
+/* Whose vendor and name the device gives. */
+enum yk_identity {
+    YK_IDENTITY_AUTO,
+    YK_IDENTITY_LEAD,
+    YK_IDENTITY_OWN,
+};
+
 struct yk_settings; /* immutable once loaded */
 
 /* Reads `path`, or with NULL the file that the environment names. On failure it returns NULL and
@@ -39,6 +46,7 @@ const char *yk_device_type_name(enum yk_device_type type);
 /* Folders of .icd files, .icd files or libraries; ends with NULL. */
 const char *const *yk_settings_drivers(const struct yk_settings *settings);
 enum yk_shown_type yk_settings_shown_type(const struct yk_settings *settings);
+enum yk_identity yk_settings_identity(const struct yk_settings *settings);
 
 struct yk_member_choice {
     size_t device; /* index into the devices found */

@@ -225,7 +225,7 @@ static bool means_the_same(const struct yk_unit *bundled, const struct options *
 
 void bundle(const struct yk_unit *unit, const struct yk_target *target, struct yk_writer *result)
 {
-    struct options options = read_options(unit->options, target);
+    struct options options = read_options(unit->options, target, QUICK);
     struct search search = {.unit = unit,
                             .embedded_folder = lay_out_headers(unit->headers, unit->header_count)};
     append(&search.folders, search.embedded_folder);

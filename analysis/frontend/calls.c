@@ -82,6 +82,13 @@ static struct node *work_item_value(const struct call *call)
         {"get_num_groups", YK_GROUP_COUNT},      {"get_enqueued_local_size", YK_LOCAL_SIZE},
         {"get_global_offset", YK_GLOBAL_OFFSET}, {"get_global_size", YK_MULTIPLY},
     };
+    if (is_named(call, "get_sub_group_id") || is_named(call, "get_sub_group_local_id")) {
+        struct node *size =
+            binary(YK_MULTIPLY, 0, query(YK_LOCAL_SIZE, 0),
+                   binary(YK_MULTIPLY, 0, query(YK_LOCAL_SIZE, 1), query(YK_LOCAL_SIZE, 2)));
+        return binary(YK_MINIMUM, 0, call->result->lanes[0],
+                      resize(binary(YK_SUBTRACT, 0, size, constant(64, 1)), 32, false));
+    }
     if (is_named(call, "get_work_dim"))
         return make(YK_DIMENSIONS, 32, 0, NULL, NULL);
     if (is_named(call, "get_global_linear_id") || is_named(call, "get_local_linear_id"))
@@ -352,6 +359,35 @@ static bool is_harmless(const struct call *call)
     return starts_with_any(call->name, prefixes);
 }
 
+/* Assembly that turns values into a value. Any language's way to name memory, or a register that
+ * may hold a work-group's id, rules that out. */
+static bool only_computes(const struct call *call)
+{
+    static const char *const signs[] = {"[",     "(",    "{memory}", "*",    "%",   "load",
+                                        "store", "atom", "getreg",   "ttmp", "call"};
+    const char *text = strchr(LLVMPrintValueToString(LLVMGetCalledValue(call->instruction)), '"');
+    bool computes = text && LLVMGetTypeKind(LLVMTypeOf(call->instruction)) != LLVMVoidTypeKind &&
+                    call->argument_count > 0 && !is_pointer(call->instruction);
+    for (unsigned i = 0; i < call->argument_count; i++)
+        computes &= !is_pointer_argument(call, i);
+    for (size_t i = 0; computes && i < sizeof signs / sizeof *signs; i++)
+        computes = !strstr(text, signs[i]);
+    return computes;
+}
+
+/* A sub-group moves a block from the same pointer, which may lie anywhere. */
+static bool sub_group_transfer(const struct call *call)
+{
+    bool writes = starts_with(call->name, "intel_sub_group_block_write");
+    if ((!writes && !starts_with(call->name, "intel_sub_group_block_read")) ||
+        !is_pointer_argument(call, 0))
+        return false;
+    unsigned size = first_element(call->signature).size;
+    add_access(call->translation, argument(call, 0), unknown(64, call->translation->scope), 1,
+               writes ? yk_writes(size ? size : YK_ANY_SCALARS) : YK_READS);
+    return true;
+}
+
 /* Says whether nothing more needs to be known about the call. */
 static bool restricts_launch(const struct call *call, bool is_built_in)
 {
@@ -363,13 +399,17 @@ static bool restricts_launch(const struct call *call, bool is_built_in)
         keep_whole(translation, "it calls printf", false);
         return true;
     }
-    if (is_built_in && strstr(call->name, "sub_group")) {
-        keep_whole(translation, "it uses sub-groups", true);
-        return false;
+    bool is_assembly = LLVMIsAInlineAsm(LLVMGetCalledValue(call->instruction));
+    static const char *const vendors[] = {"intel_", "amd_", NULL};
+    if (is_assembly ? only_computes(call)
+                    : is_built_in && (strstr(call->name, "sub_group") ||
+                                      starts_with_any(call->name, vendors))) {
+        translation->facts.needs_architecture = true;
+        return is_assembly;
     }
     if (starts_with_any(call->name, enqueues))
         keep_whole(translation, "it enqueues kernels", true);
-    else if (LLVMIsAInlineAsm(LLVMGetCalledValue(call->instruction)))
+    else if (is_assembly)
         keep_whole(translation, "it has inline assembly", true);
     else if (!is_built_in)
         keep_whole(translation, "it calls a function that is recursive or has no body", true);
@@ -405,8 +445,8 @@ void translate_call(struct translation *translation, LLVMValueRef instruction, s
     bool is_built_in = *call.signature || starts_with(call.name, "llvm.") ||
                        is_named(&call, "__translate_sampler_initializer");
     if (is_harmless(&call) || restricts_launch(&call, is_built_in) || translate_image_call(&call) ||
-        block_transfer(&call) || vector_transfer(&call) || asynchronous_copy(&call) ||
-        fence(&call) || atomic(&call) || second_result(&call))
+        block_transfer(&call) || sub_group_transfer(&call) || vector_transfer(&call) ||
+        asynchronous_copy(&call) || fence(&call) || atomic(&call) || second_result(&call))
         return;
 
     bool has_pointer = false;

@@ -12,11 +12,14 @@ enum {
     EXIT_NOT_STARTED = 127
 };
 
+static bool has_warned;
+
 struct list clang_arguments(const struct options *options, const char *const *more)
 {
     struct list arguments = {0};
     append(&arguments, "-finclude-default-header");
-    append(&arguments, "-fdeclare-opencl-builtins");
+    if (options->reading == QUICK)
+        append(&arguments, "-fdeclare-opencl-builtins");
     append(&arguments, "-internal-isystem");
     append(&arguments, YK_CLANG_HEADERS);
     append_all(&arguments, &options->language);
@@ -69,9 +72,16 @@ struct yk_writer run_clang(const struct clang_run *run, const char *input, enum 
         refuse(YK_REPLY_BROKEN, "cannot run %s", YK_CLANG);
     if (!WIFEXITED(status) || WEXITSTATUS(status) > 1)
         refuse(YK_REPLY_BROKEN, "Clang crashed or exceeded a limit");
-    if (WEXITSTATUS(status) != 0)
-        refuse(verdict, "%s", take_contents(files[2]).bytes);
+    struct yk_writer output = take_contents(files[1]), messages = take_contents(files[2]);
     close(files[0]);
-    close(files[2]);
-    return take_contents(files[1]);
+    output.failed = WEXITSTATUS(status) != 0;
+    if (output.failed && verdict != YK_REPLY_DONE)
+        refuse(verdict, "%s", messages.bytes);
+    has_warned |= !output.failed && messages.size > 0;
+    return output;
+}
+
+bool clang_has_warned(void)
+{
+    return has_warned;
 }

@@ -13,5 +13,9 @@ struct clang_run {
 /* Arguments for a unit with OpenCL's built-in declarations, followed by `more` up to its NULL. */
 struct list clang_arguments(const struct options *options, const char *const *more);
 
-/* Returns Clang's output for the input. If Clang fails, so does the request, with `verdict`. */
+/* Returns Clang's output for the input. If Clang fails, so does the request, with `verdict`;
+ * with YK_REPLY_DONE, only the output is marked as failed. */
 struct yk_writer run_clang(const struct clang_run *run, const char *input, enum yk_reply verdict);
+
+/* Whether any run has succeeded with something to say. */
+bool clang_has_warned(void);

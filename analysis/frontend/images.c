@@ -173,9 +173,10 @@ static struct node *sampled_pixel(struct translation *translation, struct coordi
                                   struct node *traits, bool is_layer)
 {
     struct node *anywhere = resize(unknown(32, translation->scope), 64, true);
+    /* PoCL scales a normalised layer too, although the specification does not. */
     if (is_layer)
-        return choose(at.holds, some_pixel(translation, at.whole, floor(at.low), ceil(at.high)),
-                      anywhere);
+        return choose(both(at.holds, lacks_traits(traits, YK_SAMPLER_NORMALISED)),
+                      some_pixel(translation, at.whole, floor(at.low), ceil(at.high)), anywhere);
     struct node *pixel =
         choose(lacks_traits(traits, YK_SAMPLER_LINEAR),
                some_pixel(translation, at.whole, floor(at.low), floor(at.high)),

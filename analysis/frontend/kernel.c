@@ -246,6 +246,7 @@ static void write_facts(const struct yk_kernel_facts *facts, struct yk_writer *r
     yk_put_string(result, facts->whole_because ? facts->whole_because : "");
     yk_put_string(result, facts->whole_place ? facts->whole_place : "");
     yk_put_number(result, facts->lead_only);
+    yk_put_number(result, facts->needs_architecture);
     yk_put_number(result, facts->uses_double);
     yk_put_number(result, facts->prints);
     for (int d = 0; d < 3; d++)

@@ -44,25 +44,39 @@ static void limit_resources(void)
 #endif
 }
 
+static struct yk_writer compile(const struct yk_unit *unit, const struct yk_target *target,
+                                struct options *options, char **text)
+{
+    for (enum reading reading = QUICK;; reading++) {
+        *options = read_options(unit->options, target, reading);
+        *text = preprocess(unit, options);
+        struct yk_writer bitcode = compile_to_bitcode(*text, options, reading < NEWEST);
+        if (!bitcode.failed) {
+            check_warnings(unit, options);
+            return bitcode;
+        }
+    }
+}
+
 static void analyse(const struct yk_unit *units, size_t count, const struct yk_target *target,
                     struct yk_writer *result)
 {
     struct options *options = allocate(count, sizeof *options);
     char **texts = allocate(count, sizeof *texts);
     LLVMModuleRef program = NULL;
-    for (size_t i = 0; i < count; i++) {
-        options[i] = read_options(units[i].options, target);
-        texts[i] = preprocess(&units[i], &options[i]);
-        program = add_unit(program, texts[i], &options[i]);
-    }
+    for (size_t i = 0; i < count; i++)
+        program = add_unit(program, compile(&units[i], target, &options[i], &texts[i]));
 
     struct list defined = defined_functions(program), kernels = {0};
     struct outline outline = {0};
     bool has_blocks = false;
     for (size_t i = 0; i < count; i++) {
-        yk_put_string(result, rewrite(texts[i], &options[i], i, &defined, &has_blocks, &outline));
+        struct rewritten text = rewrite(texts[i], &options[i], i, &defined, &has_blocks, &outline);
+        yk_put_string(result, text.plain);
+        yk_put_string(result, text.guarded);
         yk_put_string(result, options[i].for_driver);
     }
+    yk_put_number(result, clang_has_warned());
 
     simplify_module(program);
     for (LLVMValueRef function = LLVMGetFirstFunction(program); function;
@@ -99,6 +113,7 @@ int main(void)
     for (size_t i = 0; i < count; i++) {
         units[i].source = yk_get_string(&reader);
         units[i].options = yk_get_string(&reader);
+        units[i].predefined = yk_get_string(&reader);
         yk_get_headers(&reader, &units[i]);
     }
     if (reader.failed || count == 0)

@@ -183,8 +183,8 @@ static unsigned synchronisation(struct translation *translation, LLVMValueRef in
         space_of(pointer) == SPACE_LOCAL || (origins.unknown && space_of(pointer) == SPACE_GENERIC);
     for (size_t i = 0; i < origins.objects.count; i++)
         local |= space_of(origins.objects.items[i]) == SPACE_LOCAL;
-    if (local)
-        keep_whole(translation, "it uses volatile local memory", true);
+    /* Its work-items may count on running in lock step. */
+    translation->facts.needs_architecture |= local;
     return YK_SYNCHRONISES;
 }
 

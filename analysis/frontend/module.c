@@ -28,11 +28,10 @@ static void on_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context)
         refuse(YK_REPLY_INVALID, "%s", LLVMGetDiagInfoDescription(diagnostic));
 }
 
-LLVMModuleRef add_unit(LLVMModuleRef program, const char *text, const struct options *options)
+struct yk_writer compile_to_bitcode(const char *text, const struct options *options, bool may_fail)
 {
     /* At -O0 Clang would leave out the bodies of inline functions. */
     static const char *const to_bitcode[] = {"-emit-llvm-bc",
-                                             "-w",
                                              "-O1",
                                              "-disable-llvm-passes",
                                              "-disable-lifetime-markers",
@@ -41,8 +40,11 @@ LLVMModuleRef add_unit(LLVMModuleRef program, const char *text, const struct opt
                                              "-debug-info-kind=line-tables-only",
                                              NULL};
     struct clang_run run = {clang_arguments(options, to_bitcode), "/"};
-    struct yk_writer bitcode = run_clang(&run, text, YK_REPLY_INVALID);
+    return run_clang(&run, text, may_fail ? YK_REPLY_DONE : YK_REPLY_INVALID);
+}
 
+LLVMModuleRef add_unit(LLVMModuleRef program, struct yk_writer bitcode)
+{
     LLVMContextSetDiagnosticHandler(LLVMGetGlobalContext(), on_diagnostic, NULL);
     LLVMModuleRef unit;
     if (LLVMParseBitcode2(

@@ -5,8 +5,11 @@
 
 #include <llvm-c/Core.h>
 
+/* With `may_fail`, a text that Clang rejects gives a failed writer and not a refusal. */
+struct yk_writer compile_to_bitcode(const char *text, const struct options *options, bool may_fail);
+
 /* Adds a unit to `program`, or starts one if that is NULL. */
-LLVMModuleRef add_unit(LLVMModuleRef program, const char *text, const struct options *options);
+LLVMModuleRef add_unit(LLVMModuleRef program, struct yk_writer bitcode);
 
 /* The names of the functions that are visible to other units. */
 struct list defined_functions(LLVMModuleRef program);

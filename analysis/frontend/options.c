@@ -102,12 +102,14 @@ static bool is_unsupported(const char *word)
     return starts_with_any(word, prefixes);
 }
 
-struct options read_options(const char *text, const struct yk_target *target)
+struct options read_options(const char *text, const struct yk_target *target, enum reading reading)
 {
-    struct options options = {0};
+    struct options options = {.reading = reading};
     struct yk_writer for_driver = {0};
     const char *standard = "CL1.2";
     struct list words = split_words(text);
+    if (reading == NEWEST && !strstr(text, "-cl-std="))
+        append(&words, "-cl-std=CL3.0");
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
         if (word[0] == '-' && word[1] && strchr("DUI", word[1])) {

@@ -68,7 +68,7 @@ char *named_source(const struct yk_unit *unit)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     size_t skipped = starts_with(unit->source, byte_order_mark) ? strlen(byte_order_mark) : 0;
-    return format("#line 1 \"" SOURCE_NAME "\"\n%s\n", unit->source + skipped);
+    return format("%s#line 1 \"" SOURCE_NAME "\"\n%s\n", unit->predefined, unit->source + skipped);
 }
 
 static const char *skip_layout(const char *text, bool at_line_start)
@@ -144,20 +144,32 @@ static char *expand_own_macros(const char *text, const struct options *options)
     struct clang_run run = {.folder = "/"};
     append_all(&run.arguments, &options->language);
     append_all(&run.arguments, &options->macros);
-    const char *expanded = run_with(
-        run,
-        (const char *[]){"-E", "-w", "-undef", "-fms-extensions", "-fuse-line-directives", NULL},
-        hide_pragmas(text), YK_REPLY_INVALID);
+    const char *expanded =
+        run_with(run,
+                 (const char *[]){"-E", "-Wno-macro-redefined", "-undef", "-fms-extensions",
+                                  "-fuse-line-directives", NULL},
+                 hide_pragmas(text), YK_REPLY_INVALID);
     const char *marker = "#line 1 \"" SOURCE_NAME "\"\n";
     return restore_pragmas(after_header(expanded, marker) - strlen(marker));
+}
+
+void check_warnings(const struct yk_unit *unit, const struct options *options)
+{
+    if (options->warnings_are_errors)
+        run_with(bundled_run(unit, options), (const char *[]){"-fsyntax-only", "-Werror", NULL},
+                 named_source(unit), YK_REPLY_INVALID);
 }
 
 char *preprocess(const struct yk_unit *unit, const struct options *options)
 {
     struct clang_run run = bundled_run(unit, options);
     const char *source = named_source(unit);
-    if (options->warnings_are_errors)
-        run_with(run, (const char *[]){"-fsyntax-only", "-Werror", NULL}, source, YK_REPLY_INVALID);
+    /* Without a macro or a directive, in any spelling, there is nothing to decide or to paste. */
+    if (!options->macros.count && !*unit->predefined && !strchr(unit->source, '#') &&
+        !strstr(unit->source, "%:") &&
+        !strstr(unit->source, "?"
+                              "?="))
+        return expand_own_macros(source, options);
 
     /* The first pass decides every #if with the header's macros in place. */
     const char *decided = run_with(run, (const char *[]){"-E", "-w", "-fdirectives-only", NULL},
@@ -167,7 +179,7 @@ char *preprocess(const struct yk_unit *unit, const struct options *options)
     /* Two passes differ from one if, say, a header macro is pasted or turned into a string. */
     const char *const plainly[] = {"-E", "-w", NULL};
     struct clang_run again = {clang_arguments(options, plainly), "/"};
-    if (!same_code(run_with(run, plainly, source, YK_REPLY_INVALID),
+    if (!same_code(run_with(run, (const char *[]){"-E", NULL}, source, YK_REPLY_INVALID),
                    run_clang(&again, text, YK_REPLY_UNSUPPORTED).bytes))
         refuse(YK_REPLY_UNSUPPORTED, "it pastes one of OpenCL's own macros, or uses push_macro");
     return text;

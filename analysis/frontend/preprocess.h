@@ -10,6 +10,9 @@
  * whose values differ between vendors. */
 char *preprocess(const struct yk_unit *unit, const struct options *options);
 
+/* Refuses a unit that has warnings, if its options say so. */
+void check_warnings(const struct yk_unit *unit, const struct options *options);
+
 /* Writes headers into a scratch folder, and returns the folder that their names start from. */
 char *lay_out_headers(const struct yk_header *headers, size_t count);
 

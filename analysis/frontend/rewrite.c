@@ -1,8 +1,8 @@
 #include "analysis/frontend/rewrite.h"
 
 #include "analysis/frontend/clang.h"
+#include "analysis/frontend/guards.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,14 +62,6 @@ static void add_edit(struct rewriter *rewriter, const char *at, size_t removed,
     struct edit *edit = allocate(1, sizeof *edit);
     *edit = (struct edit){(size_t)(at - rewriter->text), removed, inserted};
     append(&rewriter->edits, edit);
-}
-
-/* Preprocessed text has no comments, and a # only where a directive starts. */
-static const char *skip_space(const char *at)
-{
-    while (isspace((unsigned char)*at) || *at == '#')
-        at += *at == '#' ? strcspn(at, "\n") : 1;
-    return at;
 }
 
 static const char *closing_parenthesis(const char *at)
@@ -235,27 +227,39 @@ static int compare_edits(const void *a, const void *b)
     return (left->offset > right->offset) - (left->offset < right->offset);
 }
 
-static void apply_edits(struct rewriter *rewriter, struct yk_writer *result)
+static void copy_up_to(const char *text, size_t *done, size_t end, struct yk_writer *result)
 {
-    if (rewriter->edits.count)
-        qsort(rewriter->edits.items, rewriter->edits.count, sizeof(void *), compare_edits);
-    size_t done = 0;
-    const struct edit *previous = NULL;
-    for (size_t i = 0; i < rewriter->edits.count; i++) {
-        const struct edit *edit = rewriter->edits.items[i];
-        /* libclang visits some expressions twice. */
-        if (previous && previous->offset == edit->offset)
-            continue;
-        yk_put_bytes(result, rewriter->text + done, edit->offset - done);
-        add_text(result, edit->inserted);
-        done = edit->offset + edit->removed;
-        previous = edit;
-    }
-    add_text(result, rewriter->text + done);
+    yk_put_bytes(result, text + *done, end - *done);
+    *done = end;
 }
 
-char *rewrite(const char *text, const struct options *options, size_t unit_index,
-              const struct list *defined, bool *has_blocks, struct outline *outline)
+static char *apply_edits(const struct rewriter *rewriter, const char *start,
+                         const struct list *guards)
+{
+    struct yk_writer result = {0};
+    add_text(&result, start);
+    size_t done = 0, g = 0;
+    for (size_t i = 0; i <= rewriter->edits.count; i++) {
+        const struct edit end = {strlen(i < rewriter->edits.count ? "" : rewriter->text), 0, ""};
+        const struct edit *edit = i < rewriter->edits.count ? rewriter->edits.items[i] : &end;
+        /* libclang visits some expressions twice. */
+        if (i > 0 && edit != &end &&
+            ((const struct edit *)rewriter->edits.items[i - 1])->offset == edit->offset)
+            continue;
+        for (const struct guard *guard;
+             g < guards->count && (guard = guards->items[g])->offset <= edit->offset; g++) {
+            copy_up_to(rewriter->text, &done, guard->offset, &result);
+            add_text(&result, guard->text);
+        }
+        copy_up_to(rewriter->text, &done, edit->offset, &result);
+        add_text(&result, edit->inserted);
+        done += edit->removed;
+    }
+    return text_of(&result);
+}
+
+struct rewritten rewrite(const char *text, const struct options *options, size_t unit_index,
+                         const struct list *defined, bool *has_blocks, struct outline *outline)
 {
     struct rewriter rewriter = {.prefix = format("yokecl_%zu_", unit_index),
                                 .defined = defined,
@@ -264,6 +268,7 @@ char *rewrite(const char *text, const struct options *options, size_t unit_index
     rewriter.text = add_to_outline(outline, unit, FILE_NAME, text);
     clang_visitChildren(clang_getTranslationUnitCursor(unit), visit, &rewriter);
     require_all_visited(&rewriter, unit);
+    struct list guards = find_guards(unit, FILE_NAME, rewriter.text);
     clang_disposeTranslationUnit(unit);
     *has_blocks |= rewriter.has_blocks;
 
@@ -276,6 +281,9 @@ char *rewrite(const char *text, const struct options *options, size_t unit_index
                                      rewriter.prefix, replacements[i].name,
                                      replacements[i].parameters, replacements[i].value));
     }
-    apply_edits(&rewriter, &result);
-    return text_of(&result);
+    if (rewriter.edits.count)
+        qsort(rewriter.edits.items, rewriter.edits.count, sizeof(void *), compare_edits);
+    return (struct rewritten){apply_edits(&rewriter, text_of(&result), &(struct list){0}),
+                              guards.count ? apply_edits(&rewriter, text_of(&result), &guards)
+                                           : ""};
 }

@@ -5,8 +5,12 @@
 #include "analysis/frontend/options.h"
 #include "analysis/frontend/outline.h"
 
+struct rewritten {
+    const char *plain, *guarded; /* the second is empty if it needs no guards */
+};
+
 /* `defined` names the functions that any unit of the program defines for the others, as the linker
  * knows them. Sets `*has_blocks` if the text has a block, which the argument cannot reach.
  * YokeCL's pragmas move from the text to the outline. */
-char *rewrite(const char *text, const struct options *options, size_t unit_index,
-              const struct list *defined, bool *has_blocks, struct outline *outline);
+struct rewritten rewrite(const char *text, const struct options *options, size_t unit_index,
+                         const struct list *defined, bool *has_blocks, struct outline *outline);

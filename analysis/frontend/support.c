@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <ftw.h>
 #include <stdarg.h>
@@ -180,4 +181,11 @@ char *scratch_folder(void)
     if (!folder || mkdir(folder, 0700) != 0)
         refuse(YK_REPLY_BROKEN, "cannot make a temporary folder: %s", strerror(errno));
     return folder;
+}
+
+const char *skip_space(const char *at)
+{
+    while (isspace((unsigned char)*at) || *at == '#')
+        at += *at == '#' ? strcspn(at, "\n") : 1;
+    return at;
 }

@@ -30,6 +30,9 @@ bool has_string(const struct list *list, const char *string);
 void add_text(struct yk_writer *writer, const char *text);
 char *text_of(struct yk_writer *writer);
 
+/* In preprocessed text, which has no comments, and a # only where a directive starts. */
+const char *skip_space(const char *at);
+
 /* The next line without its end, or NULL after the last. */
 char *next_line(const char **cursor);
 

@@ -70,6 +70,8 @@ cl_int yk_enqueued(struct yk_event *event, struct yk_waits waits, bool blocking)
 {
     REQUIRE_MEMORY(event);
     cl_int status = blocking ? yk_event_wait(event) : CL_SUCCESS;
+    if (blocking)
+        yk_mirror_all();
     if (waits.event_out && status == CL_SUCCESS)
         *waits.event_out = yk_hand_out(event);
     else

@@ -6,7 +6,7 @@
 #include "icd/program/program.h"
 #include "icd/queue/device.h"
 #include "icd/queue/event.h"
-#include "icd/queue/memory.h"
+#include "icd/queue/mirror.h"
 
 #include <yokecl/members.h>
 

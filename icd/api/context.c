@@ -32,6 +32,7 @@ static cl_int create_context(const cl_context_properties *properties, cl_int dev
     TRY(check_properties(properties, &count));
     REQUIRE(notify || !user_data, CL_INVALID_VALUE, "user data without a function");
     TRY(devices);
+    REQUIRE(yk_device_open(), CL_DEVICE_NOT_AVAILABLE, "no member will open");
     *context = yk_context_new();
     REQUIRE_MEMORY(*context);
     (*context)->property_count = count;

@@ -30,8 +30,8 @@ cl_int yk_api_get_device_ids(cl_platform_id platform, cl_device_type type, cl_ui
                                  CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
     REQUIRE(!platform || platform == yk_platform_handle(), CL_INVALID_PLATFORM,
             "not YokeCL's platform");
-    REQUIRE(type == CL_DEVICE_TYPE_ALL || (type && !(type & ~known)), CL_INVALID_DEVICE_TYPE,
-            "not a type of device");
+    /* Drivers ignore further bits, and OpenCV sets some. */
+    REQUIRE(type & known, CL_INVALID_DEVICE_TYPE, "not a type of device");
     REQUIRE(devices ? room > 0 : count != NULL, CL_INVALID_VALUE, "no room for an answer");
     bool found = is_of_type(type) && (!devices || (yk_device() && is_of_type(type)));
     if (count)
@@ -80,10 +80,7 @@ static bool is_the_leads(cl_device_info name)
 static size_t size_of_nothing(cl_device_info name)
 {
     switch (name) {
-    case CL_DEVICE_VENDOR_ID:
     case CL_DEVICE_PARTITION_MAX_SUB_DEVICES:
-    case CL_DEVICE_IMAGE_PITCH_ALIGNMENT:
-    case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT:
     case CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE:
     case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE:
     case CL_DEVICE_MAX_ON_DEVICE_QUEUES:
@@ -95,18 +92,12 @@ static size_t size_of_nothing(cl_device_info name)
     case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
     case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
     case CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT:
-    case CL_DEVICE_MAX_NUM_SUB_GROUPS:
-    case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
-    case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT:
-    case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
         return sizeof(cl_uint);
     case CL_DEVICE_PARTITION_AFFINITY_DOMAIN:
     case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
     case CL_DEVICE_SVM_CAPABILITIES:
     case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
         return sizeof(cl_bitfield);
-    case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
-    case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
     case CL_DEVICE_PARENT_DEVICE:
     case CL_DEVICE_PARTITION_PROPERTIES:
         return sizeof(size_t);
@@ -122,38 +113,70 @@ static size_t size_of_nothing(cl_device_info name)
     }
 }
 
-static cl_bitfield if_supported(const struct yk_device *device, const char *feature,
-                                cl_bitfield bits)
+static cl_bitfield if_supported(const char *feature, cl_bitfield bits)
 {
-    return yk_names_have(&device->capabilities.features, feature) ? bits : 0;
+    return yk_device_offers(feature) ? bits : 0;
 }
 
-static cl_device_atomic_capabilities atomic_capabilities(const struct yk_device *device)
+static cl_device_atomic_capabilities atomic_capabilities(void)
 {
     return CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP |
-           if_supported(device, "__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL) |
-           if_supported(device, "__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST) |
-           if_supported(device, "__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE);
+           if_supported("__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL) |
+           if_supported("__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST) |
+           if_supported("__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE);
 }
 
 /* The lead's answer to a query that it may be too old for, or `otherwise`. */
 static size_t leads_number(const struct yk_device *device, cl_device_info name, size_t otherwise)
 {
-    cl_uint narrow;
-    size_t wide;
-    if (yk_member_query(device->lead, name, sizeof narrow, &narrow, NULL) == CL_SUCCESS)
-        return narrow;
-    return yk_member_query(device->lead, name, sizeof wide, &wide, NULL) ? otherwise : wide;
+    union {
+        cl_uint narrow;
+        size_t wide;
+    } answer;
+    size_t size;
+    if (yk_member_query(device->lead, name, sizeof answer, &answer, &size))
+        return otherwise;
+    return size == sizeof answer.narrow ? answer.narrow : answer.wide;
 }
 
-static cl_int answer_language_versions(const struct yk_device *device, struct yk_question question)
+static cl_int answer_language_versions(struct yk_question question)
 {
     static const cl_name_version versions[] = {{CL_MAKE_VERSION(1, 0, 0), "OpenCL C"},
                                                {CL_MAKE_VERSION(1, 1, 0), "OpenCL C"},
                                                {CL_MAKE_VERSION(1, 2, 0), "OpenCL C"},
                                                {CL_MAKE_VERSION(3, 0, 0), "OpenCL C"}};
-    bool modern = CL_VERSION_MAJOR(leads_number(device, CL_DEVICE_NUMERIC_VERSION, 0)) >= 3;
-    return yk_answer(question, versions, sizeof versions - (modern ? 0 : sizeof *versions));
+    return yk_answer(question, versions, sizeof versions);
+}
+
+/* Queries of optional features, which have the lead's answer where it has the feature. */
+static cl_int answer_optional(const struct yk_device *device, cl_device_info name,
+                              struct yk_question question)
+{
+    const struct yk_member_limits *limits = &device->lead->limits;
+    switch (name) {
+    case CL_DEVICE_IMAGE_PITCH_ALIGNMENT:
+        return ANSWER(cl_uint, limits->image_pitch_alignment);
+    case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT:
+        return ANSWER(cl_uint, limits->image_base_alignment);
+    case CL_DEVICE_MAX_NUM_SUB_GROUPS:
+        return ANSWER(cl_uint, if_supported("__opencl_c_subgroups",
+                                            leads_number(device, name, limits->group_size)));
+    case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
+        return ANSWER(cl_bool, if_supported("__opencl_c_subgroups", leads_number(device, name, 1)));
+    case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT:
+        return ANSWER(cl_bool, device->capabilities.uneven_groups);
+    case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
+        return ANSWER(cl_bool, if_supported("__opencl_c_generic_address_space", 1));
+    case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
+    case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
+        return ANSWER(size_t, if_supported("__opencl_c_program_scope_global_variables",
+                                           leads_number(device, name, 0)));
+    default:
+        REQUIRE(is_the_leads(name) || yk_capabilities_have_query(&device->capabilities, name),
+                CL_INVALID_VALUE, "not a known query");
+        return yk_member_query(device->lead, name, question.size, question.value,
+                               question.size_out);
+    }
 }
 
 static cl_int answer_names(struct yk_question question, const struct yk_names *names)
@@ -175,9 +198,15 @@ cl_int yk_api_get_device_info(cl_device_id handle, cl_device_info name, size_t s
     case CL_DEVICE_PLATFORM:
         return ANSWER(cl_platform_id, yk_platform_handle());
     case CL_DEVICE_NAME:
-        return yk_answer_text(question, device->capabilities.name);
+        return yk_answer_text(question, yk_settings_identity(device->settings) == YK_IDENTITY_LEAD
+                                            ? device->lead->facts.name
+                                            : device->capabilities.name);
     case CL_DEVICE_VENDOR:
-        return yk_answer_text(question, "YokeCL");
+        return device->shows_leads_vendor
+                   ? yk_member_query(device->lead, name, size, value, size_out)
+                   : yk_answer_text(question, "YokeCL");
+    case CL_DEVICE_VENDOR_ID:
+        return ANSWER(cl_uint, device->shows_leads_vendor ? device->lead->facts.vendor_id : 0);
     case CL_DRIVER_VERSION:
         return yk_answer_text(question, device->capabilities.driver_version);
     case CL_DEVICE_VERSION:
@@ -187,7 +216,7 @@ cl_int yk_api_get_device_info(cl_device_id handle, cl_device_info name, size_t s
     case CL_DEVICE_OPENCL_C_VERSION:
         return yk_answer_text(question, "OpenCL C 1.2 YokeCL");
     case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
-        return answer_language_versions(device, question);
+        return answer_language_versions(question);
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED:
         return yk_answer_text(question, "v0000-01-01-00");
     case CL_DEVICE_EXTENSIONS:
@@ -217,20 +246,18 @@ cl_int yk_api_get_device_info(cl_device_id handle, cl_device_info name, size_t s
         return ANSWER(cl_command_queue_properties,
                       CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE);
     case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES:
-        return ANSWER(cl_device_atomic_capabilities, atomic_capabilities(device));
+        return ANSWER(cl_device_atomic_capabilities, atomic_capabilities());
     case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES:
         return ANSWER(cl_device_atomic_capabilities,
-                      atomic_capabilities(device) | CL_DEVICE_ATOMIC_ORDER_ACQ_REL);
+                      atomic_capabilities() | CL_DEVICE_ATOMIC_ORDER_ACQ_REL);
     case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
-        return ANSWER(cl_bool,
-                      if_supported(device, "__opencl_c_work_group_collective_functions", 1));
+        return ANSWER(cl_bool, if_supported("__opencl_c_work_group_collective_functions", 1));
     case CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS:
-        return ANSWER(cl_uint, if_supported(device, "__opencl_c_read_write_images",
-                                            leads_number(device, name, 0)));
+        return ANSWER(cl_uint,
+                      if_supported("__opencl_c_read_write_images", leads_number(device, name, 0)));
     case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
         return ANSWER(size_t, leads_number(device, name, 1));
     default:
-        REQUIRE(is_the_leads(name), CL_INVALID_VALUE, "not a known query");
-        return yk_member_query(device->lead, name, size, value, size_out);
+        return answer_optional(device, name, question);
     }
 }

@@ -21,6 +21,8 @@ void *yk_api_get_extension_function_address(const char *name)
         return (void *)yk_api_get_platform_ids;
     if (strcmp(name, "clGetMemberInfoYOKE") == 0)
         return (void *)yk_api_get_member_info;
+    if (strcmp(name, "clGetKernelSubGroupInfoKHR") == 0)
+        return (void *)yk_api_get_kernel_sub_group_info;
     return strcmp(name, "clGetPlatformInfo") == 0 ? (void *)yk_api_get_platform_info : NULL;
 }
 

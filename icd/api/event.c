@@ -19,8 +19,21 @@ cl_int yk_api_wait_for_events(cl_uint count, const cl_event *events)
         failed |= yk_event_wait((struct yk_event *)events[i]) < 0;
         yk_release(events[i]);
     }
+    yk_mirror_all();
     REQUIRE(!failed, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event failed");
     return CL_SUCCESS;
+}
+
+/* Seeing that a command is complete is as good as having waited for it. */
+static cl_int poll_status(struct yk_event *event)
+{
+    yk_event_catch_up(event);
+    if (event->status > CL_COMPLETE)
+        yk_flush_all();
+    cl_int status = event->status;
+    if (status == CL_COMPLETE)
+        yk_mirror_all();
+    return status;
 }
 
 cl_int yk_api_get_event_info(cl_event handle, cl_event_info name, size_t size, void *value,
@@ -36,10 +49,7 @@ cl_int yk_api_get_event_info(cl_event handle, cl_event_info name, size_t size, v
     case CL_EVENT_COMMAND_TYPE:
         return ANSWER(cl_command_type, event->type);
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
-        yk_event_catch_up(event);
-        if (event->status > CL_COMPLETE)
-            yk_flush_all();
-        return ANSWER(cl_int, event->status);
+        return ANSWER(cl_int, poll_status(event));
     case CL_EVENT_REFERENCE_COUNT:
         return yk_answer_references(question, &event->object);
     default:

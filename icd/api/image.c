@@ -156,10 +156,12 @@ static cl_int read_pitches(const cl_image_desc *description, const void *host_po
     bool has_slices = layout->type == CL_MEM_OBJECT_IMAGE3D || is_array(layout->type);
     size_t row_pitch = description->image_row_pitch, least, size;
     size_t slice_pitch = has_slices ? description->image_slice_pitch : 0;
-    REQUIRE(host_pointer || (!row_pitch && !slice_pitch) || description->buffer,
-            CL_INVALID_IMAGE_DESCRIPTOR, "pitches without a host pointer");
+    /* Drivers ignore pitches that describe nothing. */
+    if (!host_pointer && !description->buffer)
+        row_pitch = slice_pitch = 0;
     least = layout->width * layout->pixel_size;
-    layout->row_pitch = row_pitch && host_pointer ? row_pitch : least;
+    bool is_2d = layout->type == CL_MEM_OBJECT_IMAGE2D;
+    layout->row_pitch = row_pitch && (host_pointer || is_2d) ? row_pitch : least;
     REQUIRE(layout->row_pitch > 0 && layout->row_pitch >= least &&
                 layout->row_pitch % layout->pixel_size == 0,
             CL_INVALID_IMAGE_DESCRIPTOR, "the row pitch is less than a row, or not whole pixels");
@@ -178,13 +180,21 @@ static cl_int find_backing(const struct yk_context *context, const cl_image_desc
                            const struct yk_image_layout *layout, struct yk_memory **buffer)
 {
     *buffer = yk_object_from(description->buffer, YK_OBJECT_MEMORY);
-    REQUIRE(layout->type != CL_MEM_OBJECT_IMAGE2D, CL_INVALID_OPERATION,
+    const struct yk_member_limits *limits = &yk_device()->lead->limits;
+    bool is_2d = layout->type == CL_MEM_OBJECT_IMAGE2D;
+    REQUIRE(!is_2d || limits->image_pitch_alignment, CL_INVALID_OPERATION,
             "the device does not offer 2D images on buffers");
-    REQUIRE(layout->type == CL_MEM_OBJECT_IMAGE1D_BUFFER && *buffer &&
+    REQUIRE((is_2d || layout->type == CL_MEM_OBJECT_IMAGE1D_BUFFER) && *buffer &&
                 !(*buffer)->storage.image.type && (*buffer)->context == context,
-            CL_INVALID_IMAGE_DESCRIPTOR, "only a 1D buffer image lies on a buffer, and it must");
-    REQUIRE(layout->row_pitch <= (*buffer)->storage.size, CL_INVALID_IMAGE_SIZE,
+            CL_INVALID_IMAGE_DESCRIPTOR, "only a 2D or a 1D buffer image lies on a buffer");
+    REQUIRE(layout->slice_pitch <= (*buffer)->storage.size, CL_INVALID_IMAGE_SIZE,
             "it is larger than its buffer");
+    const struct yk_storage *under = &(*buffer)->storage;
+    size_t base = layout->pixel_size * YK_MAX(limits->image_base_alignment, 1);
+    REQUIRE(!is_2d ||
+                (layout->row_pitch % (layout->pixel_size * limits->image_pitch_alignment) == 0 &&
+                 under->offset % base == 0 && (uintptr_t)under->host % base == 0),
+            CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "its row pitch or its start is not aligned");
     return CL_SUCCESS;
 }
 
@@ -215,7 +225,7 @@ static cl_int create_image(cl_context handle, const cl_mem_properties *propertie
     flags = flags ? flags : CL_MEM_READ_WRITE;
     layout.access = flags & YK_KERNEL_ACCESS ? flags & YK_KERNEL_ACCESS : CL_MEM_READ_WRITE;
     TRY(check_format(&layout));
-    *image = buffer ? yk_view_new(buffer, flags, 0, layout.row_pitch)
+    *image = buffer ? yk_view_new(buffer, flags, 0, layout.slice_pitch)
                     : yk_image_new(context, flags, &layout, host_pointer);
     TRY(yk_check_made(image));
     if (buffer)

@@ -1,4 +1,12 @@
+#include "base/array.h"
 #include "icd/api/api.h"
+
+/* A driver may list it under another name than the source's. */
+static bool is_called(const struct yk_entry *entry, const char *name)
+{
+    return strcmp(entry->name, name) == 0 ||
+           (entry->facts && strcmp(entry->facts->name, name) == 0);
+}
 
 static cl_int create_named(struct yk_program *program, struct yk_executable *executable,
                            const char *name, struct yk_kernel **kernel)
@@ -6,9 +14,10 @@ static cl_int create_named(struct yk_program *program, struct yk_executable *exe
     REQUIRE(executable, CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built");
     REQUIRE(name, CL_INVALID_VALUE, "no name");
     size_t i = 0;
-    while (i < executable->entry_count && strcmp(executable->entries[i].name, name) != 0)
+    while (i < executable->entry_count && !is_called(&executable->entries[i], name))
         i++;
     REQUIRE(i < executable->entry_count, CL_INVALID_KERNEL_NAME, "no kernel has that name");
+    TRY(yk_entry_open(executable, &executable->entries[i]));
     *kernel = yk_kernel_new(program, executable, &executable->entries[i]);
     REQUIRE_MEMORY(*kernel);
     return CL_SUCCESS;
@@ -34,6 +43,8 @@ static cl_int create_all(struct yk_program *program, struct yk_executable *execu
     REQUIRE(executable, CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built");
     REQUIRE(!kernels || room >= executable->entry_count, CL_INVALID_VALUE,
             "no room for all its kernels");
+    for (size_t i = 0; kernels && i < executable->entry_count; i++)
+        TRY(yk_entry_open(executable, &executable->entries[i]));
     for (size_t i = 0; kernels && i < executable->entry_count; i++) {
         struct yk_kernel *kernel = yk_kernel_new(program, executable, &executable->entries[i]);
         while (!kernel && i > 0)
@@ -74,12 +85,26 @@ static cl_int check_value(const struct yk_kernel *kernel, cl_uint index, size_t 
 {
     struct yk_formal *formal = &kernel->entry->formals[index];
     REQUIRE(value, CL_INVALID_ARG_VALUE, "no value");
-    if (size == formal->size && size > 0)
-        return CL_SUCCESS;
-    REQUIRE(!kernel->entry->facts && size > 0, CL_INVALID_ARG_SIZE, "not the size of its type");
-    TRY(yk_build_try_value(kernel->entry->described->build, kernel->entry->name, index, size,
-                           value));
-    formal->size = size;
+    REQUIRE(size > 0, CL_INVALID_ARG_SIZE, "not the size of its type");
+    if (size != formal->size && size != formal->accepted_size)
+        TRY(yk_build_try_value(kernel->entry->described->build, kernel->entry->name, index, size,
+                               value));
+    if (size != formal->size)
+        formal->accepted_size = size;
+    return CL_SUCCESS;
+}
+
+/* The lead takes a struct or a vector without its padding, or with more, but another might not. */
+static cl_int set_resized(struct yk_kernel *kernel, cl_uint index, struct yk_actual actual)
+{
+    size_t size = kernel->entry->formals[index].size;
+    void *value = calloc(size, 1);
+    REQUIRE_MEMORY(value);
+    actual.value = memcpy(value, actual.value, YK_MIN(size, actual.size));
+    actual.size = size;
+    bool set = yk_kernel_set(kernel, index, &actual);
+    free(value);
+    REQUIRE_MEMORY(set);
     return CL_SUCCESS;
 }
 
@@ -116,6 +141,8 @@ cl_int yk_api_set_kernel_arg(cl_kernel handle, cl_uint index, size_t size, const
     if (formal->kind == YK_PARAMETER_VALUE) {
         TRY(check_value(kernel, index, size, value));
         actual.value = (void *)value;
+        if (formal->size && size != formal->size)
+            return set_resized(kernel, index, actual);
     } else if (formal->kind == YK_PARAMETER_LOCAL) {
         REQUIRE(!value, CL_INVALID_ARG_VALUE, "local memory takes no value");
         REQUIRE(size > 0, CL_INVALID_ARG_SIZE, "local memory needs a size");
@@ -177,14 +204,31 @@ cl_int yk_api_get_kernel_work_group_info(cl_kernel handle, cl_device_id device,
     const struct yk_question question = {size, value, size_out};
     switch (name) {
     case CL_KERNEL_LOCAL_MEM_SIZE:
-        return ANSWER(cl_ulong,
-                      yk_kernel_local_bytes(kernel, kernel->entry->described->member->index));
+        return ANSWER(cl_ulong, yk_kernel_local_bytes(kernel));
     case CL_KERNEL_WORK_GROUP_SIZE:
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
     case CL_KERNEL_PRIVATE_MEM_SIZE:
         return yk_native_kernel_query_group(kernel->entry->described, name, size, value, size_out);
     default:
-        return UNKNOWN_QUERY;
+        REQUIRE(yk_capabilities_have_query(&yk_device()->capabilities, name), CL_INVALID_VALUE,
+                "not a known query");
+        return yk_native_kernel_query_group(kernel->entry->described, name, size, value, size_out);
     }
+}
+
+cl_int yk_api_get_kernel_sub_group_info(cl_kernel handle, cl_device_id device,
+                                        cl_kernel_sub_group_info name, size_t input_size,
+                                        const void *input, size_t size, void *value,
+                                        size_t *size_out)
+{
+    REQUIRE_KERNEL(kernel, handle);
+    if (device)
+        REQUIRE_DEVICE(device);
+    REQUIRE((yk_device_offers("__opencl_c_subgroups") || yk_device_offers("cl_khr_subgroups") ||
+             yk_device_offers("cl_intel_subgroups")) &&
+                !kernel->entry->described->member->unlike_lead,
+            CL_INVALID_OPERATION, "the device has no sub-groups");
+    return yk_native_kernel_query_sub_group(kernel->entry->described, name, input_size, input, size,
+                                            value, size_out);
 }

@@ -24,10 +24,13 @@ static cl_int check_global(cl_uint dimensions, const size_t *offset, const size_
     return CL_SUCCESS;
 }
 
-static cl_int check_local(const struct yk_entry *entry, cl_uint dimensions, const size_t *global,
+static cl_int check_local(const struct yk_kernel *kernel, cl_uint dimensions, const size_t *global,
                           const size_t *local)
 {
     const struct yk_member *lead = yk_device()->lead;
+    const struct yk_entry *entry = kernel->entry;
+    bool may_be_uneven =
+        kernel->executable->allows_uneven_groups && yk_device()->capabilities.uneven_groups;
     uint64_t size = 1;
     for (cl_uint d = 0; d < 3; d++) {
         size_t own = d < dimensions ? local[d] : 1;
@@ -35,11 +38,11 @@ static cl_int check_local(const struct yk_entry *entry, cl_uint dimensions, cons
                 "a local size is above the device's limit");
         REQUIRE(!entry->required_local[0] || own == entry->required_local[d],
                 CL_INVALID_WORK_GROUP_SIZE, "not the kernel's reqd_work_group_size");
-        REQUIRE(own > 0 && (d >= dimensions || global[d] % own == 0), CL_INVALID_WORK_GROUP_SIZE,
-                "the local size does not divide the global size");
+        REQUIRE(own > 0 && (d >= dimensions || may_be_uneven || global[d] % own == 0),
+                CL_INVALID_WORK_GROUP_SIZE, "the local size does not divide the global size");
         size *= own;
     }
-    REQUIRE(size <= lead->limits.group_size, CL_INVALID_WORK_GROUP_SIZE,
+    REQUIRE(size <= yk_group_limit(entry, lead), CL_INVALID_WORK_GROUP_SIZE,
             "the work-group is above the device's limit");
     return CL_SUCCESS;
 }
@@ -53,6 +56,9 @@ static cl_int launch(cl_command_queue queue_handle, cl_command_type type, cl_ker
     REQUIRE(kernel->program->context == queue->context, CL_INVALID_CONTEXT,
             "the kernel is of another context");
     REQUIRE(dimensions >= 1 && dimensions <= 3, CL_INVALID_WORK_DIMENSION, "not 1, 2 or 3");
+    /* Drivers forgive a list of no events, and take a local size of 0 for none. */
+    waits.events = waits.count ? waits.events : NULL;
+    local = local && local[0] ? local : NULL;
     bool empty;
     TRY(check_global(dimensions, offset, global, &empty));
     if (empty)
@@ -60,7 +66,7 @@ static cl_int launch(cl_command_queue queue_handle, cl_command_type type, cl_ker
     if (!local && kernel->entry->required_local[0])
         local = kernel->entry->required_local;
     if (local)
-        TRY(check_local(kernel->entry, dimensions, global, local));
+        TRY(check_local(kernel, dimensions, global, local));
     TRY(yk_check_waits(queue, waits));
 
     const struct yk_range range = {dimensions, offset, global, local};

@@ -167,8 +167,9 @@ static cl_int answer_of_executable(const struct yk_executable *executable, cl_pr
     REQUIRE(executable, CL_INVALID_PROGRAM_EXECUTABLE, "it has not been built");
     if (name == CL_PROGRAM_NUM_KERNELS)
         return ANSWER(size_t, executable->entry_count);
-    return name == CL_PROGRAM_KERNEL_NAMES ? yk_answer_text(question, executable->kernel_names)
-                                           : ANSWER(cl_bool, CL_FALSE);
+    return name == CL_PROGRAM_KERNEL_NAMES
+               ? yk_answer_text(question, executable->chosen->kernel_names)
+               : ANSWER(cl_bool, CL_FALSE);
 }
 
 static cl_int answer_of_program(const struct yk_program *program, cl_program_info name,
@@ -212,7 +213,7 @@ cl_int yk_api_get_program_info(cl_program handle, cl_program_info name, size_t s
     return status;
 }
 
-static cl_int answer_of_build(const struct yk_program *program, cl_program_build_info name,
+static cl_int answer_of_build(struct yk_program *program, cl_program_build_info name,
                               struct yk_question question)
 {
     switch (name) {
@@ -221,11 +222,14 @@ static cl_int answer_of_build(const struct yk_program *program, cl_program_build
     case CL_PROGRAM_BUILD_OPTIONS:
         return yk_answer_text(question, program->options);
     case CL_PROGRAM_BUILD_LOG:
-        return yk_answer_text(question, program->log);
+        return yk_answer_text(question, yk_program_log(program));
     case CL_PROGRAM_BINARY_TYPE:
         return ANSWER(cl_program_binary_type, program->binary.type);
     case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
-        return ANSWER(size_t, 0);
+        return program->executable && yk_device_offers("__opencl_c_program_scope_global_variables")
+                   ? yk_build_query(program->executable->chosen, name, question.size,
+                                    question.value, question.size_out)
+                   : ANSWER(size_t, 0);
     default:
         return UNKNOWN_QUERY;
     }

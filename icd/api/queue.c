@@ -100,6 +100,7 @@ cl_int yk_api_finish(cl_command_queue handle)
 {
     REQUIRE_QUEUE(queue, handle);
     yk_queue_finish(queue);
+    yk_mirror_all();
     return CL_SUCCESS;
 }
 

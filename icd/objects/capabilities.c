@@ -1,6 +1,7 @@
 #include "icd/objects/capabilities.h"
 
 #include "base/array.h"
+#include "base/extensions.h"
 
 #include <stdio.h>
 #include <yokecl/members.h>
@@ -10,33 +11,6 @@
 
 #define VERSION_1_0 CL_MAKE_VERSION(1, 0, 0)
 #define VERSION_3_0 CL_MAKE_VERSION(3, 0, 0)
-
-/* These live wholly in the kernel language, so they need no entry point of ours. */
-static const char *const language_extensions[] = {
-    "cl_khr_byte_addressable_store",
-    "cl_khr_global_int32_base_atomics",
-    "cl_khr_global_int32_extended_atomics",
-    "cl_khr_local_int32_base_atomics",
-    "cl_khr_local_int32_extended_atomics",
-    "cl_khr_int64_base_atomics",
-    "cl_khr_int64_extended_atomics",
-    "cl_khr_3d_image_writes",
-    "cl_khr_depth_images",
-    "cl_khr_fp16",
-    "cl_khr_fp64",
-};
-
-static const char *const language_features[] = {
-    "__opencl_c_3d_image_writes",
-    "__opencl_c_atomic_order_acq_rel",
-    "__opencl_c_atomic_order_seq_cst",
-    "__opencl_c_atomic_scope_device",
-    "__opencl_c_fp64",
-    "__opencl_c_images",
-    "__opencl_c_int64",
-    "__opencl_c_read_write_images",
-    "__opencl_c_work_group_collective_functions",
-};
 
 bool yk_names_have(const struct yk_names *names, const char *name)
 {
@@ -48,7 +22,7 @@ bool yk_names_have(const struct yk_names *names, const char *name)
 
 static void add_name(struct yk_names *names, const char *name, cl_version version)
 {
-    if (yk_names_have(names, name))
+    if (yk_names_have(names, name) || names->count == YK_MAX_NAMES)
         return;
     cl_name_version *item = &names->items[names->count++];
     item->version = version;
@@ -67,33 +41,33 @@ static void append_names(char *text, size_t size, const struct yk_names *names)
         append(text, size, " ", names->items[i].name);
 }
 
-static void add_features(struct yk_capabilities *capabilities, const struct yk_lead_facts *lead)
+bool yk_capabilities_have_query(const struct yk_capabilities *capabilities, cl_uint query)
 {
-    struct yk_names *features = &capabilities->features;
-    for (size_t item = 0; item < lead->feature_count; item++)
-        for (size_t i = 0; i < YK_COUNT(language_features); i++)
-            if (strcmp(lead->features[item].name, language_features[i]) == 0)
-                add_name(features, language_features[i], VERSION_3_0);
+    for (size_t i = 0; i < capabilities->extensions.count; i++)
+        if (yk_extension_has_query(capabilities->extensions.items[i].name, query))
+            return true;
+    return false;
+}
 
-    /* A lead older than OpenCL 3.0 says the same things in other ways. */
-    add_name(features, "__opencl_c_int64", VERSION_3_0);
-    if (lead->images)
-        add_name(features, "__opencl_c_images", VERSION_3_0);
-    if (yk_names_have(&capabilities->extensions, "cl_khr_fp64"))
-        add_name(features, "__opencl_c_fp64", VERSION_3_0);
-    if (yk_names_have(&capabilities->extensions, "cl_khr_3d_image_writes"))
-        add_name(features, "__opencl_c_3d_image_writes", VERSION_3_0);
+static cl_version version_of(const struct yk_lead_facts *lead, const char *extension)
+{
+    for (size_t i = 0; i < lead->version_count; i++)
+        if (strcmp(lead->versions[i].name, extension) == 0)
+            return lead->versions[i].version;
+    return VERSION_1_0;
 }
 
 void yk_capabilities_start(struct yk_capabilities *capabilities, const struct yk_lead_facts *lead)
 {
-    *capabilities = (struct yk_capabilities){.unified_memory = true, .members_hash = lead->index};
-    char *rest = lead->extensions;
-    for (const char *name; (name = strsep(&rest, " "));)
-        for (size_t i = 0; i < YK_COUNT(language_extensions); i++)
-            if (strcmp(name, language_extensions[i]) == 0)
-                add_name(&capabilities->extensions, name, VERSION_1_0);
-    add_features(capabilities, lead);
+    *capabilities = (struct yk_capabilities){
+        .unified_memory = true, .uneven_groups = lead->uneven_groups, .members_hash = lead->index};
+    char *rest = lead->features;
+    for (const char *name; (name = strsep(&rest, " "));) {
+        if (yk_feature_is_passed_on(name) && *name == '_')
+            add_name(&capabilities->features, name, VERSION_3_0);
+        else if (yk_feature_is_passed_on(name))
+            add_name(&capabilities->extensions, name, version_of(lead, name));
+    }
     append_names(capabilities->language_text, sizeof capabilities->language_text,
                  &capabilities->extensions);
     append_names(capabilities->language_text, sizeof capabilities->language_text,

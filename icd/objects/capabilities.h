@@ -5,7 +5,7 @@
 
 #include <CL/cl.h>
 
-#define YK_MAX_NAMES 32
+#define YK_MAX_NAMES 96
 
 /* Extensions or OpenCL C features. */
 struct yk_names {
@@ -22,15 +22,15 @@ struct yk_capabilities {
     char extension_text[YK_MAX_NAMES * CL_NAME_VERSION_MAX_NAME_SIZE];
     char language_text[2 * YK_MAX_NAMES * CL_NAME_VERSION_MAX_NAME_SIZE]; /* what kernels see */
     cl_uint compute_units, alignment;
-    bool unified_memory;
+    bool unified_memory, uneven_groups;
 };
 
 struct yk_lead_facts {
     size_t index;
-    char *extensions; /* may be NULL; it is cut into words */
-    const cl_name_version *features;
-    size_t feature_count;
-    bool images;
+    char *features;                  /* see yk_device_features; it is cut into words */
+    const cl_name_version *versions; /* of those extensions that have one */
+    size_t version_count;
+    bool uneven_groups;
 };
 
 struct yk_member_facts {
@@ -44,3 +44,6 @@ struct yk_member_facts {
 void yk_capabilities_start(struct yk_capabilities *capabilities, const struct yk_lead_facts *lead);
 void yk_capabilities_add_member(struct yk_capabilities *capabilities,
                                 const struct yk_member_facts *member);
+
+/* Whether one of its extensions adds the query. */
+bool yk_capabilities_have_query(const struct yk_capabilities *capabilities, cl_uint query);

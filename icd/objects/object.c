@@ -160,6 +160,15 @@ void *yk_retain(void *object)
     return object;
 }
 
+bool yk_retain_if_alive(void *object)
+{
+    atomic_uint *count = &((struct yk_object *)object)->references;
+    unsigned seen = *count;
+    while (seen && !atomic_compare_exchange_weak(count, &seen, seen + 1))
+        ;
+    return seen;
+}
+
 void yk_release(void *object)
 {
     struct yk_object *header = object;

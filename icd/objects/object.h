@@ -46,6 +46,9 @@ void *yk_object_from(const void *handle, enum yk_object_type type);
 void *yk_retain(void *object);
 void yk_release(void *object);
 
+/* For an object on a list that its `clear` takes it off. False if that has begun. */
+bool yk_retain_if_alive(void *object);
+
 /* Turns one of our references into the application's, and returns the handle. */
 void *yk_hand_out(void *object);
 

@@ -1,7 +1,10 @@
 #include "icd/program/executable.h"
 
 #include "base/array.h"
+#include "base/cache.h"
+#include "base/key.h"
 #include "base/log.h"
+#include "icd/program/macros.h"
 #include "member/exit.h"
 
 struct yk_toolchain yk_toolchain;
@@ -17,6 +20,11 @@ static void clear_entry(struct yk_entry *entry)
 
 static void clear_builds(struct yk_executable *executable)
 {
+    for (size_t i = 0; i < executable->entry_count; i++)
+        clear_entry(&executable->entries[i]);
+    free(executable->entries);
+    executable->entries = NULL;
+    executable->entry_count = 0;
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
         yk_build_clear(&executable->builds[m]);
     if (executable->analysis)
@@ -27,18 +35,28 @@ static void clear_builds(struct yk_executable *executable)
 static void clear_executable(void *object)
 {
     struct yk_executable *executable = object;
-    for (size_t i = 0; i < executable->entry_count; i++)
-        clear_entry(&executable->entries[i]);
-    free(executable->entries);
     yk_release(executable->variables);
-    free(executable->kernel_names);
     clear_builds(executable);
+    pthread_mutex_destroy(&executable->opening);
+}
+
+static struct yk_executable *new_executable(void)
+{
+    struct yk_executable *made = yk_object_new(YK_OBJECT_INTERNAL, sizeof *made, clear_executable);
+    if (!made)
+        return NULL;
+    pthread_mutex_init(&made->opening, NULL);
+    for (size_t m = 0; m < yk_toolchain.member_count; m++)
+        made->builds[m].member = &yk_toolchain.members[m];
+    return made;
 }
 
 static void free_sources(struct yk_source *sources, size_t count)
 {
-    for (size_t i = 0; sources && i < count; i++)
+    for (size_t i = 0; sources && i < count; i++) {
+        free((void *)sources[i].text);
         free((void *)sources[i].header_names);
+    }
     free(sources);
 }
 
@@ -49,11 +67,12 @@ static struct yk_source *original_sources(const struct yk_binary *binary, bool o
         const struct yk_unit *unit = &binary->units[i];
         size_t count = on_disk ? 0 : unit->header_count;
         const char **names = (const char **)calloc(2 * count + 1, sizeof *names);
-        if (!names) {
-            free_sources(sources, i);
+        sources[i] = (struct yk_source){yk_unit_text_for_lead(unit), unit->options, count, names,
+                                        names ? names + count : NULL};
+        if (!names || !sources[i].text) {
+            free_sources(sources, i + 1);
             return NULL;
         }
-        sources[i] = (struct yk_source){unit->source, unit->options, count, names, names + count};
         for (size_t h = 0; h < count; h++) {
             names[h] = unit->headers[h].name;
             names[count + h] = unit->headers[h].text;
@@ -110,9 +129,12 @@ static const char *build_analysed(struct yk_executable *executable, const struct
 {
     if (yk_toolchain.lead->limits.address_bits != 64)
         return "the lead's size_t does not have 64 bits";
-    for (size_t i = 0; i < binary->unit_count; i++)
+    for (size_t i = 0; i < binary->unit_count; i++) {
+        if (!binary->units[i].predefined)
+            return "the lead did not tell the values of its macros";
         if (!binary->units[i].bundled)
             return "the frontend could not read its source";
+    }
     const char *why = NULL;
     const struct yk_analysis *analysis = executable->analysis =
         yk_analyse(binary->units, binary->unit_count, &yk_toolchain.target, &why);
@@ -129,13 +151,22 @@ static const char *build_analysed(struct yk_executable *executable, const struct
     if (!sources)
         return "memory ran out";
     for (size_t i = 0; i < binary->unit_count; i++)
-        sources[i] =
-            (struct yk_source){.text = analysis->texts[i], .options = analysis->options[i]};
+        sources[i] = (struct yk_source){.text = analysis->guarded[i] ? analysis->guarded[i]
+                                                                     : analysis->texts[i],
+                                        .options = analysis->options[i]};
     const struct yk_build_order order = {YK_BUILD_EXECUTABLE, sources, binary->unit_count,
                                          binary->link_options};
+    /* A link compiles every unit again, so the others wait until they get a share. */
+    uint32_t wanted = 0;
+    for (size_t k = 0; k < analysis->kernel_count; k++)
+        wanted |= analysis->kernels[k].lead_only
+                      ? 0
+                      : yk_toolchain.members_for(analysis->kernels[k].name);
     for (size_t m = 0; m < yk_toolchain.member_count; m++)
-        executable->builds[m] = (struct yk_build){.member = &yk_toolchain.members[m],
-                                                  .may_defer = m != yk_toolchain.lead->index};
+        executable->builds[m] =
+            (struct yk_build){.member = &yk_toolchain.members[m],
+                              .may_defer = m != yk_toolchain.lead->index,
+                              .is_unwanted = !(wanted >> m & 1) || binary->unit_count > 1};
     yk_build_all(&order, executable->builds, yk_toolchain.member_count);
     free(sources);
 
@@ -148,110 +179,42 @@ static const char *build_analysed(struct yk_executable *executable, const struct
     return NULL;
 }
 
-/* The lead's word on an argument: all there is to go by where the frontend failed. */
-static cl_int ask_lead(const struct yk_native_kernel *lead, cl_uint index, struct yk_formal *formal)
-{
-    cl_kernel_arg_address_qualifier space = 0;
-    cl_kernel_arg_access_qualifier access = CL_KERNEL_ARG_ACCESS_NONE;
-    char type[16] = "";
-    cl_int status = yk_native_kernel_query_argument(lead, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER,
-                                                    sizeof space, &space, NULL);
-    yk_native_kernel_query_argument(lead, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access,
-                                    &access, NULL);
-    yk_native_kernel_query_argument(lead, index, CL_KERNEL_ARG_TYPE_NAME, sizeof type - 1, type,
-                                    NULL);
-    if (access != CL_KERNEL_ARG_ACCESS_NONE && !strchr(type, '*'))
-        formal->kind = YK_PARAMETER_IMAGE;
-    else if (strcmp(type, "sampler_t") == 0)
-        formal->kind = YK_PARAMETER_SAMPLER;
-    else if (space == CL_KERNEL_ARG_ADDRESS_LOCAL)
-        formal->kind = YK_PARAMETER_LOCAL;
-    else if (space != CL_KERNEL_ARG_ADDRESS_PRIVATE)
-        formal->kind = YK_PARAMETER_BUFFER;
-    formal->refused_flags = access == CL_KERNEL_ARG_ACCESS_READ_ONLY    ? CL_MEM_WRITE_ONLY
-                            : access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY ? CL_MEM_READ_ONLY
-                                                                        : 0;
-    formal->constant = space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
-    formal->written = formal->kind == YK_PARAMETER_IMAGE
-                          ? access != CL_KERNEL_ARG_ACCESS_READ_ONLY
-                          : formal->kind == YK_PARAMETER_BUFFER && !formal->constant;
-    return status;
-}
-
-static cl_int describe_entry(struct yk_entry *entry, const struct yk_native_kernel *lead)
-{
-    cl_uint count = 0;
-    cl_int status = yk_native_kernel_query(lead, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
-    if (!status)
-        status =
-            yk_native_kernel_query_group(lead, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
-                                         sizeof entry->required_local, entry->required_local, NULL);
-    entry->formal_count = entry->facts ? entry->facts->parameter_count : count;
-    entry->formals = calloc(entry->formal_count + 1, sizeof *entry->formals);
-    if (!entry->formals)
-        return CL_OUT_OF_HOST_MEMORY;
-    for (cl_uint i = 0; i < entry->formal_count && !status; i++) {
-        struct yk_formal *formal = &entry->formals[i];
-        cl_int answer = ask_lead(lead, i, formal);
-        if (entry->facts) {
-            formal->kind = entry->facts->parameters[i].kind;
-            formal->size = entry->facts->parameters[i].size;
-            formal->written = entry->facts->parameters[i].written;
-        } else {
-            status = answer;
-        }
-    }
-    return status;
-}
-
-static cl_int open_entry(struct yk_executable *executable, struct yk_entry *entry, const char *name)
-{
-    entry->name = strdup(name);
-    if (!entry->name)
-        return CL_OUT_OF_HOST_MEMORY;
-    cl_int status = CL_OUT_OF_RESOURCES;
-    for (size_t turn = 0; turn < yk_toolchain.member_count; turn++) {
-        size_t m = (yk_toolchain.lead->index + turn) % yk_toolchain.member_count;
-        struct yk_build *build = &executable->builds[m];
-        struct yk_native_kernel *native = &entry->natives[m];
-        if (!build->program && !build->deferral)
-            continue;
-        status = yk_native_kernel_open(native, build, entry->name);
-        if (status || entry->described)
-            continue;
-        status = yk_native_kernel_catch_up(native);
-        entry->described = status ? NULL : native;
-    }
-    return entry->described ? describe_entry(entry, entry->described) : status;
-}
-
-static const struct yk_kernel_facts *facts_of(const struct yk_analysis *analysis, const char *name)
+static const struct yk_kernel_facts *facts_of(const struct yk_analysis *analysis, const char *name,
+                                              const struct yk_member *member)
 {
     for (size_t i = 0; analysis && i < analysis->kernel_count; i++)
         if (strcmp(analysis->kernels[i].name, name) == 0)
             return &analysis->kernels[i];
-    return NULL;
+    const char *prefix = member->facts.quirks.kernel_prefix;
+    return prefix && strncmp(name, prefix, strlen(prefix)) == 0
+               ? facts_of(analysis, name + strlen(prefix), member)
+               : NULL;
 }
 
-static cl_int open_entries(struct yk_executable *executable, const struct yk_build *chosen)
+/* Returns CL_INVALID_KERNEL_NAME if the build has a kernel that the analysis lacks. */
+static cl_int list_entries(struct yk_executable *executable, struct yk_build *chosen)
 {
-    executable->kernel_names = yk_build_kernel_names(chosen);
-    char *names = executable->kernel_names ? strdup(executable->kernel_names) : NULL, *rest = names;
+    executable->chosen = chosen;
     size_t count = 1;
-    for (const char *c = names; c && *c; c++)
+    for (const char *c = chosen->kernel_names; *c; c++)
         count += *c == ';';
     executable->entries = calloc(count, sizeof *executable->entries);
-    cl_int status = names && executable->entries ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
-    for (const char *name; !status && (name = strsep(&rest, ";"));) {
-        if (!*name)
-            continue;
+    if (!executable->entries)
+        return CL_OUT_OF_HOST_MEMORY;
+    size_t length;
+    for (const char *name = chosen->kernel_names;
+         (length = strcspn(name += strspn(name, ";"), ";")); name += length) {
         struct yk_entry *entry = &executable->entries[executable->entry_count++];
-        entry->facts = facts_of(executable->analysis, name);
-        status = executable->analysis && !entry->facts ? CL_BUILD_PROGRAM_FAILURE
-                                                       : open_entry(executable, entry, name);
+        entry->name = strndup(name, length);
+        if (!entry->name)
+            return CL_OUT_OF_HOST_MEMORY;
+        entry->facts = facts_of(executable->analysis, entry->name, chosen->member);
+        if (executable->analysis && !entry->facts)
+            return CL_INVALID_KERNEL_NAME;
+        for (size_t m = 0; m < yk_toolchain.member_count; m++)
+            yk_native_kernel_open(&entry->natives[m], &executable->builds[m], entry->name);
     }
-    free(names);
-    return status;
+    return CL_SUCCESS;
 }
 
 /* Another member's build of the analysed text, or NULL. */
@@ -289,10 +252,15 @@ static struct yk_build *fall_back(struct yk_executable *executable, const struct
     return lead;
 }
 
+static bool is_blank(const char *log)
+{
+    return !log || !log[strspn(log, " \t\r\n")];
+}
+
 cl_int yk_executable_build(const struct yk_binary *binary, bool on_disk,
                            struct yk_executable **executable, char **log)
 {
-    struct yk_executable *made = yk_object_new(YK_OBJECT_INTERNAL, sizeof *made, clear_executable);
+    struct yk_executable *made = new_executable();
     *log = NULL;
     if (!made)
         return CL_OUT_OF_HOST_MEMORY;
@@ -300,10 +268,20 @@ cl_int yk_executable_build(const struct yk_binary *binary, bool on_disk,
     made->unanalysed_because = build_analysed(made, binary, on_disk);
     if (made->unanalysed_because || lead->status)
         chosen = fall_back(made, binary, on_disk);
+    cl_int status = chosen->status ? chosen->status : list_entries(made, chosen);
+    if (status == CL_INVALID_KERNEL_NAME) {
+        made->unanalysed_because = "the lead and the frontend see different kernels in it";
+        clear_builds(made);
+        build_original(binary, on_disk, chosen = lead);
+        status = lead->status ? lead->status : list_entries(made, lead);
+    }
     yk_guard_exit();
-    *log = chosen->log;
-    chosen->log = NULL;
-    cl_int status = chosen->status ? chosen->status : open_entries(made, chosen);
+    bool is_rewritten = made->analysis && !yk_toolchain.never_cuts && !binary->link_options;
+    made->log_differs = is_rewritten && (made->analysis->warns || !is_blank(chosen->log));
+    if (!made->log_differs) {
+        *log = chosen->log;
+        chosen->log = NULL;
+    }
     if (status)
         yk_release(made);
     else
@@ -311,16 +289,39 @@ cl_int yk_executable_build(const struct yk_binary *binary, bool on_disk,
     return status;
 }
 
+char *yk_binary_log(const struct yk_binary *binary)
+{
+    const struct yk_unit *unit = binary->units;
+    struct yk_key hash = {yk_toolchain.lead->identity, 0};
+    yk_key_mix(&hash, unit->source, strlen(unit->source));
+    yk_key_mix(&hash, unit->options, strlen(unit->options));
+    for (size_t i = 0; i < unit->header_count; i++)
+        yk_key_mix(&hash, unit->headers[i].text, strlen(unit->headers[i].text));
+    const struct yk_cache_key key = {"log", &hash, sizeof hash};
+    char *log = yk_cache_load(key, &(size_t){0});
+    if (log)
+        return log;
+    cl_int status = yk_binary_check(binary, true, &log);
+    /* Its headers may have left the disk since. */
+    if (status && unit->header_count) {
+        free(log);
+        status = yk_binary_check(binary, false, &log);
+    }
+    if (!status && log)
+        yk_cache_store(key, log, strlen(log));
+    return log;
+}
+
 struct yk_executable *yk_executable_build_reference(const struct yk_binary *binary, bool on_disk)
 {
-    struct yk_executable *made = yk_object_new(YK_OBJECT_INTERNAL, sizeof *made, clear_executable);
+    struct yk_executable *made = new_executable();
     if (!made)
         return NULL;
     made->is_reference = true;
     made->unanalysed_because = "it is the reference for verifying";
     struct yk_build *lead = &made->builds[yk_toolchain.lead->index];
     build_original(binary, on_disk, lead);
-    if (!lead->status && !open_entries(made, lead))
+    if (!lead->status && !list_entries(made, lead))
         return made;
     yk_release(made);
     return NULL;

@@ -13,13 +13,16 @@ extern struct yk_toolchain {
     struct yk_target target;
     bool builds_references;
     bool never_cuts; /* so kernels need not be rewritten, which costs each launch an argument */
-    /* The directives that the configuration gives a kernel. */
+    const char *hidden_features; /* see yk_device_hidden_features */
+    /* The members that the configuration lets a kernel use, and the directives that it gives it. */
+    uint32_t (*members_for)(const char *kernel);
     const struct yk_directive_source *(*directives_for)(const char *kernel, size_t *count);
 } yk_toolchain;
 
 struct yk_formal {
     enum yk_parameter_kind kind;
-    _Atomic size_t size; /* of a value; 0 while it is not known */
+    size_t size;                  /* of a value; 0 if that is not known */
+    _Atomic size_t accepted_size; /* another that the lead takes for it, or 0 */
     bool written, constant;
     cl_mem_flags refused_flags; /* that an image given for it must not have */
 };
@@ -28,12 +31,15 @@ struct yk_formal {
 struct yk_entry {
     char *name;
     const struct yk_kernel_facts *facts; /* NULL if the analysis is of no use */
-    atomic_bool in_use;                  /* the application has made a kernel of it */
+    struct yk_native_kernel natives[YK_MAX_MEMBERS];
+
+    /* Set by yk_entry_open. */
+    const struct yk_native_kernel *described; /* answers queries: the lead's, unless it has none */
     size_t formal_count;
     struct yk_formal *formals;
     size_t required_local[3];
-    struct yk_native_kernel natives[YK_MAX_MEMBERS];
-    const struct yk_native_kernel *described; /* answers queries: the lead's, unless it has none */
+    cl_ulong local_bytes; /* without arguments */
+
     _Atomic(struct yk_kernel_state *)
         state; /* an object of the queue's, from its first launch on */
 };
@@ -45,8 +51,11 @@ struct yk_executable {
     bool is_reference; /* only verifying launches it, and the report leaves those out */
     struct yk_build builds[YK_MAX_MEMBERS];
     _Atomic(struct yk_object *)
-        variables; /* the queue's stand-in for program-scope ones, or NULL */
-    char *kernel_names;
+        variables;                 /* the queue's stand-in for program-scope ones, or NULL */
+    const struct yk_build *chosen; /* answers queries: the lead's, unless it has none */
+    bool log_differs;          /* from what the lead would say of the original: see yk_binary_log */
+    bool allows_uneven_groups; /* by its options */
+    pthread_mutex_t opening;   /* of entries */
     size_t entry_count;
     atomic_size_t entries_in_use;
     struct yk_entry *entries;
@@ -56,6 +65,12 @@ struct yk_executable {
  * units' included files are still where they were bundled from. */
 cl_int yk_executable_build(const struct yk_binary *binary, bool on_disk,
                            struct yk_executable **executable, char **log);
+
+/* Before a kernel is made of it. Returns the specification's code. */
+cl_int yk_entry_open(struct yk_executable *executable, struct yk_entry *entry);
+
+/* What the lead says of a binary of one unit, from malloc; or NULL. It may take a build. */
+char *yk_binary_log(const struct yk_binary *binary);
 
 /* The original source on the lead alone, to verify against. NULL on failure. */
 struct yk_executable *yk_executable_build_reference(const struct yk_binary *binary, bool on_disk);

@@ -1,6 +1,10 @@
 #include "icd/program/program.h"
 
+#include "base/extensions.h"
+#include "icd/program/macros.h"
 #include "member/probe.h"
+
+#include <stdio.h>
 
 static void clear_program(void *object)
 {
@@ -49,6 +53,30 @@ static bool begin_build(struct yk_program *program)
     return free_to_build;
 }
 
+static bool allows_uneven_groups(const struct yk_binary *binary)
+{
+    static const char forbids[] = "-cl-uniform-work-group-size";
+    bool allows = !yk_has_word(binary->link_options, forbids);
+    for (const struct yk_unit *unit = binary->units; unit < binary->units + binary->unit_count;
+         unit++)
+        allows &= (strstr(unit->options, "-cl-std=CL2") || strstr(unit->options, "-cl-std=CL3")) &&
+                  !yk_has_word(unit->options, forbids);
+    return allows;
+}
+
+/* Takes over the driver's log, which may be NULL. */
+static char *log_of_failure(char *log, cl_int status)
+{
+    if (log && log[strspn(log, " \t\r\n")])
+        return log;
+    free(log);
+    return asprintf(&log,
+                    "YokeCL: the build on %s failed with error %d, and its driver gave no log\n",
+                    yk_toolchain.lead->facts.name, status) < 0
+               ? NULL
+               : log;
+}
+
 /* Builds or checks the binary unless `status` says otherwise, takes it over, and ends the build. */
 static cl_int finish_build(struct yk_program *program, struct yk_binary *binary, bool on_disk,
                            const char *options, cl_int status)
@@ -57,6 +85,10 @@ static cl_int finish_build(struct yk_program *program, struct yk_binary *binary,
     char *log = NULL, *own_options = strdup(options);
     if (!status && !own_options)
         status = CL_OUT_OF_HOST_MEMORY;
+    /* A stored binary may have been made for another lead. */
+    for (size_t i = 0; !status && i < binary->unit_count; i++)
+        if (!program->source && !binary->units[i].predefined)
+            yk_unit_learn_macros(&binary->units[i]);
     if (!status)
         status = binary->type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE
                      ? yk_executable_build(binary, on_disk, &executable, &log)
@@ -65,8 +97,12 @@ static cl_int finish_build(struct yk_program *program, struct yk_binary *binary,
         executable && executable->analysis && yk_toolchain.builds_references
             ? yk_executable_build_reference(binary, on_disk)
             : NULL;
-    if (status)
+    if (executable)
+        executable->allows_uneven_groups = allows_uneven_groups(binary);
+    if (status) {
         yk_binary_clear(binary);
+        log = log_of_failure(log, status);
+    }
 
     pthread_mutex_lock(&program->lock);
     struct yk_executable *replaced = program->executable, *replaced_reference = program->reference;
@@ -91,10 +127,9 @@ static cl_int finish_build(struct yk_program *program, struct yk_binary *binary,
 /* A unit that cannot be bundled is left to the lead, which says what is wrong with it. */
 static cl_int add_source(struct yk_binary *binary, const struct yk_unit *unit)
 {
-    if (!yk_binary_add(binary, unit))
-        return CL_OUT_OF_HOST_MEMORY;
-    yk_unit_bundle(&binary->units[0], &yk_toolchain.target);
-    return CL_SUCCESS;
+    return yk_binary_add(binary, unit) && yk_unit_prepare(&binary->units[0])
+               ? CL_SUCCESS
+               : CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int add_units(struct yk_binary *binary, const struct yk_binary *from)
@@ -116,13 +151,11 @@ static cl_int in_terms_of(cl_int status, cl_int failure, cl_int bad_options)
                : failure;
 }
 
-static bool has_option(const char *options, const char *option)
+const char *yk_program_log(struct yk_program *program)
 {
-    size_t length = strlen(option);
-    for (const char *at = options; (at = strstr(at, option)); at += length)
-        if ((at == options || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
-            return true;
-    return false;
+    if (!program->log && program->source && program->executable && program->executable->log_differs)
+        program->log = yk_binary_log(&program->binary);
+    return program->log;
 }
 
 static bool lead_withholds;
@@ -146,7 +179,7 @@ cl_int yk_program_build(struct yk_program *program, const char *options)
     if (!begin_build(program))
         return CL_INVALID_OPERATION;
     program->argument_info_unasked =
-        program->source && options && !has_option(options, "-cl-kernel-arg-info");
+        program->source && options && !yk_has_word(options, "-cl-kernel-arg-info");
     options = options ? options : "";
     struct yk_binary binary = {.type = CL_PROGRAM_BINARY_TYPE_EXECUTABLE};
     const struct yk_binary *stored = &program->binary;
@@ -172,8 +205,8 @@ cl_int yk_program_compile(struct yk_program *program, const char *options,
     if (!program->source || !begin_build(program))
         return CL_INVALID_OPERATION;
     struct yk_binary binary = {.type = CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT};
-    cl_int status = add_source(
-        &binary, &(struct yk_unit){program->source, (char *)options, headers, header_count, false});
+    cl_int status = add_source(&binary, &(struct yk_unit){program->source, (char *)options, headers,
+                                                          header_count, false, NULL});
     return in_terms_of(finish_build(program, &binary, header_count == 0, options, status),
                        CL_COMPILE_PROGRAM_FAILURE, CL_INVALID_COMPILER_OPTIONS);
 }
@@ -182,8 +215,8 @@ cl_int yk_program_link(struct yk_program *program, const char *options,
                        struct yk_program *const *inputs, size_t input_count)
 {
     struct yk_binary binary = {
-        .type = has_option(options, "-create-library") ? CL_PROGRAM_BINARY_TYPE_LIBRARY
-                                                       : CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+        .type = yk_has_word(options, "-create-library") ? CL_PROGRAM_BINARY_TYPE_LIBRARY
+                                                        : CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
         .link_options = strdup(options),
     };
     cl_int status = binary.link_options ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
@@ -227,7 +260,6 @@ struct yk_kernel *yk_kernel_new(struct yk_program *program, struct yk_executable
         kernel->executable = yk_retain(executable);
         kernel->arguments_stamp = ++stamps;
         kernel->entry = entry;
-        executable->entries_in_use += !atomic_exchange(&entry->in_use, true);
         program->kernel_count++;
     }
     return kernel;
@@ -266,9 +298,9 @@ bool yk_kernel_set(struct yk_kernel *kernel, size_t index, const struct yk_actua
     return true;
 }
 
-cl_ulong yk_kernel_local_bytes(const struct yk_kernel *kernel, size_t member)
+cl_ulong yk_kernel_local_bytes(const struct yk_kernel *kernel)
 {
-    cl_ulong bytes = kernel->entry->natives[member].local_bytes;
+    cl_ulong bytes = kernel->entry->local_bytes;
     for (size_t i = 0; i < kernel->entry->formal_count; i++)
         if (kernel->entry->formals[i].kind == YK_PARAMETER_LOCAL &&
             __builtin_add_overflow(bytes, kernel->actuals[i].size, &bytes))

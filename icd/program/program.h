@@ -12,7 +12,7 @@ struct yk_program {
     char *source; /* NULL if it came from a binary or a link */
     atomic_uint kernel_count;
 
-    pthread_mutex_t lock; /* over the rest; never held during a build */
+    pthread_mutex_t lock; /* over the rest; held during no build but that of a log */
     cl_build_status status;
     char *options, *log;
     bool argument_info_unasked; /* built from source, with options that do not ask for it */
@@ -32,6 +32,9 @@ cl_int yk_program_compile(struct yk_program *program, const char *options,
 /* Makes a new, empty program the result of linking the inputs. */
 cl_int yk_program_link(struct yk_program *program, const char *options,
                        struct yk_program *const *inputs, size_t input_count);
+
+/* Under its lock. The lead may have to build the original for it, which few programs ask for. */
+const char *yk_program_log(struct yk_program *program);
 
 /* Whether clGetKernelArgInfo would work on the lead alone. The program has kernels. */
 bool yk_program_describes_arguments(const struct yk_program *program);
@@ -57,6 +60,7 @@ struct yk_kernel {
     struct yk_actual actuals[];
 };
 
+/* The entry is open. */
 struct yk_kernel *yk_kernel_new(struct yk_program *program, struct yk_executable *executable,
                                 struct yk_entry *entry);
 struct yk_kernel *yk_kernel_clone(const struct yk_kernel *kernel);
@@ -64,5 +68,5 @@ struct yk_kernel *yk_kernel_clone(const struct yk_kernel *kernel);
 /* Keeps a copy of the value. Returns false, and changes nothing, if memory ran out. */
 bool yk_kernel_set(struct yk_kernel *kernel, size_t index, const struct yk_actual *actual);
 
-/* The local memory that the kernel takes on a member, with its present arguments. */
-cl_ulong yk_kernel_local_bytes(const struct yk_kernel *kernel, size_t member);
+/* The local memory that the kernel takes, with its present arguments. */
+cl_ulong yk_kernel_local_bytes(const struct yk_kernel *kernel);

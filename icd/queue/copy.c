@@ -17,6 +17,15 @@ bool yk_rect_region(const struct yk_memory *memory, const struct yk_rect *rect,
            yk_region_repeat(region, rect->slice_pitch, extent[2]);
 }
 
+static bool defragment(struct copy_command *self, struct yk_planner *planner)
+{
+    const struct yk_transfer *transfer = &self->transfer;
+    struct yk_plan *plan = &self->command.plan;
+    return (!self->from ||
+            yk_plan_defragment(planner, plan, transfer->from, &transfer->source, false)) &&
+           (!self->to || yk_plan_defragment(planner, plan, transfer->to, &transfer->target, false));
+}
+
 static enum yk_progress plan_copy(struct yk_command *command, struct yk_dispatcher *dispatcher)
 {
     struct copy_command *self = (struct copy_command *)command;
@@ -25,8 +34,10 @@ static enum yk_progress plan_copy(struct yk_command *command, struct yk_dispatch
         yk_note_read(self->from->tracked, yk_region_bytes(&transfer->source));
     else if (yk_region_bytes(&transfer->target) > transfer->to->size / 2)
         yk_note_origin(self->to->tracked, self->from ? self->from->tracked : NULL);
-    return yk_plan_transfer(&dispatcher->planner, &command->plan, transfer) ? YK_PLANNED
-                                                                            : YK_NO_MEMORY;
+    return defragment(self, &dispatcher->planner) &&
+                   yk_plan_transfer(&dispatcher->planner, &command->plan, transfer)
+               ? YK_PLANNED
+               : YK_NO_MEMORY;
 }
 
 static void forfeit_target(struct yk_command *command, struct yk_planner *planner)
@@ -84,8 +95,9 @@ struct yk_command *yk_copy_command(struct yk_memory *from, struct yk_memory *to,
 static enum yk_progress plan_fill(struct yk_command *command, struct yk_dispatcher *dispatcher)
 {
     struct copy_command *self = (struct copy_command *)command;
-    return yk_plan_fill(&dispatcher->planner, &command->plan, self->transfer.to,
-                        &self->transfer.target, &self->pattern)
+    return defragment(self, &dispatcher->planner) &&
+                   yk_plan_fill(&dispatcher->planner, &command->plan, self->transfer.to,
+                                &self->transfer.target, &self->pattern)
                ? YK_PLANNED
                : YK_NO_MEMORY;
 }

@@ -9,19 +9,20 @@
 #include "icd/queue/event.h"
 #include "icd/queue/profile_store.h"
 #include "icd/queue/verify_log.h"
+#include "member/abilities.h"
 #include "member/exit.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static struct yk_device the_device;
+static struct yk_device listed, the_device;
 static struct yk_discovery found; /* until the members are open */
 static struct yk_roster chosen;
 static _Atomic cl_device_type expected_type;
 static pid_t owner;
 static char *report_pattern;
-static atomic_bool is_open;
+static _Atomic(struct yk_device *) current;
 
 static void write_records(void)
 {
@@ -56,14 +57,13 @@ static cl_device_type shown_type(const struct yk_device_facts *lead)
                                    : CL_DEVICE_TYPE_CPU;
 }
 
-static bool open_member(struct yk_device *device, const struct yk_member_choice *choice,
-                        unsigned spare_cores)
+static bool open_member(struct yk_device *device, const struct yk_member *described,
+                        const struct yk_member_choice *choice)
 {
     size_t index = device->member_count;
-    struct yk_member *member = &device->members[index];
-    *member = (struct yk_member){.index = index, .facts = found.facts[choice->device]};
-    snprintf(member->name, sizeof member->name, "%s", choice->name);
-    if (!yk_member_open(member, &found.devices[choice->device], choice->memory, spare_cores))
+    struct yk_member *member = memcpy(&device->members[index], described, sizeof *member);
+    member->index = index;
+    if (!yk_member_open(member))
         return false;
     if (!yk_backend_add_member(member) ||
         !yk_report_add_member(device->report, member->name, member->facts.name, member->shared)) {
@@ -87,7 +87,7 @@ static bool open_member(struct yk_device *device, const struct yk_member_choice 
 static void choose_members(void)
 {
     char error[1024];
-    struct yk_settings *settings = the_device.settings =
+    struct yk_settings *settings = listed.settings = the_device.settings =
         yk_settings_load(NULL, error, sizeof error);
     if (!settings) {
         fprintf(stderr, "%s\n", error);
@@ -108,29 +108,23 @@ cl_device_type yk_device_expected_type(void)
     return expected_type;
 }
 
-static void open_members(struct yk_device *device)
+static bool find_capabilities(struct yk_device *device)
 {
-    unsigned to_feed = 0;
-    for (size_t i = 0; i < chosen.count; i++)
-        to_feed += found.facts[chosen.members[i].device].type != YK_DEVICE_CPU;
-    for (size_t i = 0; i < chosen.count; i++)
-        if (open_member(device, &chosen.members[i], to_feed) && i == chosen.lead)
-            device->roster.lead = device->member_count - 1;
-    yk_discovery_clear(&found);
-}
-
-static void find_capabilities(struct yk_device *device)
-{
-    cl_name_version features[128];
+    const struct yk_vendor_device vendor = yk_member_vendor(device->lead);
+    cl_name_version versions[256];
     size_t size = 0;
-    if (yk_member_query(device->lead, CL_DEVICE_OPENCL_C_FEATURES, sizeof features, features,
+    if (yk_member_query(device->lead, CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof versions, versions,
                         &size))
         size = 0;
-    const struct yk_lead_facts lead = {
-        device->lead->index, yk_member_query_text(device->lead, CL_DEVICE_EXTENSIONS), features,
-        size / sizeof *features, device->lead->limits.images};
+    cl_bool uneven = device->lead->limits.language == 200;
+    yk_member_query(device->lead, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, sizeof uneven, &uneven,
+                    NULL);
+    const struct yk_lead_facts lead = {device->lead->index, yk_device_features(&vendor), versions,
+                                       size / sizeof *versions, uneven};
+    if (!lead.features)
+        return false;
     yk_capabilities_start(&device->capabilities, &lead);
-    free(lead.extensions);
+    free(lead.features);
     for (const struct yk_member *member = device->members;
          member < device->members + device->member_count; member++) {
         char *version = yk_member_query_text(member, CL_DRIVER_VERSION);
@@ -140,6 +134,50 @@ static void find_capabilities(struct yk_device *device)
                                                              member->shared});
         free(version);
     }
+    return true;
+}
+
+/* Programs pick kernels by the vendor, and those may hold only on its hardware. */
+static bool may_show_leads_vendor(const struct yk_device *device)
+{
+    enum yk_identity identity = yk_settings_identity(device->settings);
+    bool alike = device->lead->facts.type == YK_DEVICE_GPU && !device->lead->facts.simulated;
+    for (size_t m = 0; m < device->member_count; m++)
+        alike &= device->members[m].architecture == device->lead->architecture ||
+                 device->roster.members[m].ratio == 0;
+    return identity == YK_IDENTITY_AUTO ? alike : identity == YK_IDENTITY_LEAD;
+}
+
+/* Once its members are known. */
+static bool present(struct yk_device *device)
+{
+    if (device->member_count == 0) {
+        yk_error("no device is offered, as no member will open");
+        return false;
+    }
+    device->lead = &device->members[device->roster.lead];
+    expected_type = device->type = shown_type(&device->lead->facts);
+    device->shows_leads_vendor = may_show_leads_vendor(device);
+    if (!find_capabilities(device)) {
+        yk_error("no device is offered, as its lead does not list its features");
+        return false;
+    }
+    device->host_alignment = device->capabilities.alignment;
+    for (struct yk_member *member = device->members;
+         member < device->members + device->member_count; member++) {
+        yk_member_follow(member, device->lead);
+        while (device->host_alignment < member->limits.image_base_alignment * sizeof(cl_float4))
+            device->host_alignment *= 2;
+    }
+    return true;
+}
+
+static uint32_t members_for(const char *kernel)
+{
+    struct yk_kernel_policy policy =
+        yk_settings_policy(the_device.settings, &the_device.roster, kernel);
+    uint32_t members = policy.has_ratios ? yk_weighted_members(policy.ratios) : UINT32_MAX;
+    return policy.split == YK_SPLIT_NEVER && !policy.has_ratios ? 0 : members;
 }
 
 static const struct yk_directive_source *directives_for(const char *kernel, size_t *count)
@@ -156,8 +194,6 @@ static void open_device(void)
 {
     struct yk_device *device = &the_device;
     struct yk_dispatcher *dispatcher = &device->dispatcher;
-    if (!yk_device_expected_type())
-        return;
     device->report = yk_report_new();
     if (!device->report ||
         !yk_backend_open(&dispatcher->executor, (struct yk_owner){settle, yk_events_dispose},
@@ -165,14 +201,13 @@ static void open_device(void)
         yk_error("no device is offered, for lack of a thread or of memory");
         return;
     }
-    open_members(device);
-    if (device->member_count == 0) {
-        yk_error("no device is offered, as no member will open");
+    for (size_t m = 0; m < listed.member_count; m++)
+        if (open_member(device, &listed.members[m], &listed.roster.members[m]) &&
+            m == listed.roster.lead)
+            device->roster.lead = device->member_count - 1;
+    if (!present(device))
         return;
-    }
-    device->lead = &device->members[device->roster.lead];
-    expected_type = device->type = shown_type(&device->lead->facts);
-    find_capabilities(device);
+    const struct yk_vendor_device lead = yk_member_vendor(device->lead);
     yk_toolchain = (struct yk_toolchain){
         .members = device->members,
         .lead = device->lead,
@@ -181,6 +216,8 @@ static void open_device(void)
         .builds_references = yk_verifying(),
         .never_cuts =
             device->member_count == 1 && !device->lead->stages && !device->lead->has_watchdog,
+        .hidden_features = yk_device_hidden_features(&lead),
+        .members_for = members_for,
         .directives_for = directives_for,
     };
 
@@ -202,13 +239,54 @@ static void open_device(void)
     yk_dispatcher_open(dispatcher, device->member_count);
     owner = getpid();
     yk_guard_exit();
-    is_open = true;
+    current = device;
+}
+
+bool yk_device_open(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_device);
+    return current == &the_device;
+}
+
+static void list_device(void)
+{
+    if (!yk_device_expected_type())
+        return;
+    unsigned to_feed = 0;
+    for (size_t i = 0; i < chosen.count; i++)
+        to_feed += found.facts[chosen.members[i].device].type != YK_DEVICE_CPU;
+    for (size_t i = 0; i < chosen.count; i++) {
+        const struct yk_member_choice *choice = &chosen.members[i];
+        size_t index = listed.member_count;
+        struct yk_member *member = &listed.members[index];
+        *member = (struct yk_member){.index = index, .facts = found.facts[choice->device]};
+        snprintf(member->name, sizeof member->name, "%s", choice->name);
+        if (!yk_member_describe(member, &found.devices[choice->device], choice->memory, to_feed))
+            continue;
+        listed.roster.members[index] = *choice;
+        listed.roster.count = ++listed.member_count;
+        listed.roster.lead = i == chosen.lead ? index : listed.roster.lead;
+    }
+    yk_discovery_clear(&found);
+    /* CPUs open in no time, and one that will not is then never offered. */
+    if (!to_feed)
+        yk_device_open();
+    else if (present(&listed))
+        current = &listed;
 }
 
 struct yk_device *yk_device(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (!is_open)
-        pthread_once(&once, open_device);
-    return the_device.lead ? &the_device : NULL;
+    if (!current)
+        pthread_once(&once, list_device);
+    return current;
+}
+
+bool yk_device_offers(const char *name)
+{
+    const struct yk_capabilities *capabilities = &yk_device()->capabilities;
+    return yk_names_have(&capabilities->features, name) ||
+           yk_names_have(&capabilities->extensions, name);
 }

@@ -6,8 +6,10 @@
 #include <math.h>
 #include <utlist.h>
 
-/* Each new step is compared with the accesses to its buffers, so planning stops at so many. */
+/* Each new step is compared with the accesses to its buffers, so planning stops at so many; and
+ * sooner once there are enough commands to keep every lane busy. */
 #define MOST_ACCESSES 1024
+#define ENOUGH_COMMANDS 32
 
 static void price_chunks(struct yk_dispatcher *dispatcher, size_t m)
 {
@@ -94,7 +96,9 @@ void yk_dispatcher_close(struct yk_dispatcher *dispatcher)
 
 bool yk_dispatcher_is_ready(const struct yk_dispatcher *dispatcher)
 {
-    return !dispatcher->planner.undone && dispatcher->planner.access_count < MOST_ACCESSES;
+    const struct yk_planner *planner = &dispatcher->planner;
+    return !planner->undone && planner->access_count < MOST_ACCESSES &&
+           YK_MIN(planner->access_count / 2, planner->plan_count) < ENOUGH_COMMANDS;
 }
 
 static void expect_run(struct yk_dispatcher *dispatcher, struct yk_step *step)

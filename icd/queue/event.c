@@ -92,6 +92,7 @@ static void complete(struct yk_event *event)
     if (queue && !event->shared) {
         DL_DELETE(queue->unfinished, event);
         queue->barrier = queue->barrier == event ? NULL : queue->barrier;
+        queue->gatherer = queue->gatherer == event ? NULL : queue->gatherer;
     }
     set_status(event, event->error);
     if (event->awaited)
@@ -331,6 +332,8 @@ static bool link_into_graph(struct yk_event *event, struct yk_event *const *wait
     bool waits_for_all = wait_count == 0 && (is_barrier || event->type == CL_COMMAND_MARKER);
     bool in_order = !(queue->flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     struct yk_event *all = waits_for_all && !in_order ? queue->unfinished : NULL, *before;
+    /* The last one that waits for all stands for those before it. */
+    all = all && queue->gatherer ? queue->gatherer : all;
     size_t count;
     DL_COUNT(all, before, count);
     event->waits = count + wait_count ? calloc(count + wait_count + 1, sizeof *event->waits)
@@ -352,6 +355,8 @@ static bool link_into_graph(struct yk_event *event, struct yk_event *const *wait
     DL_APPEND(queue->unfinished, event);
     if (is_barrier)
         queue->barrier = event;
+    if (waits_for_all)
+        queue->gatherer = event;
     waiting_for_completion += event->command && event->command->waits_for_completion;
     revisit(yk_retain(event));
     return true;

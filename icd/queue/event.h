@@ -35,6 +35,7 @@ struct yk_queue {
 
     struct yk_event *unfinished; /* oldest first */
     struct yk_event *barrier;    /* the latest one, while it is unfinished */
+    struct yk_event *gatherer;   /* the same, of markers and barriers without a wait list */
     uint64_t enqueued;
     atomic_uint streak;              /* launches in a row that might have been in a burst */
     _Atomic uint64_t last_arguments; /* the stamp of the last that was */

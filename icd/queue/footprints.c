@@ -64,16 +64,17 @@ static bool add_footprints(const struct yk_shape *shape, const struct yk_box *bo
     const struct yk_entry *entry = launch->entry;
     struct yk_argument *values = values_of(launch);
     struct yk_footprint *parts = calloc(entry->formal_count + 1, sizeof *parts);
+    bool is_known = entry->facts && yk_run_is_uniform(&launch->run);
     bool good =
         values && parts &&
-        (!entry->facts || yk_footprint_evaluate(entry->facts, &shape->grid, box, values, parts));
+        (!is_known || yk_footprint_evaluate(entry->facts, &shape->grid, box, values, parts));
     size_t views = 0;
     for (size_t i = 0; parts && i < entry->formal_count; i++) {
         const struct yk_storage *storage = launch->bindings[i].storage;
         const struct yk_view *view = &shape->views[views];
         views += storage != NULL;
         if (good && storage)
-            good = entry->facts && can_move(&parts[i], storage)
+            good = is_known && can_move(&parts[i], storage)
                        ? yk_footprint_add(&sums[view->index], &parts[i], storage->offset)
                        : add_everything(&sums[view->index], view);
         yk_footprint_clear(&parts[i]);
@@ -98,6 +99,8 @@ void yk_launch_set_key(struct yk_launch *launch)
     shape->add_footprints = add_footprints;
     shape->cache = launch->state->layouts;
     yk_key_mix(&shape->key, &shape->grid, sizeof shape->grid);
+    if (!yk_run_is_uniform(&launch->run))
+        yk_key_mix(&shape->key, launch->run.missing, sizeof launch->run.missing);
     for (size_t i = 0; i < entry->formal_count; i++) {
         const struct yk_binding *binding = &launch->bindings[i];
         const struct yk_storage *storage = binding->storage;

@@ -190,10 +190,17 @@ static bool takes_arguments(const struct yk_launch *launch, const struct yk_memb
     return bytes <= member->limits.memory_bytes;
 }
 
-static bool computes_alike(const struct yk_kernel_facts *facts, const struct yk_member *member)
+/* A program that takes the device for its lead may count on work-items running in lock step, which
+ * it needs local memory for. */
+static bool computes_alike(const struct yk_kernel *kernel, const struct yk_member *member)
 {
+    const struct yk_device *device = yk_device();
+    const struct yk_kernel_facts *facts = kernel->entry->facts;
     return facts && !facts->lead_only && (!facts->uses_double || member->limits.doubles) &&
-           member->limits.address_bits == yk_device()->lead->limits.address_bits;
+           member->limits.address_bits == device->lead->limits.address_bits &&
+           (!member->unlike_lead ||
+            !(facts->needs_architecture ||
+              (device->shows_leads_vendor && yk_kernel_local_bytes(kernel))));
 }
 
 static uint32_t willing_members(const struct yk_launch *launch, const struct yk_kernel *kernel)
@@ -204,9 +211,9 @@ static uint32_t willing_members(const struct yk_launch *launch, const struct yk_
     for (size_t m = 0; m < device->member_count; m++) {
         const struct yk_member *member = &device->members[m];
         if (entry->natives[m].build &&
-            yk_kernel_local_bytes(kernel, m) <= member->limits.local_bytes &&
+            yk_kernel_local_bytes(kernel) <= member->limits.local_bytes &&
             (member == device->lead ||
-             (computes_alike(entry->facts, member) && takes_arguments(launch, member))))
+             (computes_alike(kernel, member) && takes_arguments(launch, member))))
             members |= 1U << m;
     }
     return members;
@@ -220,13 +227,22 @@ static bool has_refused(const struct yk_launch *launch, size_t member)
     return refused && yk_grid_group_size(&launch->task.shape.grid) >= refused;
 }
 
+/* AMD's driver states 256, and runs more for a kernel that requires it. */
+uint64_t yk_group_limit(const struct yk_entry *entry, const struct yk_member *member)
+{
+    bool is_stated =
+        entry->required_local[0] && entry->described->member->architecture == member->architecture;
+    return YK_MAX(member->limits.group_size, is_stated ? entry->described->group_size : 0);
+}
+
 static bool takes_groups(const struct yk_launch *launch, const struct yk_member *member)
 {
     for (size_t d = 0; d < 3; d++)
         if (launch->task.shape.grid.local[d] > member->limits.item_sizes[d])
             return false;
     uint64_t size = yk_grid_group_size(&launch->task.shape.grid);
-    return size <= member->limits.group_size &&
+    return size <= yk_group_limit(launch->entry, member) &&
+           (yk_run_is_uniform(&launch->run) || !member->unlike_lead) &&
            (size <= launch->entry->natives[member->index].group_size ||
             !has_refused(launch, member->index));
 }
@@ -258,7 +274,7 @@ static bool suits_few_groups(const struct yk_kernel *kernel, const uint64_t glob
     double work = entry->facts ? state->fixed_work : 0;
     return work > 0 && state->policy.split != YK_SPLIT_ALWAYS &&
            work * (double)(global[0] * global[1] * global[2]) < YK_FEW_OPERATIONS &&
-           !yk_kernel_local_bytes(kernel, entry->described->member->index);
+           !yk_kernel_local_bytes(kernel);
 }
 
 /* A size that all who may get a share can run. */
@@ -273,7 +289,12 @@ static void choose_local_size(struct yk_launch *launch, const struct yk_kernel *
         if (!(launch->willing >> m & 1) ||
             (member != device->lead && policy->has_ratios && policy->ratios[m] <= 0))
             continue;
-        group_limit = YK_MIN(group_limit, launch->entry->natives[m].group_size);
+        /* Only one has made the kernel for sure, and timing must have no say in the size. */
+        const struct yk_native_kernel *native = &launch->entry->natives[m];
+        bool is_known = native == launch->entry->described ||
+                        (launch->state->refused_group[m] && native->group_size);
+        group_limit =
+            YK_MIN(group_limit, is_known ? native->group_size : member->limits.group_size);
         for (size_t d = 0; d < 3; d++)
             item_limits[d] = YK_MIN(item_limits[d], member->limits.item_sizes[d]);
     }
@@ -292,7 +313,8 @@ static cl_int set_range(struct yk_launch *launch, const struct yk_kernel *kernel
         sizes[d] = range->global[d];
         grid->offset[d] = range->offset ? range->offset[d] : 0;
         grid->local[d] = range->local ? range->local[d] : 1;
-        grid->groups[d] = range->local ? sizes[d] / range->local[d] : sizes[d];
+        grid->groups[d] = (sizes[d] - 1) / grid->local[d] + 1;
+        launch->run.missing[d] = (uint32_t)(grid->groups[d] * grid->local[d] - sizes[d]);
     }
     launch->chose_local = !range->local;
     if (!range->local)
@@ -311,7 +333,7 @@ bool yk_launch_is_of(const struct yk_launch *launch, const struct yk_kernel *ker
                 grid->dimensions == range->dimensions && launch->chose_local == !range->local;
     for (size_t d = 0; same && d < range->dimensions; d++)
         same = grid->offset[d] == (range->offset ? range->offset[d] : 0) &&
-               grid->groups[d] * grid->local[d] == range->global[d] &&
+               grid->groups[d] * grid->local[d] - launch->run.missing[d] == range->global[d] &&
                (!range->local || grid->local[d] == range->local[d]);
     return same;
 }

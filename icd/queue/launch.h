@@ -61,6 +61,9 @@ cl_int yk_launch_new(const struct yk_kernel *kernel, const struct yk_range *rang
                      struct yk_launch **made);
 void yk_launch_free(struct yk_launch *launch); /* takes NULL */
 
+/* The most work-items that the member takes in a group of that kernel. */
+uint64_t yk_group_limit(const struct yk_entry *entry, const struct yk_member *member);
+
 /* Whether a new launch of these would be the same. */
 bool yk_launch_is_of(const struct yk_launch *launch, const struct yk_kernel *kernel,
                      const struct yk_range *range);

@@ -15,6 +15,14 @@ static const char *why_pinned(const struct yk_launch *launch)
     return launch->entry->facts ? NULL : launch->executable->unanalysed_because;
 }
 
+static const char *why_whole(const struct yk_launch *launch)
+{
+    const struct yk_kernel_facts *facts = launch->entry->facts;
+    if (facts->whole_because)
+        return facts->whole_because;
+    return yk_run_is_uniform(&launch->run) ? NULL : "its work-groups differ in size";
+}
+
 static struct yk_request request_for(const struct yk_launch *launch)
 {
     const struct yk_device *device = yk_device();
@@ -26,13 +34,16 @@ static struct yk_request request_for(const struct yk_launch *launch)
         /* One build serves all the program's kernels. */
         .build_seconds = launch->executable->builds[device->lead->index].seconds /
                          (double)YK_MAX(launch->executable->entries_in_use, 1),
-        .whole_because = pinned ? pinned : facts->whole_because,
+        .whole_because = pinned ? pinned : why_whole(launch),
         .pinned = pinned,
-        .indivisible = !facts || facts->whole_because || policy->split == YK_SPLIT_NEVER,
+        .indivisible = !facts || why_whole(launch) || policy->split == YK_SPLIT_NEVER,
         .always = policy->split == YK_SPLIT_ALWAYS,
         .curious = device->curious,
         .ratios = policy->has_ratios && !device->curious ? policy->ratios : NULL,
     };
+    if (!request.whole_because && facts && facts->needs_architecture &&
+        !yk_are_several(launch->willing))
+        request.whole_because = "it depends on the lead's architecture, which no other member has";
     YK_EACH_BIT(m, launch->willing)
         request.unbuilt |= (uint32_t)launch->executable->builds[m].is_put_off << m;
     return request;

@@ -20,6 +20,9 @@ static enum yk_progress plan_uses(struct yk_command *command, struct yk_dispatch
         yk_note_read(tracked, yk_region_bytes(&self->uses[i].read));
         if (yk_region_bytes(&self->uses[i].written) > tracked->buffer.size / 2)
             yk_note_origin(tracked, NULL);
+        if (!yk_plan_defragment(&dispatcher->planner, &command->plan, &tracked->buffer,
+                                &self->uses[i].read, false))
+            return YK_NO_MEMORY;
     }
     return yk_plan_host_use(&dispatcher->planner, &command->plan, self->uses, self->count,
                             self->call)

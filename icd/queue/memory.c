@@ -3,6 +3,7 @@
 #include "executor/host_step.h"
 #include "executor/opencl.h"
 #include "icd/queue/device.h"
+#include "icd/queue/mirror.h"
 #include "icd/queue/transfer.h"
 #include "member/staging.h"
 
@@ -18,6 +19,7 @@ static void clear_root(struct yk_memory *memory)
         yk_unlock();
     }
     if (buffer) {
+        yk_mirror_remove(memory);
         yk_buffer_clear(buffer);
         yk_profile_release(memory->tracked->producer);
         free(memory->tracked);
@@ -68,8 +70,7 @@ static void *make_host_copy(struct yk_memory *memory)
         !memory->storage.image.type && yk_pin_chunk(&memory->pinned, device->lead) == CL_SUCCESS)
         return memory->pinned.address;
     void *host;
-    return posix_memalign(&host, device->capabilities.alignment, memory->storage.size) ? NULL
-                                                                                       : host;
+    return posix_memalign(&host, device->host_alignment, memory->storage.size) ? NULL : host;
 }
 
 static struct yk_memory *new_root(struct yk_context *context, cl_mem_flags flags, size_t size,
@@ -94,8 +95,14 @@ static struct yk_memory *new_root(struct yk_context *context, cl_mem_flags flags
     buffer->size = size;
     buffer->is_image = buffer->planned.only_host_fills = image;
     buffer->aliased = flags & CL_MEM_USE_HOST_PTR;
-    for (size_t m = 0; m < device->member_count; m++)
-        buffer->shared |= (uint32_t)yk_storage_is_shared(storage, &device->members[m]) << m;
+    for (size_t m = 0; m < device->member_count; m++) {
+        const struct yk_member *member = &device->members[m];
+        bool shared = yk_storage_is_shared(storage, member);
+        buffer->shared |= (uint32_t)shared << m;
+        buffer->incoherent |= (uint32_t)(shared && member->facts.type != YK_DEVICE_CPU) << m;
+    }
+    if (buffer->aliased)
+        yk_mirror_add(memory);
     if (memory->pinned.memory) {
         buffer->pinned_for = 1U << device->lead->index;
         yk_lock();

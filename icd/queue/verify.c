@@ -46,7 +46,7 @@ bool yk_verify_wants(const struct yk_launch *launch)
     const uint64_t *groups = launch->task.shape.grid.groups;
     return yk_verifying() && entry->facts && !entry->facts->whole_because &&
            launch->state->policy.split != YK_SPLIT_NEVER && yk_are_several(launch->willing) &&
-           groups[0] * groups[1] * groups[2] > 1;
+           groups[0] * groups[1] * groups[2] > 1 && yk_run_is_uniform(&launch->run);
 }
 
 /* All of an object's bytes, without the padding between an image's rows. */
@@ -244,7 +244,7 @@ static struct yk_entry *reference_entry(const struct yk_kernel *kernel)
     struct yk_executable *reference = kernel->program->reference;
     for (size_t i = 0; reference && i < reference->entry_count; i++) {
         struct yk_entry *entry = &reference->entries[i];
-        if (strcmp(entry->name, kernel->entry->name) == 0 &&
+        if (strcmp(entry->name, kernel->entry->name) == 0 && !yk_entry_open(reference, entry) &&
             entry->formal_count == kernel->entry->formal_count)
             return entry;
     }

@@ -20,7 +20,7 @@ static struct footprints half_of(const char *name, int64_t n, uint64_t half)
 static void expect_tier(const char *name, enum yk_tier tier, enum yk_obstacle obstacle)
 {
     struct footprints halves[] = {half_of(name, 100, 0), half_of(name, 100, 1)};
-    struct yk_party parties[] = {{halves[0].of, 0, 0}, {halves[1].of, 1, 1}};
+    struct yk_party parties[] = {{halves[0].of, 0, 0, false}, {halves[1].of, 1, 1, false}};
     struct yk_verdict verdict;
     assert_true(yk_judge(parties, 2, &verdict));
     if (verdict.tier != tier || verdict.obstacle != obstacle)

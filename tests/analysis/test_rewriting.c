@@ -203,8 +203,11 @@ static void what_cannot_be_split_says_why(void **state)
         bool lead_only;
     } cases[] = {
         {"kernel void k(void) { printf(\"hello\"); }", "printf", false},
-        {"kernel void k(global int *a) { *a = get_sub_group_size(); }", "sub-groups", true},
-        {"kernel void k(volatile local int *a) { a[0] += a[1]; }", "volatile local", true},
+        {"kernel void k(global int *a) { __asm__(\"mov.u32 %0, %%ctaid.x;\" : \"=r\"(*a)); }",
+         "assembly", true},
+        {"kernel void k(global int *a, long p) { __asm__(\"ld.global.u32 %0, [%1];\" : \"=r\"(*a) "
+         ": \"l\"(p)); }",
+         "assembly", true},
         {"kernel void k(void) { __asm__ volatile(\"nop\"); }", "assembly", true},
         {"global int count; kernel void k(void) { count++; }", "global variables", true},
         {"void other(void); kernel void k(void) { other(); }", "no body", true},
@@ -223,6 +226,22 @@ static void what_cannot_be_split_says_why(void **state)
                      kernel->whole_because ? kernel->whole_because : "none");
         assert_int_equal(kernel->lead_only, cases[i].lead_only);
         assert_int_equal(kernel->prints, i == 0);
+        yk_analysis_free(analysis);
+    }
+}
+
+static void what_depends_on_the_hardware_needs_the_leads_architecture(void **state)
+{
+    (void)state;
+    static const char *const sources[] = {
+        "kernel void k(global int *a) { *a = get_sub_group_size(); }",
+        "kernel void k(volatile local int *a) { a[0] += a[1]; }",
+        "kernel void k(global int *a) { __asm__(\"brev.b32 %0, %1;\" : \"=r\"(*a) : \"r\"(*a)); }",
+    };
+    for (size_t i = 0; i < YK_COUNT(sources); i++) {
+        struct yk_analysis *analysis = analysis_of(sources[i], "-cl-std=CL2.0");
+        assert_true(kernel_named(analysis, "k")->needs_architecture);
+        assert_null(kernel_named(analysis, "k")->whole_because);
         yk_analysis_free(analysis);
     }
 }
@@ -261,6 +280,7 @@ int main(void)
         cmocka_unit_test(a_pasted_vendor_macro_is_refused_rather_than_changed),
         cmocka_unit_test(parameters_are_told_apart),
         cmocka_unit_test(what_cannot_be_split_says_why),
+        cmocka_unit_test(what_depends_on_the_hardware_needs_the_leads_architecture),
         cmocka_unit_test(generic_pointers_and_ordered_atomics_are_followed),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);

@@ -55,6 +55,27 @@ static void every_way_to_move_and_launch_is_right_on_paced_gpus(void)
     }
 }
 
+static void scattered_commands_are_right(void)
+{
+    static const char *const ways[] = {"writes", "reads", "fills",   "copies",
+                                       "maps",   "tiles", "barriers"};
+    const struct team *const teams[] = {&private_pair, &mixed_pair};
+    for (size_t t = 0; t < COUNT(teams); t++) {
+        for (size_t i = 0; i < COUNT(ways); i++)
+            assert_string_equal(
+                expect(teams[t], 0,
+                       "\"$BUILD\"/bench/growth growth-%s --size 1000 --warm-up 0 --rounds 0",
+                       ways[i])
+                    .output,
+                "right\n");
+        struct result sieve =
+            expect(teams[t], 0,
+                   "\"$BUILD\"/bench/growth growth-sieve --size 300000 --warm-up 0 --rounds 0");
+        assert_string_equal(sieve.output, "right\n");
+        assert_both_ran(sieve.report, "strike");
+    }
+}
+
 static const cJSON *first_row(const cJSON *results, const char *measure)
 {
     const cJSON *table = cJSON_GetObjectItem(cJSON_GetObjectItem(results, "measures"), measure);
@@ -112,6 +133,7 @@ static void the_runner_names_what_is_wrong(void)
 int main(int count, char **arguments)
 {
     ADD_TEST(every_job_is_right_on_both_members);
+    ADD_TEST(scattered_commands_are_right);
     ADD_TEST(every_way_to_move_and_launch_is_right_on_paced_gpus);
     ADD_TEST(the_runner_writes_json_a_table_and_a_chart);
     ADD_TEST(the_runner_compares_with_the_lead_and_labels_what_is_emulated);

@@ -1,6 +1,7 @@
 /* PoCL, altered as the environment says:
  *   GPU_DEVICES       a glob for the names of devices that call themselves GPUs
  *   DISCRETE_DEVICES  a glob for those that say they do not share the host's memory
+ *   INTEL_DEVICES     a glob for those that, as Intel's GPUs, copy host memory of an uneven size
  *   REFUSING_DEVICES  a glob for those that refuse launches
  *   REFUSING_AFTER    how many launches they take first (default: none)
  *   BROKEN_RECTS      a glob for those whose rect reads move one row only
@@ -64,6 +65,9 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t s
     if (status == CL_SUCCESS && value && name == CL_DEVICE_HOST_UNIFIED_MEMORY &&
         is_named_by("DISCRETE_DEVICES", device))
         *(cl_bool *)value = CL_FALSE;
+    if (status == CL_SUCCESS && value && name == CL_DEVICE_VENDOR_ID &&
+        is_named_by("INTEL_DEVICES", device))
+        *(cl_uint *)value = 0x8086;
     return status;
 }
 
@@ -151,6 +155,15 @@ static cl_int build_program(cl_program program, cl_uint count, const cl_device_i
     return status;
 }
 
+static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                            cl_int *status)
+{
+    if (flags & CL_MEM_USE_HOST_PTR && size % 64 &&
+        is_named_by("INTEL_DEVICES", only_device_of(context)))
+        flags ^= CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+    return real->clCreateBuffer(context, flags, size, host, status);
+}
+
 static cl_mem create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
                                 const void *description, cl_int *status)
 {
@@ -190,6 +203,7 @@ static cl_int get_platform_ids(cl_uint room, cl_platform_id *platforms, cl_uint 
     calls.clCreateContext = create_context;
     calls.clEnqueueNDRangeKernel = enqueue_launch;
     calls.clEnqueueReadBufferRect = read_rect;
+    calls.clCreateBuffer = create_buffer;
     calls.clCreateSubBuffer = create_sub_buffer;
     calls.clCreateProgramWithSource = create_program;
     calls.clBuildProgram = build_program;

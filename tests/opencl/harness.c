@@ -102,8 +102,9 @@ static const char *driver_of(const struct team *team)
 
 static const char *config_of(const struct team *team)
 {
-    const char *text = formatted("split: %s\nkernels: %s\n", team->split ? team->split : "always",
-                                 team->kernels ? team->kernels : "");
+    const char *text =
+        formatted("split: %s\nkernels: %s\n%s\n", team->split ? team->split : "always",
+                  team->kernels ? team->kernels : "", team->settings ? team->settings : "");
     if (team->from_user)
         return formatted("%s\n%s", read_text(getenv("YOKECL_TEST_CONFIG")), text);
     text = formatted("%sdrivers: [%s'%s'%s]\ndevices:\n", text, team->drivers ? team->drivers : "",

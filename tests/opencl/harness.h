@@ -27,8 +27,9 @@ struct team {
     unsigned shared;       /* a bit per member */
     const char *ratios[2]; /* "" for none */
     const char *split;
-    const char *kernels; /* the value of that key */
-    const char *drivers; /* list items, each with a comma after it, to stand before PoCL's */
+    const char *kernels;  /* the value of that key */
+    const char *settings; /* further lines of the configuration */
+    const char *drivers;  /* list items, each with a comma after it, to stand before PoCL's */
     const char *frontend;
     const char *cores; /* of each of PoCL's threaded devices; one unless it says otherwise */
     bool rusticl;      /* is the second member */

@@ -50,7 +50,8 @@ driver_test_environment = {
 names = [
   'applications', 'faults', 'splitting', 'tiers', 'speedups', 'sequences', 'memory', 'events', 'shares', 'programs',
   'errors', 'images', 'members', 'threads', 'command', 'verify', 'remote',
-  'random_splits', 'overlap', 'paced_gpu', 'bursts', 'directives', 'footprints_in_use',
+  'random_splits', 'overlap', 'paced_gpu', 'bursts', 'directives', 'footprints_in_use', 'building',
+  'cpu_driver', 'vendors',
 ]
 if get_option('b_sanitize') == 'thread'
   # The other tests use Rusticl, whose locks ThreadSanitizer cannot see.

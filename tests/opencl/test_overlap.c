@@ -184,6 +184,8 @@ static void stencil_loop(void)
     for (int step = 0; step < STEPS; step++) {
         set_arguments(stencil, "bbuu", grids[step % 2], grids[1 - step % 2], SIDE, SIDE);
         launch(stencil, 2, NULL, SIZES(SIDE, SIDE), SIZES(GROUP, 1));
+        /* Launches that are planned ahead would not know yet how slow the link is. */
+        OK(step < STEPS / 2 ? clFinish(cl.queue) : CL_SUCCESS);
     }
     emit(grids[STEPS % 2]);
 }
@@ -192,7 +194,7 @@ static void halos_travel_behind_the_interior(void)
 {
     const struct team team = {
         "two GPUs", .members = 2, .gpus = "1,1",
-        .pacing = {"PACED_LINK_RATE=1e7", "PACED_COPY_SECONDS=2e-3", "PACED_ITEM_SECONDS=6e-7"}};
+        .pacing = {"PACED_LINK_RATE=1e7", "PACED_COPY_SECONDS=6e-3", "PACED_ITEM_SECONDS=9e-7"}};
     assert_split(run_against_pocl(&team, stencil_loop), "stencil");
     for (size_t m = 0; m < 2; m++) {
         assert_true(tallied(m, "launches") > STEPS);

@@ -1,4 +1,4 @@
-/* Seeded random commands over several queues, sub-buffers and maps, against plain arrays.
+/* Seeded random commands over several queues, sub-buffers, images and maps, against plain arrays.
  * YOKECL_TEST_SEQUENCES sets how many sequences each team gets, and YOKECL_TEST_SEED the first. */
 #include "tests/opencl/client.h"
 
@@ -11,7 +11,9 @@ enum {
     VIEWS = 3,
     QUEUES = 3,
     PAGES = 4,
-    COMMANDS = 40
+    COMMANDS = 40,
+    IMAGE_WIDTH = 32,
+    SCATTERED = 400
 };
 
 struct view {
@@ -36,6 +38,9 @@ static struct sequence {
     struct root roots[ROOTS];
     cl_command_queue queues[QUEUES];
     cl_kernel advance, add_reversed, halve_if_even;
+    cl_mem image; /* of a page of words */
+    cl_event image_used;
+    cl_uint *pixels;
     cl_event gate; /* a user event that holds commands back, or NULL */
     struct pending_read reads[COMMANDS];
     size_t read_count;
@@ -45,7 +50,7 @@ static struct sequence {
 struct command {
     size_t queue_number;
     cl_command_queue queue;
-    cl_event waits[QUEUES + 3];
+    cl_event waits[QUEUES + 4];
     cl_uint wait_count;
     cl_event *done;
 };
@@ -185,14 +190,53 @@ static void read_some(struct command *command, const struct view *to, const stru
                            BYTES(span.words), read->seen, ORDER(command)));
 }
 
+/* Some rows go into the image, and others come out. */
+static void pass_through_image(struct command *command, const struct view *to,
+                               const struct view *from)
+{
+    wait_for(command, run.image_used);
+    size_t most = lesser_size(to, from) < PAGE ? lesser_size(to, from) : PAGE;
+    struct span in = span_within(most / IMAGE_WIDTH), out = span_within(most / IMAGE_WIDTH);
+    OK(clEnqueueCopyBufferToImage(command->queue, from->buffer, run.image, 0, SIZES(0, in.first, 0),
+                                  SIZES(IMAGE_WIDTH, in.words, 1), command->wait_count,
+                                  command->wait_count ? command->waits : NULL, NULL));
+    OK(clEnqueueCopyImageToBuffer(command->queue, run.image, to->buffer, SIZES(0, out.first, 0),
+                                  SIZES(IMAGE_WIDTH, out.words, 1), 0, ORDER(command)));
+    memcpy(run.pixels + in.first * IMAGE_WIDTH, from->model, BYTES(in.words * IMAGE_WIDTH));
+    memcpy(to->model, run.pixels + out.first * IMAGE_WIDTH, BYTES(out.words * IMAGE_WIDTH));
+    run.image_used = *command->done;
+}
+
+/* So many single words that the holders are defragmented. */
+static void scatter_words(struct command *command, const struct view *to, const struct view *from)
+{
+    cl_uint *values = random_words(SCATTERED);
+    OK(clEnqueueBarrierWithWaitList(command->queue, command->wait_count,
+                                    command->wait_count ? command->waits : NULL, NULL));
+    for (size_t i = 0, count = below(4) ? 4 : SCATTERED; i < count; i++) {
+        size_t at = below(to->words), source = below(from->words), way = below(4);
+        if (way == 0)
+            OK(clEnqueueCopyBuffer(command->queue, from->buffer, to->buffer, BYTES(source),
+                                   BYTES(at), BYTES(1), NO_EVENTS));
+        else if (way == 1)
+            OK(clEnqueueFillBuffer(command->queue, to->buffer, values, BYTES(1), BYTES(at),
+                                   BYTES(1), NO_EVENTS));
+        else
+            OK(clEnqueueWriteBuffer(command->queue, to->buffer, CL_FALSE, BYTES(at), BYTES(1),
+                                    &values[i], NO_EVENTS));
+        to->model[at] = way == 0 ? from->model[source] : values[way == 1 ? 0 : i];
+    }
+    OK(clEnqueueMarkerWithWaitList(command->queue, 0, NULL, command->done));
+}
+
 static const struct action {
     void (*enqueue)(struct command *command, const struct view *to, const struct view *from);
     bool writes, reads;
 } actions[] = {
-    {write_some, true, false}, {write_columns, true, false}, {fill_some, true, false},
-    {map_some, true, false},   {advance_some, true, false},  {halve_some, true, false},
-    {add_some, true, true},    {add_some, true, true},       {copy_some, true, true},
-    {read_some, false, true},
+    {write_some, true, false}, {write_columns, true, false},     {fill_some, true, false},
+    {map_some, true, false},   {advance_some, true, false},      {halve_some, true, false},
+    {add_some, true, true},    {add_some, true, true},           {copy_some, true, true},
+    {read_some, false, true},  {pass_through_image, true, true}, {scatter_words, true, true},
 };
 
 static void enqueue_random_command(void)
@@ -227,7 +271,9 @@ static void make_root(struct root *root)
     static const cl_mem_flags kinds[] = {CL_MEM_USE_HOST_PTR, CL_MEM_COPY_HOST_PTR,
                                          CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR};
     size_t size = PAGES * run.page;
-    cl_uint *host = random_words(size), *model = memcpy(random_words(size), host, BYTES(size));
+    /* Memory from malloc is aligned too badly to be shared. */
+    cl_uint *host = random_words(size + 4) + 4 * below(2),
+            *model = memcpy(random_words(size), host, BYTES(size));
     cl_mem whole = buffer_with(kinds[below(COUNT(kinds))], size, host);
     *root = (struct root){.views = {{whole, model, size}}};
     for (size_t i = 1; i < VIEWS; i++) {
@@ -243,6 +289,14 @@ static void run_sequence(unsigned seed)
     run.read_count = 0;
     for (size_t i = 0; i < ROOTS; i++)
         make_root(&run.roots[i]);
+    cl_uint *pixels = random_words(PAGE);
+    run.pixels = memcpy(random_words(PAGE), pixels, BYTES(PAGE));
+    run.image_used = NULL;
+    run.image = clCreateImage(
+        cl.context, below(2) ? CL_MEM_USE_HOST_PTR : CL_MEM_COPY_HOST_PTR,
+        &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8},
+        &(cl_image_desc){CL_MEM_OBJECT_IMAGE2D, IMAGE_WIDTH, .image_height = PAGE / IMAGE_WIDTH},
+        pixels, NULL);
     for (size_t i = 0; i < COMMANDS; i++)
         enqueue_random_command();
     open_gate();
@@ -252,6 +306,7 @@ static void run_sequence(unsigned seed)
         assert_words_equal(run.reads[i].seen, run.reads[i].expected, run.reads[i].words);
     for (size_t i = 0; i < ROOTS; i++)
         assert_holds(run.roots[i].views[0].buffer, run.roots[i].views[0].model, PAGES * run.page);
+    OK(clReleaseMemObject(run.image));
 }
 
 /* Larger buffers get fewer sequences. */
@@ -291,7 +346,8 @@ static void so_they_do_where_copies_are_staged(void)
 
 int main(int count, char **arguments)
 {
-    static const struct team three = {"three members", .members = 3, .ratios = {"1", "2"}};
+    static const struct team three = {"three members", .members = 3, .shared = 2,
+                                      .ratios = {"1", "2"}, .settings = "type: gpu"};
     static const struct team slow_pair = {"two private members with random delays", .members = 2,
                                           .altered = true};
     static const struct team slow_three = {"a shared and two private members with random delays",

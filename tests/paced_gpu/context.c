@@ -11,6 +11,9 @@ static cl_context create_context(const cl_context_properties *properties, cl_uin
         return with_status(NULL, CL_INVALID_VALUE, status);
     cl_context context = new_object(sizeof *context, NULL, NULL);
     context->device = chosen[0];
+    pthread_mutex_lock(&lock);
+    context->device->tally.contexts++;
+    pthread_mutex_unlock(&lock);
     return with_status(context, CL_SUCCESS, status);
 }
 

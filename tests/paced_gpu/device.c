@@ -59,6 +59,10 @@ static cl_int get_device_ids(cl_platform_id own, cl_device_type type, cl_uint ro
 static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, void *value,
                               size_t *size_out)
 {
+    cl_int status =
+        device->vendor ? get_vendor_info(device, name, size, value, size_out) : NO_ANSWER;
+    if (status != NO_ANSWER)
+        return status;
     char text[CL_UUID_SIZE_KHR] = "";
     const cl_device_pci_bus_info_khr address = {.pci_bus = FIRST_BUS + device->index};
     switch (name) {

@@ -158,6 +158,14 @@ static cl_int get_argument_info(cl_kernel kernel, cl_uint index, cl_kernel_arg_i
 static cl_int get_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name,
                              size_t size, void *value, size_t *size_out)
 {
+    const struct vendor *vendor = kernel->object.context->device->vendor;
+    if (name == CL_KERNEL_WORK_GROUP_SIZE && vendor && vendor->group_limit) {
+        size_t required[3] = {0};
+        get_group_info(kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required, required,
+                       NULL);
+        return ANSWER(size_t,
+                      required[0] ? required[0] * required[1] * required[2] : vendor->group_limit);
+    }
     return pocl.calls->clGetKernelWorkGroupInfo(kernel->real, pocl.device, name, size, value,
                                                 size_out);
 }

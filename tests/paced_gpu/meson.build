@@ -11,6 +11,7 @@ paced_gpu = shared_module(
   'program.c',
   'tally.c',
   'transfer.c',
+  'vendor.c',
   c_args: [client_arguments, '-Wno-missing-field-initializers'],
   include_directories: root,
   dependencies: [libdl, threads],

@@ -9,6 +9,7 @@
  *   PACED_MEMORY_BYTES    each device's memory (default: 4 GiB)
  *   PACED_CLOCK=fake      every command's timestamps are 0, 1, 2 and 3, like Rusticl's
  *   PACED_DISPLAY=1       CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV is true
+ *   PACED_VENDORS         what the devices imitate, such as "nvidia,amd,intel,cpu": see vendor.c
  *   PACED_TALLY=FILE      gets {"devices": [...]} at exit, with the fields of `struct tally`
  *
  * A device has an engine for kernels, fills and copies, one for uploads and one for downloads.
@@ -44,7 +45,7 @@ extern struct settings {
 } settings;
 
 struct tally {
-    uint64_t launches, most_work_items;
+    uint64_t contexts, launches, most_work_items;
     uint64_t pinned_bytes_up, pinned_bytes_down, ordinary_bytes_up, ordinary_bytes_down;
     uint64_t peak_device_bytes, peak_pinned_bytes;
     uint64_t overlapped_transfers; /* in progress while a kernel of the same device was */
@@ -65,11 +66,20 @@ struct engine {
     uint64_t free_at;
 };
 
+struct vendor {
+    const char *key, *name;
+    cl_uint id, units;
+    bool is_cpu, integrated, is_opencl_2;
+    size_t group_limit; /* for a kernel that requires no size; 0 for PoCL's */
+    const char *extensions, *options;
+};
+
 struct _cl_device_id {
     const cl_icd_dispatch *dispatch;
     double speed;
     cl_uint index;
     bool started;
+    const struct vendor *vendor; /* or NULL */
     struct engine engines[ENGINE_COUNT];
     cl_command_queue busy_queues;
     uint64_t device_bytes, pinned_bytes;
@@ -281,3 +291,9 @@ void add_transfer_calls(void);
 void add_context_calls(void);
 void add_program_calls(void);
 void add_kernel_calls(void);
+
+/* vendor.c. The second gives NO_ANSWER where the vendor makes no difference. */
+#define NO_ANSWER 1
+void read_vendors(const char *text);
+cl_int get_vendor_info(cl_device_id device, cl_device_info name, size_t size, void *value,
+                       size_t *size_out);

@@ -44,6 +44,7 @@ static void read_speeds(void)
 static void read_settings(void)
 {
     read_speeds();
+    read_vendors(text_setting("PACED_VENDORS", ""));
     settings = (struct settings){
         .link_rate = number_setting("PACED_LINK_RATE", "1e10", 1),
         .item_seconds = number_setting("PACED_ITEM_SECONDS", "1e-9", 0),

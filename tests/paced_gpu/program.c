@@ -24,6 +24,12 @@ static cl_program wrap_program(cl_context context, cl_program real)
 static cl_program create_from_source(cl_context context, cl_uint count, const char **texts,
                                      const size_t *lengths, cl_int *status)
 {
+    const struct vendor *vendor = context->device->vendor;
+    const char *without_double[] = {"#undef cl_khr_fp64\n#define double no_such_type\n", texts[0]};
+    if (vendor && !strstr(vendor->extensions, "fp64") && count == 1 && !lengths) {
+        texts = without_double;
+        count = 2;
+    }
     return wrap_program(context, pocl.calls->clCreateProgramWithSource(pocl.context, count, texts,
                                                                        lengths, status));
 }
@@ -46,10 +52,14 @@ static void keep_options(cl_program program, const char *options)
 }
 
 /* A launch must know which arguments are buffers, and PoCL tells only when it was asked to. */
-static char *with_argument_info(const char *options)
+static char *with_argument_info(cl_context context, const char *options)
 {
+    const struct vendor *vendor = context->device->vendor;
+    if (vendor && vendor->is_opencl_2 && options && strstr(options, "-cl-std=CL3"))
+        options = "-cl-no-such-language";
     char *all;
-    if (asprintf(&all, "-cl-kernel-arg-info %s", options ? options : "") < 0)
+    if (asprintf(&all, "-cl-kernel-arg-info %s %s", vendor ? vendor->options : "",
+                 options ? options : "") < 0)
         die("out of memory");
     return all;
 }
@@ -65,7 +75,7 @@ static cl_program *real_programs(cl_uint count, const cl_program *programs)
 static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *chosen,
                             const char *options, program_notice *notify, void *data)
 {
-    char *all = with_argument_info(options);
+    char *all = with_argument_info(program->object.context, options);
     cl_int status = pocl.calls->clBuildProgram(program->real, 1, &pocl.device, all, NULL, NULL);
     free(all);
     keep_options(program, options);
@@ -78,7 +88,7 @@ static cl_int compile_program(cl_program program, cl_uint count, const cl_device
                               const char *options, cl_uint header_count, const cl_program *headers,
                               const char **header_names, program_notice *notify, void *data)
 {
-    char *all = with_argument_info(options);
+    char *all = with_argument_info(program->object.context, options);
     cl_program *real = real_programs(header_count, headers);
     cl_int status = pocl.calls->clCompileProgram(program->real, 1, &pocl.device, all, header_count,
                                                  real, header_names, NULL, NULL);
@@ -94,7 +104,7 @@ static cl_program link_program(cl_context context, cl_uint count, const cl_devic
                                const char *options, cl_uint input_count, const cl_program *inputs,
                                program_notice *notify, void *data, cl_int *status)
 {
-    char *all = with_argument_info(options);
+    char *all = with_argument_info(context, options);
     cl_program *real = real_programs(input_count, inputs);
     cl_program program =
         wrap_program(context, pocl.calls->clLinkProgram(pocl.context, 1, &pocl.device, all,

@@ -60,6 +60,7 @@ __attribute__((destructor)) static void write_tally(void)
     for (cl_uint i = 0; i < device_count; i++) {
         fprintf(file, "%s\n {\"index\": %u", i ? "," : "", i);
 #define FIELD(name) fprintf(file, ", \"" #name "\": %" PRIu64, devices[i].tally.name)
+        FIELD(contexts);
         FIELD(launches);
         FIELD(most_work_items);
         FIELD(pinned_bytes_up);

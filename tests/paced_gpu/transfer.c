@@ -76,6 +76,8 @@ static struct end rect_of(cl_mem buffer, const void *host, const size_t *origin,
                           row_pitch ? row_pitch : extent[0]};
     whole.slice_pitch = slice_pitch ? slice_pitch : whole.row_pitch * extent[1];
     const size_t reach[] = {origin[0] + extent[0], origin[1] + extent[1], origin[2] + extent[2]};
+    if (whole.row_pitch >= extent[0] && reach[0] > whole.row_pitch)
+        die("a rect's rows reach past their pitch, which not every driver allows");
     if (!whole.bytes || !extent[0] || !extent[1] || !extent[2] || whole.row_pitch < extent[0] ||
         whole.slice_pitch < whole.row_pitch * extent[1] || whole.slice_pitch % whole.row_pitch ||
         (buffer && span_of(whole, reach) > buffer->size))

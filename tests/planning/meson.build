@@ -1,5 +1,7 @@
 simulator = static_library('simulator', 'simulator.c', dependencies: [dispatcher, cmocka])
-foreach name : ['combine', 'cut', 'holders', 'machines', 'region', 'scheduler', 'tier']
+foreach name : [
+  'combine', 'cut', 'defragment', 'holders', 'machines', 'region', 'scheduler', 'tier',
+]
   test(
     name,
     executable(

@@ -336,7 +336,8 @@ double sim_lead_alone(const struct sim_world *world)
                                                        : 10e9);
         seconds += bytes > 0 ? lead->latency + HAND_OFF_SECONDS : 0;
         if (kernel->seconds > 0)
-            seconds += YK_MAX(program->turns, 1) * YK_MAX(kernel->repeats, 1) * (lead->latency + kernel->seconds / lead->speed);
+            seconds += YK_MAX(program->turns, 1) * YK_MAX(kernel->repeats, 1) *
+                       (lead->latency + kernel->seconds / lead->speed);
     }
     return seconds;
 }

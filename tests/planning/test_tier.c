@@ -21,7 +21,7 @@ static int start_afresh(void **state)
     yk_verdict_clear(&verdict);
     for (size_t i = 0; i < MOST_SLICES; i++) {
         yk_footprint_clear(&slices[i]);
-        parties[i] = (struct yk_party){&slices[i], i, i};
+        parties[i] = (struct yk_party){&slices[i], i, i, false};
     }
     return 0;
 }
@@ -91,7 +91,7 @@ static void a_members_own_slices_never_conflict(void **state)
     writes(0, 1, 0, 100);
     writes(1, 4, 0, 100);
     add(&slices[1].synchronised, 0, 100);
-    parties[1] = (struct yk_party){&slices[1], 0, 0};
+    parties[1] = (struct yk_party){&slices[1], 0, 0, false};
     expect(YK_TIER_RANGES, YK_OBSTACLE_NONE);
 }
 

@@ -85,11 +85,13 @@ static void a_wrong_directive_is_refused_at_its_mistake(void **state)
 
 static void every_key_is_read_and_printed(void **state)
 {
-    char *text = printed(load_text("drivers: [/a.icd, libb.so]\ntype: cpu\nsplit: never\n"
+    char *text = printed(load_text("drivers: [/a.icd, libb.so]\ntype: cpu\nidentity: own\n"
+                                   "split: never\n"
                                    "devices: [{name: 'a\"b', ratio: 0.5, memory: shared,\n"
                                    "  match: {type: gpu, platform: P*, device: D?, index: 2}}]\n"
                                    "kernels: [{match: k, split: auto, ratios: {'a\"b': 3}}, {}]"));
-    assert_string_equal(text, "drivers:\n  - \"/a.icd\"\n  - \"libb.so\"\ntype: cpu\nsplit: never\n"
+    assert_string_equal(text, "drivers:\n  - \"/a.icd\"\n  - \"libb.so\"\ntype: cpu\n"
+                              "identity: own\nsplit: never\n"
                               "devices:\n  - name: \"a\\\"b\"\n    match:\n      type: gpu\n"
                               "      platform: \"P*\"\n      device: \"D?\"\n      index: 2\n"
                               "    ratio: 0.5\n    memory: shared\n"

@@ -120,6 +120,18 @@ static void an_entry_that_matches_nothing_warns_and_the_rest_carry_on(void **sta
     assert_members("", NULL, 0, "");
 }
 
+static void stated_units_do_not_decide_between_unlike_gpus(void **state)
+{
+    const struct yk_device_facts laptop[] = {
+        DEVICE(GPU, "Clover", "Radeon", 60, .quirks.superseded = true),
+        DEVICE(GPU, "Intel", "Arc", 128, .quirks.units_per_core = 8),
+        DEVICE(GPU, "AMD", "gfx1151", 40, .integrated = true),
+        DEVICE(GPU, "NVIDIA CUDA", "RTX", 20, ),
+    };
+    assert_members("{}", laptop, 4, "gpu=1 gpu2=2 *gpu3=3");
+    assert_non_null(strstr(reasons[0], "superseded"));
+}
+
 static void a_member_with_ratio_zero_stays_but_does_not_lead(void **state)
 {
     const char *text = "devices: [{match: {type: gpu}, ratio: 0}, {match: {type: cpu}, ratio: 1}]";
@@ -182,6 +194,7 @@ int main(void)
         cmocka_unit_test(an_index_counts_what_the_other_keys_match),
         cmocka_unit_test(a_device_is_never_a_member_twice),
         cmocka_unit_test(an_entry_that_matches_nothing_warns_and_the_rest_carry_on),
+        cmocka_unit_test(stated_units_do_not_decide_between_unlike_gpus),
         cmocka_unit_test(a_member_with_ratio_zero_stays_but_does_not_lead),
         cmocka_unit_test(devices_beyond_the_limit_are_left_out),
         cmocka_unit_test(the_first_matching_kernel_entry_applies),
