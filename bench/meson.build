@@ -10,8 +10,8 @@ if clblast.found()
   bench_jobs += executable('sgemm', 'sgemm.c', dependencies: [job, clblast])
 endif
 foreach name : [
-  'blackscholes', 'chains', 'launches', 'mandelbrot', 'nbody', 'polybench', 'stencil', 'tiny',
-  'trips',
+  'blackscholes', 'chains', 'growth', 'launches', 'mandelbrot', 'nbody', 'polybench', 'stencil',
+  'tiny', 'trips',
 ]
   bench_jobs += executable(name, name + '.c', dependencies: job)
 endforeach

@@ -11,7 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Callable, TypeVar
 
-from runner import emulated, examples, memory, overheads, speed, traffic
+from runner import emulated, examples, growth, memory, overheads, speed, traffic
 from runner.catalogue import BY_NAME
 from runner.chart import chart
 from runner.figures import Table
@@ -29,6 +29,7 @@ MEASURES: dict[str, Callable[[Session], Table]] = {
     "launches": overheads.launches, "startup": overheads.startup,
     "single": overheads.single, "gpus": emulated.gpus,
     "bytes": traffic.traffic, "endurance": memory.endurance, "memory": memory.memory,
+    "growth": growth.growth,
     "examples": examples.examples, "divergence": examples.divergence, "library": examples.library,
 }
 

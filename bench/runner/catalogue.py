@@ -86,10 +86,14 @@ TRIPS = [Benchmark(f"trip-{way}", "trips", 1 << 20)
 CHAINS = [Benchmark("resident", "chains", 1 << 20, multiple=64),
           Benchmark("chains", "chains", 1 << 18, multiple=64),
           Benchmark("chains-interleaved", "chains", 1 << 18, multiple=64)]
+GROWTH = [Benchmark("growth-sieve", "growth", 100_000),
+          *(Benchmark(f"growth-{way}", "growth", 2000, multiple=20)
+            for way in ("writes", "reads", "fills", "copies", "maps", "tiles")),
+          Benchmark("growth-barriers", "growth", 40)]  # PoCL's own time grows with the cube
 
 BY_NAME = {benchmark.name: benchmark
            for benchmark in [*SUITE, *EXAMPLES, *LIBRARY, STENCIL, LAUNCHES, PYOPENCL_LAUNCHES,
-                             *TINY, *TRIPS, *CHAINS]}
+                             *TINY, *TRIPS, *CHAINS, *GROWTH]}
 
 
 def named(*names: str) -> list[Benchmark]:

@@ -1,4 +1,4 @@
-"""Runs a subset of the Khronos OpenCL-CTS on YokeCL, split, and on its lead alone."""
+"""Runs a subset of the Khronos OpenCL-CTS on the lead alone, and what that passes on YokeCL."""
 
 import argparse
 import fnmatch
@@ -24,6 +24,17 @@ devices:
 """
 STAND_IN_ENVIRONMENT = {
     "POCL_DEVICES": "pthread basic", "POCL_MAX_PTHREAD_COUNT": "1", "POCL_MEMORY_LIMIT": "2"}
+# The suites' own quick modes. Allocations are scaled down so that several copies fit in memory.
+ARGUMENTS = {
+    "allocations": ["single", "1", "25%"],
+    "select": ["-w"],
+    "images/clCopyImage": ["small_images"],
+    "images/clFillImage": ["small_images"],
+    "images/clReadWriteImage": ["small_images"],
+    "images/kernel_image_methods": ["CL_UNORM_INT8"],
+    "images/kernel_read_write": ["CL_FILTER_NEAREST", "CL_UNORM_INT8", "CL_RGBA"],
+    "images/samplerlessReads": ["CL_UNORM_INT8"],
+}
 
 Environment = dict[str, str]
 
@@ -96,8 +107,9 @@ def run_test(program: Path, test: Test, environment: Environment, log: Path, lim
     start = time.monotonic()
     with log.open("w") as output:
         process = subprocess.Popen(
-            [program, test.name], cwd=program.parent, stdin=subprocess.DEVNULL, stdout=output,
-            stderr=subprocess.STDOUT, start_new_session=True,
+            [program, *ARGUMENTS.get(test.suite, []), test.name], cwd=program.parent,
+            stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT,
+            start_new_session=True,
             env=dict(environment, CL_CONFORMANCE_RESULTS_FILENAME=str(verdicts),
                      YOKECL_REPORT=str(report)))
         try:
@@ -124,16 +136,16 @@ def tally(outcomes: list[Outcome]) -> str:
 
 def print_table(tests: list[Test], outcomes: dict[str, dict[Test, Outcome]]) -> None:
     columns = f"{'pass':>6}{'fail':>6}{'skip':>6}"
-    print(f"\n{'':24}{'YokeCL':>18}{'lead alone':>20}\n{'suite':24}{columns}  {columns}"
+    print(f"\n{'':28}{'YokeCL':>18}{'lead alone':>20}\n{'suite':28}{columns}  {columns}"
           f"{'launches':>10}{'split':>8}")
     for suite in [*dict.fromkeys(test.suite for test in tests), "all"]:
         own, lead = ([outcome for test, outcome in outcomes[side].items()
                       if suite in (test.suite, "all")] for side in SIDES)
-        print(f"{suite:24}{tally(own)}  {tally(lead)}{sum(o.launches for o in own):>10}"
+        print(f"{suite:28}{tally(own)}  {tally(lead)}{sum(o.launches for o in own):>10}"
               f"{sum(o.split for o in own):>8}")
     for test in tests:
         verdicts = {side: outcomes[side][test].verdict for side in SIDES if test in outcomes[side]}
-        if set(verdicts.values()) != {"pass"}:
+        if set(verdicts.values()) - {"pass"} and verdicts != {"lead": "skip"}:
             print(f"  {test}: " + ", ".join(f"{v} on {side}" for side, v in verdicts.items()))
 
 
@@ -148,7 +160,7 @@ def parse_arguments() -> argparse.Namespace:
                         help="members to test (default: two private one-thread PoCL devices)")
     parser.add_argument("--only", choices=SIDES, help="run one side")
     parser.add_argument("--results", type=Path, metavar="DIR",
-                        help="keep logs here, and do not repeat what has passed here before")
+                        help="keep logs here; do not repeat the lead's runs or what has passed")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="tests at once")
     parser.add_argument("--limit", type=int, default=900, metavar="SECONDS", help="per test")
     return parser.parse_intermixed_args()
@@ -168,8 +180,8 @@ def main() -> int:
         options.build.resolve(), options.config and options.config.resolve(), results)
 
     def outcome_of(side: str, test: Test) -> Outcome:
-        kept = results / f"{side}-{test.suite}-{test.name}.json"
-        if kept.exists() and json.loads(kept.read_text())["verdict"] == "pass":
+        kept = results / f"{side}-{test}.json".replace("/", "-")
+        if kept.exists() and (side == "lead" or json.loads(kept.read_text())["verdict"] == "pass"):
             return Outcome(**json.loads(kept.read_text()))
         outcome = run_test(programs[test.suite], test, environments[side],
                            kept.with_suffix(".log"), options.limit)
@@ -179,13 +191,13 @@ def main() -> int:
     outcomes: dict[str, dict[Test, Outcome]] = {side: {} for side in SIDES}
     pool = ThreadPoolExecutor(options.jobs)
     try:
-        runs = {pool.submit(outcome_of, side, test): (side, test)
-                for side in SIDES if options.only in (None, side) for test in tests}
-        for done, run in enumerate(as_completed(runs), 1):
-            side, test = runs[run]
-            outcome = outcomes[side][test] = run.result()
-            print(f"[{done}/{len(runs)}] {side} {test}: {outcome.verdict}, {outcome.seconds:.1f} s",
-                  file=sys.stderr, flush=True)
+        for side in (options.only,) if options.only else ("lead", "yokecl"):
+            runs = {pool.submit(outcome_of, side, test): test for test in tests
+                    if outcomes["lead"].get(test, Outcome("pass", 0)).verdict == "pass"}
+            for done, run in enumerate(as_completed(runs), 1):
+                outcome = outcomes[side][runs[run]] = run.result()
+                print(f"[{done}/{len(runs)}] {side} {runs[run]}: {outcome.verdict}, "
+                      f"{outcome.seconds:.1f} s", file=sys.stderr, flush=True)
     finally:
         pool.shutdown(cancel_futures=True)
     print_table(tests, outcomes)
