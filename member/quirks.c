@@ -38,8 +38,10 @@ void yk_find_quirks(struct yk_device_facts *facts)
             continue;
         facts->simulated |= row->simulated;
         quirks->superseded |= row->quirks.superseded;
-        quirks->units_per_core |= row->quirks.units_per_core;
-        quirks->in_place_multiple |= row->quirks.in_place_multiple;
+        if (row->quirks.units_per_core)
+            quirks->units_per_core = row->quirks.units_per_core;
+        if (row->quirks.in_place_multiple)
+            quirks->in_place_multiple = row->quirks.in_place_multiple;
         if (row->quirks.kernel_prefix)
             quirks->kernel_prefix = row->quirks.kernel_prefix;
     }

@@ -20,6 +20,7 @@ class Benchmark:
     # What a steady round must copy to and from private members, given the size and their number.
     least_bytes: Optional[Callable[[int, int], int]] = None
     uneven: bool = False  # along the range
+    has_user_events: bool = False
 
     def size_at(self, scale: float) -> int:
         """The size with `scale` times the default's work."""
@@ -89,7 +90,8 @@ CHAINS = [Benchmark("resident", "chains", 1 << 20, multiple=64),
 GROWTH = [Benchmark("growth-sieve", "growth", 100_000),
           *(Benchmark(f"growth-{way}", "growth", 2000, multiple=20)
             for way in ("writes", "reads", "fills", "copies", "maps", "tiles")),
-          Benchmark("growth-barriers", "growth", 40)]  # PoCL's own time grows with the cube
+          # PoCL's own time grows with the cube.
+          Benchmark("growth-barriers", "growth", 40, has_user_events=True)]
 
 BY_NAME = {benchmark.name: benchmark
            for benchmark in [*SUITE, *EXAMPLES, *LIBRARY, STENCIL, LAUNCHES, PYOPENCL_LAUNCHES,

@@ -27,7 +27,7 @@ def growth(session: Session) -> Table:
     allowances = []
     for benchmark in session.each(GROWTH, among=GROWTH):
         size = session.size or benchmark.size
-        venue = without_basic(session) if benchmark.name == "growth-barriers" else session
+        venue = without_basic(session) if benchmark.has_user_events else session
         small, large = (venue.race(benchmark, each, rules) for each in (size, FACTOR * size))
         best = seconds_at(max(large.alone, key=lambda speeds: -seconds_at(speeds).median))
         seconds = seconds_at(large.yoked)

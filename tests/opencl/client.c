@@ -219,6 +219,15 @@ void advance_on_host(cl_uint *values, size_t words)
         values[i] = 3 * values[i] + (cl_uint)(i / GROUP) + 1;
 }
 
+void assert_advances(size_t words)
+{
+    cl_uint *values = random_words(words);
+    cl_mem buffer = buffer_of(values, words);
+    advance_on_device(buffer, words);
+    advance_on_host(values, words);
+    assert_holds(buffer, values, words);
+}
+
 cl_uint *read_words(cl_mem buffer, size_t words)
 {
     cl_uint *values = random_words(words);

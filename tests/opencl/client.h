@@ -59,6 +59,7 @@ void launch_line(cl_kernel kernel, size_t items);
 cl_kernel advance_kernel(cl_mem buffer);
 void advance_on_device(cl_mem buffer, size_t words);
 void advance_on_host(cl_uint *values, size_t words);
+void assert_advances(size_t words); /* in a new buffer of random ones */
 
 cl_uint *read_words(cl_mem buffer, size_t words);
 void assert_words_equal(const cl_uint *actual, const cl_uint *expected, size_t words);

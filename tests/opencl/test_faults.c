@@ -271,11 +271,7 @@ static void a_program_that_only_counts_devices_opens_no_member(void)
 
 static void one_advance(void)
 {
-    cl_uint *values = random_words(PAGE);
-    cl_mem buffer = buffer_of(values, PAGE);
-    advance_on_device(buffer, PAGE);
-    advance_on_host(values, PAGE);
-    assert_holds(buffer, values, PAGE);
+    assert_advances(PAGE);
 }
 
 static void with_warm_caches_a_member_builds_only_what_it_runs(void)

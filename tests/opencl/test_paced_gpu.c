@@ -306,11 +306,7 @@ static void two_queues_may_not_change_one_object_at_once(void)
 
 static void advance_a_buffer(void)
 {
-    cl_uint *values = random_words(WORDS);
-    cl_mem buffer = buffer_of(values, WORDS);
-    advance_on_device(buffer, WORDS);
-    advance_on_host(values, WORDS);
-    assert_holds(buffer, values, WORDS);
+    assert_advances(WORDS);
 }
 
 static void paced_gpus_can_be_members(void)
