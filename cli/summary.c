@@ -22,7 +22,8 @@ static const cJSON *first_in(const cJSON *object, const char *key)
 
 cJSON *yk_summary_new(void)
 {
-    return cJSON_Parse("{\"format\": 1, \"members\": [], \"kernels\": []}");
+    return cJSON_Parse("{\"format\": 1, \"members\": [], \"kernels\": [], "
+                       "\"kernel_seconds\": 0, \"split_seconds\": 0}");
 }
 
 static bool add_counts(cJSON *total, const cJSON *counts)
@@ -54,9 +55,31 @@ static bool add_by_name(cJSON *total, const cJSON *report, const char *key)
     return true;
 }
 
+/* The most costly first. */
+static void sort_kernels(cJSON *kernels)
+{
+    for (int left = cJSON_GetArraySize(kernels); left > 0; left--) {
+        cJSON *most = kernels->child, *kernel = most;
+        for (int i = 0; i < left; i++, kernel = kernel->next)
+            most = yk_number_at(kernel, "seconds") > yk_number_at(most, "seconds") ? kernel : most;
+        cJSON_AddItemToArray(kernels, cJSON_DetachItemViaPointer(kernels, most));
+    }
+}
+
+static void add_number(cJSON *total, const cJSON *report, const char *key)
+{
+    cJSON_SetNumberHelper(cJSON_GetObjectItem(total, key),
+                          yk_number_at(total, key) + yk_number_at(report, key));
+}
+
 bool yk_summary_add(cJSON *total, const cJSON *report)
 {
-    return add_by_name(total, report, "members") && add_by_name(total, report, "kernels");
+    if (!add_by_name(total, report, "members") || !add_by_name(total, report, "kernels"))
+        return false;
+    add_number(total, report, "kernel_seconds");
+    add_number(total, report, "split_seconds");
+    sort_kernels(cJSON_GetObjectItem(total, "kernels"));
+    return true;
 }
 
 static void print_bytes(FILE *stream, double bytes)
@@ -101,17 +124,34 @@ static void print_shares(const cJSON *items, FILE *stream)
         fprintf(stream, "  %s %.1f%%", item->string, all > 0 ? 100 * item->valuedouble / all : 0);
 }
 
-static void print_kernels(const cJSON *kernels, FILE *stream)
+static void print_reasons(const cJSON *kernel, FILE *stream)
+{
+    const cJSON *advice = cJSON_GetObjectItemCaseSensitive(kernel, "advice");
+    for (const cJSON *reason = first_in(kernel, "whole_because"); reason; reason = reason->next)
+        fprintf(stream, "      %.0f ran whole: %s\n          to do: %s\n", reason->valuedouble,
+                reason->string, text_at(advice, reason->string));
+    for (const cJSON *member = first_in(kernel, "sat_out"); member; member = member->next)
+        for (const cJSON *reason = member->child; reason; reason = reason->next)
+            fprintf(stream, "      %s sat out %.0f: %s\n", member->string, reason->valuedouble,
+                    reason->string);
+}
+
+static void print_kernels(const cJSON *kernels, double all_seconds, FILE *stream)
 {
     int width = name_width(kernels, "kernel");
-    fprintf(stream, "  %-*s  launches     split  work-items\n", width, "kernel");
+    fprintf(stream, "  %-*s  %17s  %10s  %10s  launches     split  work-items\n", width, "kernel",
+            "time", "bytes in", "bytes out");
     for (const cJSON *kernel = kernels; kernel; kernel = kernel->next) {
-        fprintf(stream, "  %-*s  %8.0f  %8.0f", width, text_at(kernel, "name"),
-                yk_number_at(kernel, "launches"), yk_number_at(kernel, "split"));
+        double seconds = yk_number_at(kernel, "seconds");
+        fprintf(stream, "  %-*s  %8.3f s %5.1f%%", width, text_at(kernel, "name"), seconds,
+                all_seconds > 0 ? 100 * seconds / all_seconds : 0);
+        print_bytes(stream, yk_number_at(kernel, "bytes_in"));
+        print_bytes(stream, yk_number_at(kernel, "bytes_out"));
+        fprintf(stream, "  %8.0f  %8.0f", yk_number_at(kernel, "launches"),
+                yk_number_at(kernel, "split"));
         print_shares(first_in(kernel, "work_items"), stream);
         fputc('\n', stream);
-        for (const cJSON *reason = first_in(kernel, "whole_because"); reason; reason = reason->next)
-            fprintf(stream, "      %.0f ran whole: %s\n", reason->valuedouble, reason->string);
+        print_reasons(kernel, stream);
     }
 }
 
@@ -123,7 +163,7 @@ void yk_summary_print(const cJSON *total, size_t processes, FILE *stream)
         return;
     }
     const cJSON *kernels = first_in(total, "kernels");
-    double launches = 0, split = 0;
+    double launches = 0, split = 0, seconds = yk_number_at(total, "kernel_seconds");
     for (const cJSON *kernel = kernels; kernel; kernel = kernel->next) {
         launches += yk_number_at(kernel, "launches");
         split += yk_number_at(kernel, "split");
@@ -131,8 +171,11 @@ void yk_summary_print(const cJSON *total, size_t processes, FILE *stream)
     fprintf(stream, "yokecl: %.0f of %.0f launches split", split, launches);
     if (processes > 1)
         fprintf(stream, ", in %zu processes", processes);
+    if (seconds > 0)
+        fprintf(stream, "; %.1f%% of the kernels' time was in split launches",
+                100 * yk_number_at(total, "split_seconds") / seconds);
     fputc('\n', stream);
     print_members(first_in(total, "members"), stream);
     if (launches > 0)
-        print_kernels(kernels, stream);
+        print_kernels(kernels, seconds, stream);
 }

@@ -11,7 +11,8 @@ double yk_number_at(const cJSON *object, const char *key);
 /* A report of nothing; NULL if memory ran out. */
 cJSON *yk_summary_new(void);
 
-/* Members and kernels of the same name are summed. Returns false if memory ran out. */
+/* Members and kernels of the same name are summed, and the most costly kernel stays first. Returns
+ * false if memory ran out. */
 bool yk_summary_add(cJSON *total, const cJSON *report);
 
 void yk_summary_print(const cJSON *total, size_t processes, FILE *stream);

@@ -44,6 +44,7 @@ icd = shared_module(
   'queue/compare.c',
   'queue/copy.c',
   'queue/device.c',
+  'queue/eligibility.c',
   'queue/event.c',
   'queue/footprints.c',
   'queue/launch.c',
@@ -55,6 +56,7 @@ icd = shared_module(
   'queue/profile_store.c',
   'queue/verify.c',
   'queue/verify_log.c',
+  'queue/witness.c',
   dependencies: icd_dependencies,
   # Our threads outlive a dlclose.
   link_args: ['-Wl,-z,nodelete'],

@@ -43,8 +43,9 @@ static char *valid_copy(const char *text)
 
 bool yk_json_add_text(cJSON *object, const char *key, const char *text)
 {
-    char *valid = valid_copy(text);
-    bool added = valid && cJSON_AddStringToObject(object, key, valid);
+    char *valid_key = valid_copy(key), *valid = valid_copy(text);
+    bool added = valid_key && valid && cJSON_AddStringToObject(object, valid_key, valid);
+    free(valid_key);
     free(valid);
     return added;
 }
@@ -65,6 +66,14 @@ bool yk_json_add_seconds(cJSON *object, const char *key, uint64_t nanoseconds)
     snprintf(digits, sizeof digits, "%" PRIu64 ".%09" PRIu64, nanoseconds / 1000000000,
              nanoseconds % 1000000000);
     return cJSON_AddRawToObject(object, key, digits) != NULL;
+}
+
+cJSON *yk_json_add_object(cJSON *object, const char *key)
+{
+    char *valid = valid_copy(key);
+    cJSON *added = valid ? cJSON_AddObjectToObject(object, valid) : NULL;
+    free(valid);
+    return added;
 }
 
 cJSON *yk_json_append_object(cJSON *array)

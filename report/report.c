@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -22,11 +23,20 @@ struct reason_tally {
     char text[];
 };
 
+struct absence_tally {
+    struct absence_tally *next;
+    size_t member;
+    struct yk_absence absence;
+    uint64_t launches;
+};
+
 struct yk_kernel_tally {
     uint64_t launches, split, split_items;
     uint64_t groups[YK_MAX_MEMBERS], items[YK_MAX_MEMBERS];
     uint64_t balance[YK_MAX_MEMBERS], balance_nanoseconds;
+    uint64_t nanoseconds, split_nanoseconds, bytes_in, bytes_out;
     struct reason_tally *reasons;
+    struct absence_tally *absences;
     UT_hash_handle hh;
     char name[];
 };
@@ -57,6 +67,9 @@ void yk_report_free(struct yk_report *report)
         struct reason_tally *reason, *next_reason;
         LL_FOREACH_SAFE(kernel->reasons, reason, next_reason)
             free(reason);
+        struct absence_tally *absence, *next_absence;
+        LL_FOREACH_SAFE(kernel->absences, absence, next_absence)
+            free(absence);
         free(kernel);
         kernel = next_kernel;
     }
@@ -92,14 +105,18 @@ static void add_to(_Atomic uint64_t *counter, uint64_t amount)
         atomic_fetch_add_explicit(counter, amount, memory_order_relaxed);
 }
 
+static uint64_t in_nanoseconds(double seconds)
+{
+    return seconds > 0 && seconds < 1e9 ? (uint64_t)(seconds * 1e9) : 0;
+}
+
 void yk_report_count_step(struct yk_report *report, size_t member, uint64_t bytes_in,
                           uint64_t bytes_out, double busy_seconds)
 {
     struct member_tally *tally = &report->members[member];
     add_to(&tally->bytes_in, bytes_in);
     add_to(&tally->bytes_out, bytes_out);
-    uint64_t nanoseconds =
-        busy_seconds > 0 && busy_seconds < 1e9 ? (uint64_t)(busy_seconds * 1e9) : 0;
+    uint64_t nanoseconds = in_nanoseconds(busy_seconds);
     add_to(&tally->busy_nanoseconds, nanoseconds);
     add_to(&tally->copy_nanoseconds, bytes_in || bytes_out ? nanoseconds : 0);
 }
@@ -179,6 +196,63 @@ void yk_report_uncount_launch(struct yk_report *report, struct yk_kernel_tally *
     add_launch(report, tally, count, (uint64_t)-1);
 }
 
+void yk_report_count_cost(struct yk_report *report, struct yk_kernel_tally *tally,
+                          const struct yk_launch_cost *cost, bool split)
+{
+    if (!tally)
+        return;
+    uint64_t nanoseconds = in_nanoseconds(cost->seconds);
+    pthread_mutex_lock(&report->lock);
+    tally->nanoseconds += nanoseconds;
+    tally->split_nanoseconds += split ? nanoseconds : 0;
+    tally->bytes_in += cost->bytes_in;
+    tally->bytes_out += cost->bytes_out;
+    pthread_mutex_unlock(&report->lock);
+}
+
+void yk_report_count_absence(struct yk_report *report, struct yk_kernel_tally *tally, size_t member,
+                             const struct yk_absence *absence)
+{
+    if (!tally)
+        return;
+    pthread_mutex_lock(&report->lock);
+    struct absence_tally **link = &tally->absences;
+    while (*link && ((*link)->member != member || (*link)->absence.kind != absence->kind ||
+                     (*link)->absence.limit != absence->limit))
+        link = &(*link)->next;
+    if (!*link)
+        *link = calloc(1, sizeof **link);
+    if (*link) {
+        (*link)->member = member;
+        (*link)->launches++;
+        if (absence->wanted >= (*link)->absence.wanted)
+            (*link)->absence = *absence;
+    }
+    pthread_mutex_unlock(&report->lock);
+}
+
+static int by_falling_cost(const struct yk_kernel_tally *a, const struct yk_kernel_tally *b)
+{
+    return (a->nanoseconds < b->nanoseconds) - (a->nanoseconds > b->nanoseconds);
+}
+
+void yk_report_main_reason(struct yk_report *report, char *text, size_t size)
+{
+    snprintf(text, size, "no kernel was launched");
+    pthread_mutex_lock(&report->lock);
+    HASH_SORT(report->kernels, by_falling_cost);
+    const struct reason_tally *most = NULL;
+    for (const struct yk_kernel_tally *kernel = report->kernels; kernel && !most;
+         kernel = kernel->hh.next) {
+        for (const struct reason_tally *reason = kernel->reasons; reason; reason = reason->next)
+            most = reason->launches > (most ? most->launches : 0) ? reason : most;
+        if (most)
+            snprintf(text, size, "the most costly kernel, %.200s, ran whole: %s", kernel->name,
+                     most->text);
+    }
+    pthread_mutex_unlock(&report->lock);
+}
+
 void yk_report_advise(struct yk_report *report, struct yk_kernel_tally *tally,
                       const double *weights, double seconds)
 {
@@ -218,10 +292,41 @@ static bool describe_reasons(cJSON *object, const struct reason_tally *reason)
     return described;
 }
 
+static bool describe_advice(cJSON *object, const struct reason_tally *reason)
+{
+    bool described = object != NULL;
+    for (; described && reason; reason = reason->next)
+        described = !reason->launches ||
+                    yk_json_add_text(object, reason->text, yk_advice_for(reason->text));
+    return described;
+}
+
+static bool describe_absences(cJSON *object, const struct yk_report *report,
+                              const struct absence_tally *absences)
+{
+    bool described = object != NULL;
+    for (size_t m = 0; described && m < report->member_count; m++) {
+        cJSON *own = NULL;
+        for (const struct absence_tally *each = absences; described && each; each = each->next) {
+            if (each->member != m)
+                continue;
+            char text[256];
+            yk_describe_absence(&each->absence, text, sizeof text);
+            own = own ? own : yk_json_add_object(object, report->members[m].name);
+            described = yk_json_add_count(own, text, each->launches);
+        }
+    }
+    return described;
+}
+
 static bool describe_kernel(cJSON *object, const struct yk_report *report,
                             const struct yk_kernel_tally *kernel)
 {
     return yk_json_add_text(object, "name", kernel->name) &&
+           yk_json_add_seconds(object, "seconds", kernel->nanoseconds) &&
+           yk_json_add_seconds(object, "split_seconds", kernel->split_nanoseconds) &&
+           yk_json_add_count(object, "bytes_in", kernel->bytes_in) &&
+           yk_json_add_count(object, "bytes_out", kernel->bytes_out) &&
            yk_json_add_count(object, "launches", kernel->launches) &&
            yk_json_add_count(object, "split", kernel->split) &&
            yk_json_add_count(object, "split_work_items", kernel->split_items) &&
@@ -230,7 +335,9 @@ static bool describe_kernel(cJSON *object, const struct yk_report *report,
            describe_shares(cJSON_AddObjectToObject(object, "work_items"), report, kernel->items) &&
            (!kernel->balance_nanoseconds ||
             describe_shares(cJSON_AddObjectToObject(object, "balance"), report, kernel->balance)) &&
-           describe_reasons(cJSON_AddObjectToObject(object, "whole_because"), kernel->reasons);
+           describe_reasons(cJSON_AddObjectToObject(object, "whole_because"), kernel->reasons) &&
+           describe_advice(cJSON_AddObjectToObject(object, "advice"), kernel->reasons) &&
+           describe_absences(cJSON_AddObjectToObject(object, "sat_out"), report, kernel->absences);
 }
 
 bool yk_report_write(struct yk_report *report, const char *pattern)
@@ -242,13 +349,19 @@ bool yk_report_write(struct yk_report *report, const char *pattern)
     whole = whole && members && kernels;
     for (size_t i = 0; whole && i < report->member_count; i++)
         whole = describe_member(yk_json_append_object(members), &report->members[i]);
+    uint64_t nanoseconds = 0, split_nanoseconds = 0;
     pthread_mutex_lock(&report->lock);
+    HASH_SORT(report->kernels, by_falling_cost);
     for (const struct yk_kernel_tally *kernel = report->kernels; whole && kernel;
          kernel = kernel->hh.next) {
+        nanoseconds += kernel->nanoseconds;
+        split_nanoseconds += kernel->split_nanoseconds;
         if (kernel->launches)
             whole = describe_kernel(yk_json_append_object(kernels), report, kernel);
     }
     pthread_mutex_unlock(&report->lock);
+    whole = whole && yk_json_add_seconds(root, "kernel_seconds", nanoseconds) &&
+            yk_json_add_seconds(root, "split_seconds", split_nanoseconds);
     bool written = yk_json_save(whole ? root : NULL, pattern, getpid());
     cJSON_Delete(root);
     return written;

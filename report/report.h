@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/grid.h"
+#include "report/reasons.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -32,6 +33,21 @@ void yk_report_count_launch(struct yk_report *report, struct yk_kernel_tally *ta
                             const struct yk_launch_count *count);
 void yk_report_uncount_launch(struct yk_report *report, struct yk_kernel_tally *tally,
                               const struct yk_launch_count *count);
+
+struct yk_launch_cost {
+    double seconds;               /* that members computed, summed over them */
+    uint64_t bytes_in, bytes_out; /* copied to and from members for its sake */
+};
+
+/* Both take a NULL tally. Absences of one kind and limit are summed, with the most that was wanted.
+ */
+void yk_report_count_cost(struct yk_report *report, struct yk_kernel_tally *tally,
+                          const struct yk_launch_cost *cost, bool split);
+void yk_report_count_absence(struct yk_report *report, struct yk_kernel_tally *tally, size_t member,
+                             const struct yk_absence *absence);
+
+/* One line on why the most costly kernel ran whole, or that nothing was launched. */
+void yk_report_main_reason(struct yk_report *report, char *text, size_t size);
 
 /* For `yokecl profile`: the best weights for launches of one size, which have run for that long.
  * The size that has run longest counts. */

@@ -1,6 +1,7 @@
 #include "icd/queue/launch.h"
 #include "icd/api/memory.h"
 #include "icd/queue/burst.h"
+#include "icd/queue/eligibility.h"
 #include "icd/queue/verify.h"
 
 /* Keeps the number of work-groups, and sums of a few such numbers, well inside 64 bits. */

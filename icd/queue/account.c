@@ -1,7 +1,9 @@
 #include "icd/queue/account.h"
 
+#include "base/array.h"
 #include "base/log.h"
-#include "icd/queue/launch.h"
+#include "icd/queue/eligibility.h"
+#include "icd/queue/witness.h"
 
 /* After the host's lane, each member has these in the timeline. */
 enum lane {
@@ -76,6 +78,27 @@ static void log_fault(const struct yk_device *device, const struct yk_step *step
                "a %s failed on %s, which gets no more work that another member can do", what, name);
 }
 
+static void charge_launch(const struct yk_step *step, uint64_t bytes)
+{
+    struct yk_launch *launch = (struct yk_launch *)step->plan;
+    *(step->kind == YK_STEP_UPLOAD ? &launch->cost.bytes_in : &launch->cost.bytes_out) += bytes;
+    if (step->kind != YK_STEP_RUN)
+        return;
+    launch->cost.seconds += yk_step_seconds(step);
+    if (launch->witness && launch->task.schedule)
+        yk_witness_note(launch->witness, &launch->task.shape, step);
+}
+
+void yk_account_absences(const struct yk_launch *launch)
+{
+    const struct yk_device *device = yk_device();
+    YK_EACH_BIT(m, ((1U << device->member_count) - 1) & ~launch->command.plan.able) {
+        const struct yk_absence absence =
+            yk_launch_absence(launch, m, device->dispatcher.planner.failing);
+        yk_report_count_absence(device->report, launch->state->tally, m, &absence);
+    }
+}
+
 void yk_account_step(const struct yk_step *step)
 {
     struct yk_device *device = yk_device();
@@ -93,4 +116,6 @@ void yk_account_step(const struct yk_step *step)
     bool up = step->kind == YK_STEP_UPLOAD;
     yk_report_count_step(device->report, step->member, up ? bytes : 0, up ? 0 : bytes,
                          yk_step_seconds(step));
+    if (step->plan->run)
+        charge_launch(step, bytes);
 }

@@ -99,12 +99,14 @@ static bool run(struct yk_queue *queue, struct burst *burst, struct yk_launch *l
     struct yk_event *own = event ? yk_event_sharing(burst->command.event) : NULL;
     if (event && !own)
         return false;
-    yk_note_fenced(&yk_device()->dispatcher, &launch->task, burst->fence);
+    const struct yk_launch_cost cost = {
+        .seconds = yk_note_fenced(&yk_device()->dispatcher, &launch->task, burst->fence)};
     if (!yk_backend_run_fenced(&step)) {
         yk_release(own);
         return false;
     }
     yk_launch_count(launch);
+    yk_report_count_cost(yk_device()->report, launch->state->tally, &cost, false);
     atomic_store_explicit(&queue->last_arguments, launch->arguments_stamp, memory_order_relaxed);
     if (event)
         *event = own;

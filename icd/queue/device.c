@@ -213,7 +213,7 @@ static void open_device(void)
         .lead = device->lead,
         .member_count = device->member_count,
         .target = {device->capabilities.language_text, 300, device->lead->limits.images},
-        .builds_references = yk_verifying(),
+        .builds_references = yk_verify_open(device->report),
         .never_cuts =
             device->member_count == 1 && !device->lead->stages && !device->lead->has_watchdog,
         .hidden_features = yk_device_hidden_features(&lead),

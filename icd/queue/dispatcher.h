@@ -82,8 +82,9 @@ bool yk_may_repeat(const struct yk_dispatcher *dispatcher, const struct yk_task 
                    bool *in_place);
 bool yk_dispatch_repeat(struct yk_dispatcher *dispatcher, struct yk_task *task, bool in_place);
 
-/* For a repeat that has no step but that fence. */
-void yk_note_fenced(struct yk_dispatcher *dispatcher, struct yk_task *task, struct yk_step *fence);
+/* For a repeat that has no step but that fence. Returns the seconds that it should take. */
+double yk_note_fenced(struct yk_dispatcher *dispatcher, struct yk_task *task,
+                      struct yk_step *fence);
 
 /* The request lacks only what the dispatcher knows. After the first call that does not say
  * YK_NOT_YET without a schedule, yk_dispatch_end must follow, once the plan's steps are over. */

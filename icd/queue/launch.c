@@ -1,10 +1,12 @@
-/* Takes a launch's snapshot, and finds out which members can run it. */
+/* Takes a launch's snapshot, and fixes its grid. */
 #include "icd/queue/launch.h"
 
 #include "base/array.h"
 #include "base/recycle.h"
+#include "icd/queue/eligibility.h"
 #include "icd/queue/local_size.h"
 #include "icd/queue/profile_store.h"
+#include "icd/queue/verify_log.h"
 
 static void clear_state(void *object)
 {
@@ -26,6 +28,9 @@ static struct yk_kernel_state *state_of(const struct yk_kernel *kernel)
     if (!state)
         return NULL;
     state->policy = yk_settings_policy(device->settings, &device->roster, entry->name);
+    /* Only split launches are compared, and few of a first run's would be. */
+    if (yk_verifying() && state->policy.split == YK_SPLIT_AUTO)
+        state->policy.split = YK_SPLIT_ALWAYS;
     state->tally =
         kernel->executable->is_reference ? NULL : yk_report_kernel(device->report, entry->name);
     state->fixed_work = entry->facts ? (double)yk_kernel_fixed_work(entry->facts) : 1;
@@ -59,7 +64,8 @@ static struct yk_launch *allocate(const struct yk_kernel *kernel, unsigned char 
     for (size_t i = 0; i < count; i++)
         bytes += kernel->actuals[i].value ? kernel->actuals[i].size : 0;
     struct yk_launch *launch;
-    size_t size = sizeof *launch + members * sizeof *launch->groups_run +
+    size_t size = sizeof *launch +
+                  members * (sizeof *launch->groups_run + sizeof *launch->absences) +
                   count * (sizeof *launch->arguments + sizeof *launch->bindings + sizeof(void *)) +
                   (count + 1) * (sizeof(struct yk_view) + sizeof(void *));
     launch = yk_take_memory(size + bytes);
@@ -69,7 +75,8 @@ static struct yk_launch *allocate(const struct yk_kernel *kernel, unsigned char 
     launch->size = size + bytes;
     struct yk_shape *shape = &launch->task.shape;
     launch->groups_run = (uint64_t *)(launch + 1);
-    launch->arguments = (struct yk_launch_argument *)(launch->groups_run + members);
+    launch->absences = (struct yk_absence *)(launch->groups_run + members);
+    launch->arguments = (struct yk_launch_argument *)(launch->absences + members);
     launch->bindings = (struct yk_binding *)(launch->arguments + count);
     launch->tables = (const unsigned char **)(launch->bindings + count);
     shape->views = (struct yk_view *)(launch->tables + count);
@@ -163,109 +170,6 @@ static cl_int take_arguments(struct yk_launch *launch, const struct yk_kernel *k
     return CL_SUCCESS;
 }
 
-static bool reads_format(const struct yk_member *member, const cl_image_format *format)
-{
-    for (cl_uint i = 0; i < member->format_count; i++)
-        if (member->formats[i].image_channel_order == format->image_channel_order &&
-            member->formats[i].image_channel_data_type == format->image_channel_data_type)
-            return true;
-    return false;
-}
-
-/* Whether a member other than the lead, whose limits the application knows, can take the data. */
-static bool takes_arguments(const struct yk_launch *launch, const struct yk_member *member)
-{
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < launch->task.shape.buffer_count; i++)
-        bytes += launch->task.shape.buffers[i]->size;
-    for (size_t i = 0; i < launch->entry->formal_count; i++) {
-        const struct yk_storage *storage = launch->bindings[i].storage;
-        if ((launch->bindings[i].sampling && !member->limits.images) ||
-            (storage && (!yk_storage_fits(storage, member) ||
-                         (launch->entry->formals[i].constant &&
-                          storage->size > member->limits.constant_bytes) ||
-                         (storage->image.type && !reads_format(member, &storage->image.format)))))
-            return false;
-    }
-    return bytes <= member->limits.memory_bytes;
-}
-
-/* A program that takes the device for its lead may count on work-items running in lock step, which
- * it needs local memory for. */
-static bool computes_alike(const struct yk_kernel *kernel, const struct yk_member *member)
-{
-    const struct yk_device *device = yk_device();
-    const struct yk_kernel_facts *facts = kernel->entry->facts;
-    return facts && !facts->lead_only && (!facts->uses_double || member->limits.doubles) &&
-           member->limits.address_bits == device->lead->limits.address_bits &&
-           (!member->unlike_lead ||
-            !(facts->needs_architecture ||
-              (device->shows_leads_vendor && yk_kernel_local_bytes(kernel))));
-}
-
-static uint32_t willing_members(const struct yk_launch *launch, const struct yk_kernel *kernel)
-{
-    const struct yk_device *device = yk_device();
-    const struct yk_entry *entry = launch->entry;
-    uint32_t members = 0;
-    for (size_t m = 0; m < device->member_count; m++) {
-        const struct yk_member *member = &device->members[m];
-        if (entry->natives[m].build &&
-            yk_kernel_local_bytes(kernel) <= member->limits.local_bytes &&
-            (member == device->lead ||
-             (computes_alike(kernel, member) && takes_arguments(launch, member))))
-            members |= 1U << m;
-    }
-    return members;
-}
-
-/* The limit that a driver gives for a kernel is not asked: some run far larger groups than they
- * say, and applications rely on it. Such a launch is tried, and a refusal is remembered. */
-static bool has_refused(const struct yk_launch *launch, size_t member)
-{
-    uint64_t refused = launch->state->refused_group[member];
-    return refused && yk_grid_group_size(&launch->task.shape.grid) >= refused;
-}
-
-/* AMD's driver states 256, and runs more for a kernel that requires it. */
-uint64_t yk_group_limit(const struct yk_entry *entry, const struct yk_member *member)
-{
-    bool is_stated =
-        entry->required_local[0] && entry->described->member->architecture == member->architecture;
-    return YK_MAX(member->limits.group_size, is_stated ? entry->described->group_size : 0);
-}
-
-static bool takes_groups(const struct yk_launch *launch, const struct yk_member *member)
-{
-    for (size_t d = 0; d < 3; d++)
-        if (launch->task.shape.grid.local[d] > member->limits.item_sizes[d])
-            return false;
-    uint64_t size = yk_grid_group_size(&launch->task.shape.grid);
-    return size <= yk_group_limit(launch->entry, member) &&
-           (yk_run_is_uniform(&launch->run) || !member->unlike_lead) &&
-           (size <= launch->entry->natives[member->index].group_size ||
-            !has_refused(launch, member->index));
-}
-
-uint32_t yk_launch_able_members(const struct yk_launch *launch, uint32_t failing)
-{
-    if (!yk_are_several(launch->willing))
-        return launch->willing;
-    const struct yk_device *device = yk_device();
-    uint32_t unfit = 0, without_views = 0;
-    for (size_t m = 0; m < device->member_count; m++) {
-        without_views |= (uint32_t)(device->members[m].views == YK_BROKEN) << m;
-        unfit |= (uint32_t)has_refused(launch, m) << m;
-    }
-    for (size_t i = 0; i < launch->entry->formal_count; i++)
-        for (const struct yk_storage *view = launch->bindings[i].storage; view; view = view->parent)
-            unfit |= view->refused_by | (yk_storage_is_on_view(view) ? without_views : 0);
-    for (size_t i = 0; i < launch->task.shape.buffer_count; i++)
-        unfit |= launch->task.shape.buffers[i]->refused_by;
-    uint32_t able = launch->willing & ~failing ? launch->willing & ~failing : launch->willing;
-    return able & ~unfit ? able & ~unfit : able;
-}
-
 /* Local memory may have been sized for small groups. */
 static bool suits_few_groups(const struct yk_kernel *kernel, const uint64_t global[3])
 {
@@ -305,7 +209,6 @@ static void choose_local_size(struct yk_launch *launch, const struct yk_kernel *
 static cl_int set_range(struct yk_launch *launch, const struct yk_kernel *kernel,
                         const struct yk_range *range)
 {
-    const struct yk_device *device = yk_device();
     struct yk_grid *grid = &launch->task.shape.grid;
     uint64_t sizes[3] = {1, 1, 1};
     *grid = (struct yk_grid){range->dimensions, .local = {1, 1, 1}, .groups = {1, 1, 1}};
@@ -319,9 +222,7 @@ static cl_int set_range(struct yk_launch *launch, const struct yk_kernel *kernel
     launch->chose_local = !range->local;
     if (!range->local)
         choose_local_size(launch, kernel, sizes);
-    for (size_t m = 0; m < device->member_count; m++)
-        if (launch->willing >> m & 1 && !takes_groups(launch, &device->members[m]))
-            launch->willing &= ~(1U << m);
+    yk_launch_weigh_groups(launch);
     return launch->willing ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE;
 }
 
@@ -350,7 +251,7 @@ cl_int yk_launch_new(const struct yk_kernel *kernel, const struct yk_range *rang
     if (!status && !order_by_variables(launch, kernel->program->context))
         status = CL_OUT_OF_HOST_MEMORY;
     if (!status) {
-        launch->willing = willing_members(launch, kernel);
+        yk_launch_weigh_arguments(launch, kernel);
         status = launch->willing ? set_range(launch, kernel, range) : CL_OUT_OF_RESOURCES;
     }
     if (status) {

@@ -46,8 +46,11 @@ struct yk_launch {
     struct yk_binding *bindings;
     const unsigned char **tables; /* the contents of buffers that directives look into */
 
-    size_t repeated_on;   /* or YK_NO_MEMBER */
-    uint64_t *groups_run; /* per member, with success */
+    size_t repeated_on;          /* or YK_NO_MEMBER */
+    uint64_t *groups_run;        /* per member, with success */
+    struct yk_absence *absences; /* per member: why it is not willing */
+    struct yk_launch_cost cost;  /* of its steps that are over */
+    struct yk_witness *witness;  /* if it is verified; it outlasts the launch's steps */
 };
 
 /* As the application gives it. `offset` may be NULL, and so may `local`, to have one chosen. */
@@ -61,16 +64,9 @@ cl_int yk_launch_new(const struct yk_kernel *kernel, const struct yk_range *rang
                      struct yk_launch **made);
 void yk_launch_free(struct yk_launch *launch); /* takes NULL */
 
-/* The most work-items that the member takes in a group of that kernel. */
-uint64_t yk_group_limit(const struct yk_entry *entry, const struct yk_member *member);
-
 /* Whether a new launch of these would be the same. */
 bool yk_launch_is_of(const struct yk_launch *launch, const struct yk_kernel *kernel,
                      const struct yk_range *range);
-
-/* Those of the willing whose drivers have not refused its like, by what is known now. Under the
- * lock. */
-uint32_t yk_launch_able_members(const struct yk_launch *launch, uint32_t failing);
 
 /* Under the lock. The first sets its profile, and says whether it may go where the last few did.
  * The second enters it in the report. */

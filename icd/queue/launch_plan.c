@@ -1,6 +1,8 @@
 /* Asks the dispatcher for a launch's steps, and counts it in the report. */
 #include "base/array.h"
 #include "base/log.h"
+#include "icd/queue/account.h"
+#include "icd/queue/eligibility.h"
 #include "icd/queue/footprints.h"
 #include "icd/queue/profile_store.h"
 
@@ -83,6 +85,7 @@ void yk_launch_count(const struct yk_launch *launch)
     struct yk_launch_count count;
     describe(launch, &count);
     yk_report_count_launch(yk_device()->report, launch->state->tally, &count);
+    yk_account_absences(launch);
     if (launch->task.schedule)
         log_cut(launch, &launch->task.schedule->decision);
 }
@@ -182,6 +185,8 @@ static void finish_launch(struct yk_command *command, struct yk_dispatcher *disp
     command->event->split = task->diverted && !command->plan.failure
                                 ? correct_count(launch)
                                 : task->schedule && task->schedule->decision.cut.count > 1;
+    yk_report_count_cost(yk_device()->report, launch->state->tally, &launch->cost,
+                         command->event->split);
     if (!task->schedule)
         return;
     yk_dispatch_end(dispatcher, task);

@@ -104,13 +104,14 @@ static void note_repeat(struct yk_dispatcher *dispatcher, const struct yk_task *
     note_results(dispatcher, task, task->profile->repeat_member);
 }
 
-void yk_note_fenced(struct yk_dispatcher *dispatcher, struct yk_task *task, struct yk_step *fence)
+double yk_note_fenced(struct yk_dispatcher *dispatcher, struct yk_task *task, struct yk_step *fence)
 {
     double seconds = task->profile->repeat_rate * operations_of(task);
     fence->seconds += seconds;
     dispatcher->machine.members[fence->member].backlog += seconds;
     dispatcher->planned_seconds[fence->member] += seconds;
     note_repeat(dispatcher, task);
+    return seconds;
 }
 
 static bool plan_cut(struct yk_dispatcher *dispatcher, struct yk_task *task,

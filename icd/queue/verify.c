@@ -2,6 +2,7 @@
 
 #include "icd/queue/compare.h"
 #include "icd/queue/transfer.h"
+#include "icd/queue/witness.h"
 
 #include <utlist.h>
 
@@ -20,6 +21,7 @@ struct check {
     struct yk_executable *executable;
     const struct yk_entry *entry;
     struct twin *twins;
+    struct yk_witness *witness;
     struct yk_event *launched;
     bool has_results;
 };
@@ -101,6 +103,16 @@ static void describe_value(struct yk_numbers numbers, const unsigned char *bytes
                  yk_number_at(numbers, bytes + start));
 }
 
+/* Where a byte of the packed contents lies in the root. */
+static uint64_t byte_in_root(const struct yk_memory *memory, size_t byte)
+{
+    uint64_t extent[3];
+    const struct yk_rect all = whole_of(memory, extent);
+    uint64_t row = byte / extent[0];
+    return memory->storage.offset + row / extent[1] * all.slice_pitch +
+           row % extent[1] * all.row_pitch + byte % extent[0];
+}
+
 static bool differs(const struct check *check, const struct twin *twin)
 {
     const struct yk_parameter *parameter = &check->entry->facts->parameters[twin->argument];
@@ -112,13 +124,15 @@ static bool differs(const struct check *check, const struct twin *twin)
         yk_first_difference(numbers, yk_verify_tolerance(), twin->split, twin->whole, size);
     if (byte == size)
         return false;
-    char place[96], split[32], whole[32], text[640];
+    char place[96], split[32], whole[32], text[640], origin[320];
     describe_place(twin, byte, place, sizeof place);
     describe_value(numbers, twin->split, byte, size, split);
     describe_value(numbers, twin->whole, byte, size, whole);
     snprintf(text, sizeof text, "kernel %.200s, argument %zu (%.200s), %s: %s split, %s whole",
              check->entry->name, twin->argument, parameter->name, place, split, whole);
-    yk_give_verdict(YK_DIFFERENT, text);
+    yk_witness_describe(check->witness, yk_buffer_of(twin->original),
+                        byte_in_root(twin->original, byte), origin, sizeof origin);
+    yk_give_verdict(YK_DIFFERENT, text, origin);
     return true;
 }
 
@@ -126,7 +140,7 @@ static void give_up(const char *kernel)
 {
     char text[320];
     snprintf(text, sizeof text, "kernel %.200s could not be run whole on copies", kernel);
-    yk_give_verdict(YK_NOT_COMPARED, text);
+    yk_give_verdict(YK_NOT_COMPARED, text, "");
 }
 
 static void note_results(void *argument)
@@ -149,7 +163,7 @@ static void judge(void *argument)
             if (twin->split && check->entry->formals[twin->argument].written == written &&
                 differs(check, twin))
                 return;
-    yk_give_verdict(YK_SAME, "");
+    yk_give_verdict(YK_SAME, "", "");
 }
 
 static void free_check(void *queue, void *argument)
@@ -164,6 +178,7 @@ static void free_check(void *queue, void *argument)
         free(twin->whole);
         free(twin);
     }
+    yk_witness_free(check->witness);
     yk_release(check->launched);
     yk_release(check->executable);
     free(check);
@@ -343,7 +358,8 @@ static struct yk_event *enqueue_checked(struct check *check, struct yk_queue *qu
                                         cl_command_type type, struct yk_launch *launch,
                                         const struct yk_kernel *kernel, struct yk_event *ready)
 {
-    struct yk_command *whole = whole_launch(check, launch, kernel);
+    launch->witness = check->witness = yk_witness_new(launch);
+    struct yk_command *whole = check->witness ? whole_launch(check, launch, kernel) : NULL;
     struct yk_event *last = whole ? yk_retain(ready) : NULL;
     for (const struct twin *twin = check->twins; last && twin; twin = twin->next)
         if (twin->is_argument)

@@ -14,6 +14,7 @@
 static bool verifying;
 static double tolerance;
 static pid_t owner;
+static struct yk_report *explained_by;
 static atomic_ulong counts[YK_NOT_COMPARED + 1];
 
 /* `yokecl run` reads a line per verdict from here, so that a crash or _exit hides none. */
@@ -42,15 +43,21 @@ bool yk_verifying(void)
     return verifying;
 }
 
+bool yk_verify_open(struct yk_report *report)
+{
+    explained_by = report;
+    return yk_verifying();
+}
+
 double yk_verify_tolerance(void)
 {
     return tolerance;
 }
 
-static void append_to_ledger(enum yk_verdict_kind kind, const char *text)
+static void append_to_ledger(char mark, const char *text, const char *origin)
 {
     char line[1024];
-    int length = snprintf(line, sizeof line, "%c%.1000s\n", "=!?"[kind], text);
+    int length = snprintf(line, sizeof line, "%c%.680s\t%.320s\n", mark, text, origin);
     int file = open(ledger, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (file < 0 || !yk_write_all(file, line, (size_t)length))
         yk_error("cannot pass a verdict to yokecl run in %s: %s", ledger, strerror(errno));
@@ -58,20 +65,33 @@ static void append_to_ledger(enum yk_verdict_kind kind, const char *text)
         close(file);
 }
 
-void yk_give_verdict(enum yk_verdict_kind kind, const char *text)
+void yk_give_verdict(enum yk_verdict_kind kind, const char *text, const char *origin)
 {
     bool first = counts[kind]++ == 0;
-    if (kind == YK_DIFFERENT)
+    if (kind == YK_DIFFERENT) {
         yk_log(first ? YK_LOG_ERROR : YK_LOG_INFO, "verify: %s", text);
-    else if (kind == YK_NOT_COMPARED)
+        yk_log(first ? YK_LOG_ERROR : YK_LOG_INFO, "verify: %s", origin);
+    } else if (kind == YK_NOT_COMPARED) {
         yk_log(first ? YK_LOG_WARN : YK_LOG_INFO, "verify: %s", text);
+    }
     if (*ledger)
-        append_to_ledger(kind, text);
+        append_to_ledger("=!?"[kind], text, origin);
 }
 
 __attribute__((destructor)) static void sum_up(void)
 {
-    if (verifying && !*ledger && getpid() == owner)
+    if (!verifying || getpid() != owner)
+        return;
+    unsigned long compared = counts[YK_SAME] + counts[YK_DIFFERENT];
+    if (!*ledger)
         fprintf(stderr, "yokecl: verify: %lu of %lu split launches differ from whole ones\n",
-                counts[YK_DIFFERENT] + 0, counts[YK_SAME] + counts[YK_DIFFERENT]);
+                counts[YK_DIFFERENT] + 0, compared);
+    if (compared || counts[YK_NOT_COMPARED] || !explained_by)
+        return;
+    char why[512];
+    yk_report_main_reason(explained_by, why, sizeof why);
+    if (*ledger)
+        append_to_ledger('-', why, "");
+    else
+        fprintf(stderr, "yokecl: verify: %s\n", why);
 }

@@ -86,6 +86,9 @@ static void run_selects_yokecl_and_sums_its_processes(void)
     assert_has(result.errors, "m0 50.0%  m1 50.0%");
     assert_split(result.report, "advance");
     assert_int_equal(count_in(result.report, "format"), 1);
+    assert_has(result.errors, "; 100.0% of the kernels' time was in split launches\n");
+    assert_int_equal(count_in(kernel_in(result.report, "advance"), "bytes_in"),
+                     bytes_moved(result.report, "bytes_in"));
     assert_int_equal(share_of(kernel_in(result.report, "advance"), "work_items", 1),
                      2 * NBODY_LAUNCHES * 256);
 }
@@ -96,7 +99,9 @@ static void run_can_leave_a_report_per_process(void)
         expect_exit(&(struct team){"a pair", .members = 2, .split = "never"}, 0,
                     YOKECL "run --report each-%p -- sh -c 'echo $$ > id; exec " NBODY "' && "
                            "mv each-$(cat id) report.json");
-    assert_has(result.errors, "8 ran whole: ");
+    assert_has(result.errors,
+               "8 ran whole: the configuration says split: never\n          to do: remove");
+    assert_has(result.errors, "; 0.0% of the kernels' time");
     assert_int_equal(count_in(kernel_in(result.report, "advance"), "launches"), NBODY_LAUNCHES);
 }
 

@@ -31,6 +31,14 @@ static void doubles_and_large_groups(void)
     emit(values);
 }
 
+static void assert_sat_out(const cJSON *report, const char *kernel, const char *why)
+{
+    const cJSON *members = cJSON_GetObjectItem(kernel_in(report, kernel), "sat_out");
+    assert_int_equal(cJSON_GetArraySize(members), 1);
+    assert_string_equal(members->child->string, "m1");
+    assert_string_equal(members->child->child->string, why);
+}
+
 /* Rusticl has no double, runs groups of 256 though it says 32, and cannot run 4,096. */
 static void a_weak_member_sits_out_only_what_it_cannot_run(void)
 {
@@ -38,6 +46,10 @@ static void a_weak_member_sits_out_only_what_it_cannot_run(void)
     assert_whole(report, "precise");
     assert_split(report, "advance");
     assert_whole(report, "halve_if_even");
+    assert_sat_out(report, "precise", "it has no double; compute in float");
+    assert_sat_out(report, "halve_if_even",
+                   "it takes at most 1024 work-items in a work-group, not 4096; "
+                   "use a smaller local size");
 }
 
 static void four_advances(void)

@@ -148,6 +148,7 @@ static void a_race_between_groups_is_named(void)
 {
     struct result result = expect_exit(&private_pair, 1, YOKECL "run --verify -- " JOB "race");
     assert_has(result.errors, "FAILED in 1 of 2 split launches, first at " RACE_FOUND);
+    assert_has(result.errors, "that byte came from m1, and the whole run was on m0\n");
     assert_split(result.report, "relay");
     result = expect_exit(&private_pair, 1, YOKECL "run --verify -- " JOB "race_and_vanish");
     assert_has(result.errors, "first at " RACE_FOUND);
@@ -179,11 +180,18 @@ static void the_tolerance_covers_floating_point_only(void)
     expect_exit(&private_pair, 1, YOKECL "run --verify --tolerance 100 -- " JOB "race");
 }
 
-static void a_run_without_split_launches_says_so(void)
+static void a_run_without_split_launches_says_why(void)
 {
     const struct team never = {"a pair", .members = 2, .split = "never"};
     assert_has(expect_exit(&never, 0, YOKECL "run --verify -- " JOB "race").errors,
-               "no launch was split");
+               "ran whole: the configuration says split: never\n");
+}
+
+static void a_first_run_is_split_to_be_compared(void)
+{
+    const struct team left_alone = {"a pair", .members = 2, .ratios = {"", ""}, .split = "auto"};
+    assert_has(expect_exit(&left_alone, 1, YOKECL "run --verify -- " JOB "race").errors,
+               "FAILED in 1 of 2 split launches");
 }
 
 int main(int count, char **arguments)
@@ -195,6 +203,7 @@ int main(int count, char **arguments)
     ADD_TEST(a_wrong_access_directive_is_caught);
     ADD_TEST(the_environment_asks_for_the_same);
     ADD_TEST(the_tolerance_covers_floating_point_only);
-    ADD_TEST(a_run_without_split_launches_says_so);
+    ADD_TEST(a_run_without_split_launches_says_why);
+    ADD_TEST(a_first_run_is_split_to_be_compared);
     return run_added_tests(count, arguments);
 }

@@ -49,6 +49,11 @@ static void the_report_has_the_documented_shape(void **state)
     yk_report_count_launch(report, blur, &as_planned);
     yk_report_uncount_launch(report, blur, &as_planned);
     yk_report_count_launch(report, NULL, &(struct yk_launch_count){{1, 1}, 1, NULL});
+    yk_report_count_cost(report, blur, &(struct yk_launch_cost){0.5, 30, 20}, true);
+    yk_report_count_cost(report, blur, &(struct yk_launch_cost){0.25, 3, 0}, false);
+    for (uint64_t wanted = 1024; wanted > 256; wanted /= 2)
+        yk_report_count_absence(report, blur, 1,
+                                &(struct yk_absence){YK_ABSENT_GROUP_SIZE, 256, wanted});
     assert_string_equal(
         written(report),
         "{\"format\":1,\"members\":[{\"name\":\"gpu\",\"device\":\"Big\",\"memory\":\"private\","
@@ -56,10 +61,30 @@ static void the_report_has_the_documented_shape(void **state)
         "\"copy_seconds\":1.250000000},"
         "{\"name\":\"cpu\",\"device\":\"Small\",\"memory\":\"shared\",\"bytes_in\":0,"
         "\"bytes_out\":0,\"busy_seconds\":0.000000000,\"copy_seconds\":0.000000000}],"
-        "\"kernels\":[{\"name\":\"blur\","
+        "\"kernels\":[{\"name\":\"blur\",\"seconds\":0.750000000,\"split_seconds\":0.500000000,"
+        "\"bytes_in\":33,\"bytes_out\":20,"
         "\"launches\":3,\"split\":1,\"split_work_items\":640,"
         "\"work_groups\":{\"gpu\":9,\"cpu\":3},\"work_items\":"
-        "{\"gpu\":452,\"cpu\":192},\"whole_because\":{\"too small to gain\":2}}]}");
+        "{\"gpu\":452,\"cpu\":192},\"whole_because\":{\"too small to gain\":2},"
+        "\"advice\":{\"too small to gain\":\"launch more work at once\"},"
+        "\"sat_out\":{\"cpu\":{\"it takes at most 256 work-items in a work-group, not 1024; "
+        "use a smaller local size\":2}}}],"
+        "\"kernel_seconds\":0.750000000,\"split_seconds\":0.500000000}");
+}
+
+static void the_most_costly_kernel_comes_first(void **state)
+{
+    struct yk_report *report = two_members();
+    static const char *const names[] = {"cheap", "dear"};
+    for (size_t i = 0; i < 2; i++) {
+        struct yk_kernel_tally *tally = yk_report_kernel(report, names[i]);
+        yk_report_count_launch(report, tally, &(struct yk_launch_count){{1}, 1, "it calls printf"});
+        yk_report_count_cost(report, tally, &(struct yk_launch_cost){(double)i, 0, 0}, false);
+    }
+    char why[128];
+    yk_report_main_reason(report, why, sizeof why);
+    assert_string_equal(why, "the most costly kernel, dear, ran whole: it calls printf");
+    assert_non_null(strstr(written(report), "\"kernels\":[{\"name\":\"dear\""));
 }
 
 static void names_stay_text_and_become_valid_utf8(void **state)
@@ -112,6 +137,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_report_has_the_documented_shape),
+        cmocka_unit_test(the_most_costly_kernel_comes_first),
         cmocka_unit_test(names_stay_text_and_become_valid_utf8),
         cmocka_unit_test(threads_lose_no_counts),
         cmocka_unit_test(a_report_that_cannot_be_written_says_so),

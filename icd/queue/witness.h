@@ -1,0 +1,18 @@
+/* What each member may have written in a launch that is verified, to name the one that differs. */
+#pragma once
+
+#include "icd/queue/launch.h"
+
+struct yk_witness;
+
+/* NULL if memory ran out. The launch's buffers must outlive it. */
+struct yk_witness *yk_witness_new(const struct yk_launch *launch);
+void yk_witness_free(struct yk_witness *witness); /* takes NULL */
+
+/* Under the lock: a piece of a split launch has run. */
+void yk_witness_note(struct yk_witness *witness, const struct yk_shape *shape,
+                     const struct yk_step *run);
+
+/* Once the launch is over: says which members that byte of the root came from. */
+void yk_witness_describe(const struct yk_witness *witness, const struct yk_buffer *buffer,
+                         uint64_t byte, char *text, size_t size);
