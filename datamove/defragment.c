@@ -8,11 +8,8 @@
 #define FREE_WEIGHT 128
 /* One command's own bytes may shape the sets of several places. */
 #define SETS_PER_COMMAND 4
-/* A link carries about this much while a command works on one band. */
-#define BYTES_PER_BAND 1024
-
-/* And this much in the time of a step for one of them. */
-#define BYTES_PER_STEP (FREE_WEIGHT * BYTES_PER_BAND)
+/* A link carries about this much in the time of one step. */
+#define BYTES_PER_STEP (FREE_WEIGHT * YK_BYTES_PER_BAND)
 
 #define EVEN_CELLS 16
 #define MOST_CELLS (EVEN_CELLS + 2 * YK_MAX_MEMBERS)
@@ -105,7 +102,7 @@ bool yk_plan_defragment(struct yk_planner *planner, struct yk_plan *plan, struct
     size_t weight = weight_of(&buffer->planned);
     if (weight <= FREE_WEIGHT + SETS_PER_COMMAND * fragments->heaviest || buffer->poisoned)
         return true;
-    fragments->effort += weight * BYTES_PER_BAND;
+    fragments->effort += weight * YK_BYTES_PER_BAND;
     if (fragments->effort < fragments->price)
         return true;
 
@@ -126,7 +123,7 @@ bool yk_plan_defragment(struct yk_planner *planner, struct yk_plan *plan, struct
     /* Looking costs too, so the next look waits for that much. */
     fragments->spent += fragments->price + weight / 2 * BYTES_PER_STEP;
     fragments->effort = 0;
-    fragments->price = (uint64_t)EVEN_CELLS * FREE_WEIGHT * BYTES_PER_BAND;
+    fragments->price = (uint64_t)EVEN_CELLS * FREE_WEIGHT * YK_BYTES_PER_BAND;
     fragments->by_launches |= by_launch;
     for (size_t i = 0; i < count; i++)
         if (cells[i].keepers && !hand_over(planner, plan, buffer, &cells[i]))

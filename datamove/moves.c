@@ -160,11 +160,18 @@ bool yk_plan_fill(struct yk_planner *planner, struct yk_plan *plan, struct yk_bu
                   const struct yk_region *region, const struct yk_fill_pattern *pattern)
 {
     struct moving moving = {planner, plan, buffer, false};
-    struct yk_node *node = node_on(&moving, YK_STEP_MARK, YK_NO_MEMBER, region);
+    bool changes = !yk_holders_have_pattern(&buffer->planned, pattern);
+    uint64_t bytes = yk_region_bytes(region);
+    bool is_speck = bytes < YK_MIN(YK_BYTES_PER_BAND, buffer->size / YK_BYTES_PER_BAND);
+    struct yk_node *node =
+        node_on(&moving, is_speck ? YK_STEP_FILL : YK_STEP_MARK, YK_NO_MEMBER, region);
     if (!node)
         return false;
     node->step.pattern = *pattern;
-    bool changes = !yk_holders_have_pattern(&buffer->planned, pattern);
+    if (is_speck) {
+        yk_node_touch(node, buffer, YK_HOST, YK_WRITES, &node->step.region);
+        return yk_node_add(planner, node, true);
+    }
     bool good =
         yk_holders_fill(&buffer->planned, region, pattern, &(struct yk_mover){take_move, &moving});
     yk_node_touch(node, buffer, YK_FILLED, YK_WRITES, &node->step.region);

@@ -8,6 +8,9 @@
 
 #include "datamove/planner.h"
 
+/* A link carries about this much while a command works on one band of the holders. */
+#define YK_BYTES_PER_BAND 1024
+
 /* Scratch memory holds nothing, but orders steps. */
 static inline size_t yk_scratch_place(size_t place)
 {

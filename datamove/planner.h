@@ -45,7 +45,7 @@ struct yk_transfer {
 bool yk_plan_transfer(struct yk_planner *planner, struct yk_plan *plan,
                       const struct yk_transfer *transfer);
 
-/* Only records the pattern. */
+/* Only records the pattern, unless the bytes are so few that the record would cost more. */
 bool yk_plan_fill(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
                   const struct yk_region *region, const struct yk_fill_pattern *pattern);
 

@@ -26,11 +26,12 @@ static bool fill_block(const struct yk_block *block, void *context)
 
 static void fill(const struct yk_step *step, unsigned char *target)
 {
-    struct filling filling = {.pattern_size = step->pattern.size};
+    struct filling filling;
     filling.host = target;
-    for (size_t at = 0; at < sizeof filling.patterns; at += step->pattern.size)
-        memcpy(filling.patterns + at, step->pattern.bytes,
-               YK_MIN(step->pattern.size, sizeof filling.patterns - at));
+    filling.pattern_size = step->pattern.size;
+    uint64_t longest = YK_MIN(yk_region_bytes(&step->region), FILL_CHUNK);
+    for (size_t at = 0; at < longest + step->pattern.size; at += step->pattern.size)
+        memcpy(filling.patterns + at, step->pattern.bytes, step->pattern.size);
     yk_region_each_block(&step->region, fill_block, &filling);
 }
 

@@ -336,15 +336,17 @@ static bool link_into_graph(struct yk_event *event, struct yk_event *const *wait
     all = all && queue->gatherer ? queue->gatherer : all;
     size_t count;
     DL_COUNT(all, before, count);
-    event->waits = count + wait_count ? calloc(count + wait_count + 1, sizeof *event->waits)
-                                      : &event->only_wait;
+    struct yk_event *last = all                             ? NULL
+                            : in_order && queue->unfinished ? queue->unfinished->prev
+                                                            : queue->barrier;
+    count += wait_count + (last != NULL);
+    event->waits = count > 1 ? calloc(count, sizeof *event->waits) : &event->only_wait;
     if (!event->waits)
         return false;
     DL_FOREACH(all, before)
         follow(event, before, false);
-    before = in_order && queue->unfinished ? queue->unfinished->prev : queue->barrier;
-    if (before)
-        follow(event, before, false);
+    if (last)
+        follow(event, last, false);
     for (size_t i = 0; i < wait_count; i++)
         follow(event, attach(waits[i]), true);
 
