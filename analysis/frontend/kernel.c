@@ -122,13 +122,9 @@ static bool is_double(LLVMValueRef value)
 
 static bool uses_double(LLVMValueRef kernel)
 {
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(kernel); block;
-         block = LLVMGetNextBasicBlock(block)) {
-        for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;
-             instruction = LLVMGetNextInstruction(instruction)) {
-            if (is_double(instruction))
-                return true;
-        }
+    EACH_INSTRUCTION(instruction, kernel) {
+        if (is_double(instruction))
+            return true;
     }
     return false;
 }

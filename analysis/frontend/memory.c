@@ -9,68 +9,6 @@ enum {
     JOIN_WINDOW = 256,
 };
 
-struct origins {
-    struct list objects; /* parameters, variables and null */
-    bool unknown;
-};
-
-static unsigned space_of(LLVMValueRef pointer)
-{
-    LLVMTypeRef type = LLVMTypeOf(pointer);
-    return LLVMGetTypeKind(type) == LLVMPointerTypeKind ? LLVMGetPointerAddressSpace(type)
-                                                        : SPACE_GLOBAL;
-}
-
-static LLVMOpcode opcode_of(LLVMValueRef value)
-{
-    if (LLVMIsAInstruction(value))
-        return LLVMGetInstructionOpcode(value);
-    return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : 0;
-}
-
-static bool derives_pointer(LLVMOpcode opcode)
-{
-    return opcode == LLVMGetElementPtr || opcode == LLVMBitCast || opcode == LLVMAddrSpaceCast;
-}
-
-struct seen {
-    LLVMValueRef key;
-    UT_hash_handle hh;
-};
-
-static void trace(LLVMValueRef pointer, struct seen **seen, struct origins *origins)
-{
-    while (derives_pointer(opcode_of(pointer)))
-        pointer = LLVMGetOperand(pointer, 0);
-    struct seen *entry;
-    HASH_FIND_PTR(*seen, &pointer, entry);
-    if (entry)
-        return;
-    entry = allocate(1, sizeof *entry);
-    entry->key = pointer;
-    HASH_ADD_PTR(*seen, key, entry);
-
-    LLVMOpcode opcode = opcode_of(pointer);
-    if (opcode == LLVMPHI || opcode == LLVMSelect) {
-        for (int i = opcode == LLVMSelect; i < LLVMGetNumOperands(pointer); i++)
-            trace(LLVMGetOperand(pointer, i), seen, origins);
-    } else if (LLVMIsAArgument(pointer) || LLVMIsAAllocaInst(pointer) ||
-               LLVMIsAGlobalVariable(pointer) || LLVMIsAConstantPointerNull(pointer)) {
-        append(&origins->objects, pointer);
-    } else if (!LLVMIsUndef(pointer)) {
-        origins->unknown = true;
-    }
-}
-
-static struct origins origins_of(LLVMValueRef pointer)
-{
-    struct origins origins = {0};
-    struct seen *seen = NULL;
-    trace(pointer, &seen, &origins);
-    HASH_CLEAR(hh, seen);
-    return origins;
-}
-
 static bool may_be(const struct origins *origins, LLVMValueRef pointer, LLVMValueRef parameter)
 {
     for (size_t i = 0; i < origins->objects.count; i++) {
@@ -178,13 +116,8 @@ static unsigned synchronisation(struct translation *translation, LLVMValueRef in
     translation->fenced |= atomic && space_of(pointer) != SPACE_LOCAL;
     if (!LLVMGetVolatile(instruction))
         return atomic ? YK_SYNCHRONISES | YK_ATOMIC : 0;
-    struct origins origins = origins_of(pointer);
-    bool local =
-        space_of(pointer) == SPACE_LOCAL || (origins.unknown && space_of(pointer) == SPACE_GENERIC);
-    for (size_t i = 0; i < origins.objects.count; i++)
-        local |= space_of(origins.objects.items[i]) == SPACE_LOCAL;
     /* Its work-items may count on running in lock step. */
-    translation->facts.needs_architecture |= local;
+    translation->facts.needs_architecture |= may_be_local(pointer);
     return YK_SYNCHRONISES;
 }
 
@@ -229,8 +162,7 @@ static bool add_table(struct contents *contents, LLVMValueRef table)
 /* Whether nothing changes the object but constants, which go to `contents` unless that is NULL. */
 static bool holds_still(LLVMValueRef pointer, struct contents *contents)
 {
-    for (LLVMUseRef use = LLVMGetFirstUse(pointer); use; use = LLVMGetNextUse(use)) {
-        LLVMValueRef user = LLVMGetUser(use);
+    EACH_USER(user, pointer) {
         bool still;
         if (derives_pointer(opcode_of(user)))
             still = holds_still(user, contents);
@@ -295,11 +227,9 @@ void translate_load(struct translation *translation, LLVMValueRef load, struct v
     add_access(translation, pointer, NULL, accessed_bytes(translation, type),
                YK_READS | synchronisation(translation, load, pointer));
 
-    struct origins origins = origins_of(pointer);
-    if (origins.unknown || origins.objects.count != 1 || result->lane_count == 0 ||
-        is_pointer(load) || result->lanes[0]->width % 8)
+    LLVMValueRef object = sole_origin_of(pointer);
+    if (!object || result->lane_count == 0 || is_pointer(load) || result->lanes[0]->width % 8)
         return;
-    LLVMValueRef object = origins.objects.items[0];
     if (LLVMIsAArgument(object))
         load_from_argument(translation, object, value_of(translation, pointer)->lanes[OFFSET],
                            result);

@@ -1,7 +1,9 @@
 #include "analysis/frontend/module.h"
 
 #include "analysis/frontend/clang.h"
+#include "analysis/frontend/pointers.h"
 #include "analysis/frontend/scalars.h"
+#include "analysis/frontend/unroll.h"
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
@@ -80,16 +82,19 @@ static unsigned attribute(const char *name)
 /* Nobody else sees private memory, so `volatile` there only steers a driver's optimiser. */
 static void ignore_private_volatility(LLVMValueRef function)
 {
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
-         block = LLVMGetNextBasicBlock(block)) {
-        for (LLVMValueRef access = LLVMGetFirstInstruction(block); access;
-             access = LLVMGetNextInstruction(access)) {
-            bool stores = LLVMIsAStoreInst(access);
-            if ((stores || LLVMIsALoadInst(access)) &&
-                LLVMGetPointerAddressSpace(LLVMTypeOf(LLVMGetOperand(access, stores))) == 0)
-                LLVMSetVolatile(access, false);
-        }
+    EACH_INSTRUCTION(access, function) {
+        bool stores = LLVMIsAStoreInst(access);
+        if ((stores || LLVMIsALoadInst(access)) &&
+            space_of(LLVMGetOperand(access, stores)) == SPACE_PRIVATE)
+            LLVMSetVolatile(access, false);
     }
+}
+
+static void run_passes(LLVMModuleRef program, const char *passes)
+{
+    LLVMErrorRef error = LLVMRunPasses(program, passes, NULL, LLVMCreatePassBuilderOptions());
+    if (error)
+        refuse(YK_REPLY_BROKEN, "%s", LLVMGetErrorMessage(error));
 }
 
 void simplify_module(LLVMModuleRef program)
@@ -108,10 +113,9 @@ void simplify_module(LLVMModuleRef program)
             function, whole,
             LLVMCreateEnumAttribute(LLVMGetGlobalContext(), attribute("alwaysinline"), 0));
     }
-    LLVMErrorRef error = LLVMRunPasses(program,
-                                       "globaldce,function(sroa),always-inline,globaldce,"
-                                       "function(sroa,early-cse,simplifycfg,sroa,early-cse)",
-                                       NULL, LLVMCreatePassBuilderOptions());
-    if (error)
-        refuse(YK_REPLY_BROKEN, "%s", LLVMGetErrorMessage(error));
+    run_passes(program, "globaldce,function(sroa),always-inline,globaldce,"
+                        "function(sroa,early-cse,simplifycfg,sroa,early-cse)");
+    if (mark_index_loops(program))
+        run_passes(program, "function(loop(loop-unroll-full),simplifycfg,early-cse,sroa,early-cse,"
+                            "simplifycfg,sroa,early-cse)");
 }

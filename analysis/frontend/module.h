@@ -15,7 +15,7 @@ LLVMModuleRef add_unit(LLVMModuleRef program, struct yk_writer bitcode);
 struct list defined_functions(LLVMModuleRef program);
 
 /* Inlines every call and turns variables into SSA values. It runs no pass that would exploit
- * undefined behaviour or `restrict`, or reshape loops. */
+ * undefined behaviour or `restrict`, and reshapes no loops but those of unroll.h. */
 void simplify_module(LLVMModuleRef program);
 
 bool is_kernel(LLVMValueRef function);

@@ -1,6 +1,6 @@
 #include "analysis/frontend/scalars.h"
 
-#include "analysis/frontend/support.h"
+#include "analysis/frontend/pointers.h"
 #include "analysis/program.h"
 
 #include <stdlib.h>
@@ -102,14 +102,10 @@ static unsigned read_tag(LLVMValueRef instruction)
 void mark_block_transfers(LLVMValueRef function)
 {
     LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(function));
-    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
-         block = LLVMGetNextBasicBlock(block)) {
-        for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;
-             instruction = LLVMGetNextInstruction(instruction)) {
-            if (LLVMIsAMemIntrinsic(instruction))
-                LLVMSetMetadata(instruction, kind_of_note(TAG),
-                                new_tag(scalars_transferred(layout, instruction)));
-        }
+    EACH_INSTRUCTION(instruction, function) {
+        if (LLVMIsAMemIntrinsic(instruction))
+            LLVMSetMetadata(instruction, kind_of_note(TAG),
+                            new_tag(scalars_transferred(layout, instruction)));
     }
 }
 

@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <uthash.h>
 
 enum {
     POOL_BYTES = 1 << 20,
@@ -124,6 +125,33 @@ bool has_string(const struct list *list, const char *string)
             return true;
     }
     return false;
+}
+
+struct entry {
+    const void *key, *value;
+    UT_hash_handle hh;
+};
+
+void *look_up(const struct set *set, const void *key)
+{
+    const struct entry *entry;
+    HASH_FIND_PTR(set->entries, &key, entry);
+    return entry ? (void *)entry->value : NULL;
+}
+
+bool insert_with(struct set *set, const void *key, const void *value)
+{
+    if (contains(set, key))
+        return false;
+    struct entry *entry = allocate(1, sizeof *entry);
+    *entry = (struct entry){.key = key, .value = value};
+    HASH_ADD_PTR(set->entries, key, entry);
+    return true;
+}
+
+void clear_set(struct set *set)
+{
+    HASH_CLEAR(hh, set->entries);
 }
 
 void add_text(struct yk_writer *writer, const char *text)

@@ -26,6 +26,26 @@ void append(struct list *list, const void *item);
 void append_all(struct list *list, const struct list *other);
 bool has_string(const struct list *list, const char *string);
 
+/* A map from pointers to pointers. All zeroes is the empty one. */
+struct set {
+    struct entry *entries;
+};
+
+/* Returns false, and changes nothing, if it has the key already. */
+bool insert_with(struct set *set, const void *key, const void *value);
+void *look_up(const struct set *set, const void *key); /* NULL if it is not there */
+void clear_set(struct set *set);
+
+static inline bool insert(struct set *set, const void *key)
+{
+    return insert_with(set, key, key);
+}
+
+static inline bool contains(const struct set *set, const void *key)
+{
+    return look_up(set, key);
+}
+
 /* A yk_writer also builds text. */
 void add_text(struct yk_writer *writer, const char *text);
 char *text_of(struct yk_writer *writer);

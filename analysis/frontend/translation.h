@@ -2,29 +2,9 @@
 #pragma once
 
 #include "analysis/frontend/graph.h"
+#include "analysis/frontend/pointers.h"
 
-#include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
-#include <llvm/Config/llvm-config.h>
-
-enum address_space {
-    SPACE_PRIVATE,
-    SPACE_GLOBAL,
-    SPACE_CONSTANT,
-    SPACE_LOCAL,
-    SPACE_GENERIC,
-};
-
-/* Images and samplers count, although later versions of LLVM give them types of their own. */
-static inline bool is_pointer(LLVMValueRef value)
-{
-    LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(value));
-#if LLVM_VERSION_MAJOR >= 16
-    if (kind == LLVMTargetExtTypeKind)
-        return true;
-#endif
-    return kind == LLVMPointerTypeKind;
-}
 
 /* An integer has one lane and a vector of them several. Floats and aggregates have none. A pointer
  * has these two: */
