@@ -41,6 +41,8 @@ static void read_kernel(struct yk_reader *reader, struct yk_kernel_facts *kernel
         parameter->element_size += parameter->element_size == 0;
         parameter->is_integer = yk_get_number(reader) && parameter->element_size <= sizeof(int64_t);
         parameter->is_signed = yk_get_number(reader);
+        parameter->holds_indices = yk_get_number(reader);
+        parameter->is_indexed = yk_get_number(reader);
     }
     kernel->whole_because = get_optional_string(reader);
     kernel->whole_place = get_optional_string(reader);

@@ -1,6 +1,7 @@
 /* What kernels read and write, and the source that members build. Safe on any thread. */
 #pragma once
 
+#include "analysis/table.h"
 #include "base/directive.h"
 #include "base/footprint.h"
 #include "base/grid.h"
@@ -41,6 +42,8 @@ struct yk_parameter {
     bool shapes_footprint;      /* a value that footprints or the work estimate depend on */
     bool written;               /* a buffer or image that the kernel may write */
     bool is_table;              /* a buffer whose contents an access directive reads */
+    bool holds_indices;         /* a buffer that it only reads, and that addresses come from */
+    bool is_indexed;            /* with those */
     bool is_misdeclared;        /* a directive for it is wrong, so none counts */
     size_t element_size;        /* of a value, or of what a pointer points to */
     bool is_integer, is_signed; /* the same */
@@ -115,6 +118,8 @@ struct yk_argument {
     uint64_t size;                 /* of the value, or of the buffer (0 for a null one) or image */
     struct yk_pixel_layout pixels; /* of an image */
     unsigned sampler_traits;       /* of a sampler */
+    struct yk_table *table;        /* the root of a buffer that holds indices, or NULL */
+    uint64_t table_offset;
 };
 
 /* Pure. Fills one zeroed footprint per parameter for a box of a launch; only buffers and images

@@ -1,6 +1,6 @@
 #include "analysis/evaluate.h"
 
-#include "analysis/arithmetic.h"
+#include "analysis/load.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +9,7 @@ struct launch {
     const struct yk_grid *grid;
     const struct yk_argument *arguments;
     struct yk_form global_ids[3], local_ids[3], group_ids[3];
+    struct yk_loader *loader; /* NULL to leave the contents of buffers aside */
 };
 
 /* One node at hand. */
@@ -281,6 +282,10 @@ static struct yk_form compute_form(const struct launch *launch, const struct ste
         return within(step, step->a->form.constant, step->b->form.constant);
     case YK_ARGUMENT:
         return read_argument(launch, step);
+    case YK_LOAD:
+        return launch->loader ? yk_load(launch->loader, step->type, &launch->arguments[detail],
+                                        &step->a->form, step->b->condition)
+                              : yk_form_unknown(step->type.world, step->type.width);
     case YK_EACH:
         return every_value(step->type.world, 0, viewed_range(step, step->a, false).high - 1);
     case YK_IMAGE_EXTENT:
@@ -378,12 +383,15 @@ struct yk_evaluation *yk_evaluate(const struct yk_footprint_program *program,
     evaluation->values = malloc((program->node_count + 1) * sizeof *evaluation->values);
     evaluation->world.failed = !evaluation->values;
 
-    struct launch launch = {.grid = grid, .arguments = arguments};
+    struct yk_loader loader = {.fuel = YK_FUEL};
+    struct launch launch = {
+        .grid = grid, .arguments = arguments, .loader = first_item_only ? NULL : &loader};
     for (int d = 0; d < 3; d++)
         make_ids(&launch, &evaluation->world, box, d, program->uses_groups[d], first_item_only);
     for (size_t i = 0; evaluation->values && i < program->node_count && !evaluation->world.failed;
          i++)
         run_node(evaluation, &launch, program->nodes, i);
+    free(loader.cases);
     if (!evaluation->world.failed)
         return evaluation;
     yk_evaluation_free(evaluation);

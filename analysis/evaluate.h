@@ -20,7 +20,8 @@ struct yk_evaluation {
     struct yk_value *values; /* per node */
 };
 
-/* With `first_item_only`, for the first work-item of each group. Returns NULL if memory ran out. */
+/* With `first_item_only`, for the first work-item of each group, and without tables. Returns NULL
+ * if memory ran out. */
 struct yk_evaluation *yk_evaluate(const struct yk_footprint_program *program,
                                   const struct yk_grid *grid, const struct yk_box *box,
                                   const struct yk_argument *arguments, bool first_item_only);

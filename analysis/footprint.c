@@ -7,8 +7,6 @@
 #include "base/array.h"
 
 enum {
-    /* Roughly in units of 20 ns. Real kernels use a few thousand. */
-    FUEL = 200000,
     /* For loops whose length depends on data. */
     GUESSED_TRIPS = 16,
     LARGEST_PIXEL = 16,
@@ -63,7 +61,7 @@ bool yk_program_evaluate(const struct yk_footprint_program *program, struct yk_q
     struct yk_evaluation *evaluation =
         yk_evaluate(program, question->grid, question->box, question->arguments, false);
     struct yk_cases *cases = yk_cases_new();
-    struct yk_sink sink = {.fuel = FUEL, .failed = !evaluation || !cases};
+    struct yk_sink sink = {.fuel = YK_FUEL, .failed = !evaluation || !cases};
 
     /* Writes get the fuel first, since they decide whether the launch can be split. */
     for (int writes = 1; writes >= 0; writes--) {
@@ -78,7 +76,7 @@ bool yk_program_evaluate(const struct yk_footprint_program *program, struct yk_q
             add_access(evaluation, access, cases, &sink);
         }
     }
-    question->steps += program->node_count + (uint64_t)(FUEL - sink.fuel);
+    question->steps += program->node_count + (uint64_t)(YK_FUEL - sink.fuel);
     free(cases);
     yk_evaluation_free(evaluation);
     return !sink.failed;

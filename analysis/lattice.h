@@ -6,6 +6,9 @@
 
 #define YK_MOST_VARIABLES 20
 
+/* For one evaluation, roughly in units of 20 ns. Real kernels use a few thousand. */
+#define YK_FUEL 200000
+
 /* Where the bytes of one access go. */
 struct yk_sink {
     struct yk_footprint *footprint;

@@ -10,7 +10,7 @@ static void read_node(struct yk_reader *reader, struct yk_footprint_program *pro
     node->width = 1 + yk_get_below(reader, 64);
     for (int i = 0; i < 3; i++)
         node->operands[i] = yk_get_below(reader, index ? index : 1);
-    if (node->operation == YK_ARGUMENT ||
+    if (node->operation == YK_ARGUMENT || node->operation == YK_LOAD ||
         (node->operation >= YK_IMAGE_EXTENT && node->operation <= YK_SAMPLER_TRAITS))
         node->detail = (int64_t)yk_get_below(reader, parameter_count);
     else if (node->operation >= YK_GLOBAL_ID && node->operation <= YK_GLOBAL_OFFSET)

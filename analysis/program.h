@@ -12,6 +12,7 @@ enum yk_operation {
     YK_BETWEEN,  /* some value from a to b */
     YK_ARGUMENT, /* the bytes at offset a of parameter number `detail` */
     YK_LOOKUP,   /* element a of that parameter; only directives have it */
+    YK_LOAD,     /* the bytes at offset a of that buffer, which are read only if b holds */
     YK_EACH,     /* takes every value from 0 to a - 1, and perhaps more */
 
     /* The detail is a parameter, and a the dimension. */

@@ -39,7 +39,8 @@ static bool has_unknown_index(struct yk_trial *trial, const struct yk_access *ac
     for (uint32_t i = access->offset + 1; used && !found && i-- > 0;) {
         if (!used[i] && i != access->offset)
             continue;
-        found = nodes[i].operation == YK_UNKNOWN && nodes[i].width > 1;
+        found = (nodes[i].operation == YK_UNKNOWN || nodes[i].operation == YK_LOAD) &&
+                nodes[i].width > 1;
         for (int j = 0; j < 3; j++)
             used[nodes[i].operands[j]] = true;
     }

@@ -46,6 +46,7 @@ bool yk_extend_fence(struct yk_planner *planner, struct yk_step *fence, const st
     if (!is_in_place(view, fence->member))
         return false;
     touch_view((struct yk_node *)fence, view);
+    view->buffer->planned.version += view->written;
     return yk_node_add_access(planner, (struct yk_node *)fence);
 }
 

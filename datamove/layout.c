@@ -231,6 +231,8 @@ struct yk_layout *yk_layout_of(const struct yk_shape *shape, const struct yk_cut
 {
     struct yk_key key = shape->key;
     yk_key_mix(&key, cut, (size_t)((const char *)&cut->slices[cut->count] - (const char *)cut));
+    if (shape->contents.low | shape->contents.high)
+        yk_key_mix(&key, &shape->contents, sizeof shape->contents);
     if (pieces)
         yk_key_mix(&key, pieces, cut->count * sizeof *pieces);
     for (size_t b = 0; b < shape->buffer_count; b++)

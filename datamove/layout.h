@@ -23,7 +23,8 @@ struct yk_shape {
     struct yk_view *views;
     struct yk_buffer **buffers; /* each once, however many arguments view it */
     size_t view_count, buffer_count;
-    struct yk_key key;        /* of all that footprints depend on */
+    struct yk_key key;        /* of all that footprints depend on, */
+    struct yk_key contents;   /* but for what buffers hold */
     struct yk_layout **cache; /* the kernel's YK_CACHED_LAYOUTS */
     /* Adds to a footprint per buffer. Returns false if memory ran out. */
     bool (*add_footprints)(const struct yk_shape *shape, const struct yk_box *box,

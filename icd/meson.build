@@ -3,7 +3,8 @@ dispatcher = declare_dependency(
   link_with: static_library(
     'dispatcher',
     'queue/dispatcher.c',
-    'queue/task.c',
+    'queue/tables.c',
+  'queue/task.c',
     dependencies: [datamove, executor, scheduler],
   ),
   dependencies: [datamove, executor, scheduler],

@@ -1,5 +1,6 @@
 /* What OpenCL's built-in functions compute and touch. All other calls have been inlined. */
 #include "analysis/frontend/call.h"
+#include "analysis/frontend/indices.h"
 #include "analysis/frontend/module.h"
 #include "analysis/frontend/scalars.h"
 
@@ -221,6 +222,9 @@ static bool vector_transfer(const struct call *call)
     else
         add_access(call->translation, argument(call, 1 + stores), times(index, size * lanes),
                    size * lanes, effects);
+    if (!stores)
+        load_from_buffer(call->translation, argument(call, 1), times(index, size * lanes),
+                         call->result);
     return true;
 }
 

@@ -339,10 +339,13 @@ static void translate_loop(struct frame *outer, struct loop *loop)
 
     arrive(place_in(&loop->outside));
     open_variables(&frame, &recurrence);
+    struct node *entered = translation->entered;
+    translation->entered = both(entered, loop->outside->reach);
     translation->scope = recurrence.scope;
     translate_blocks(&frame);
     advance_variables(&frame, &recurrence);
     translation->scope = recurrence.outer_scope;
+    translation->entered = entered;
 
     close_loop(&recurrence);
     lift_records(&frame, &recurrence, first_access);
@@ -372,6 +375,7 @@ void translate_body(struct translation *translation)
                           .shape = &shape,
                           .loop = shape.body,
                           .cost = add_cost(translation, NULL)};
+    translation->entered = truth(true);
     if (shape.body)
         translate_blocks(&frame);
     else

@@ -11,6 +11,12 @@ void start_graph(void)
     serial = 0;
 }
 
+void each_node(void (*visit)(struct node *node, void *context), void *context)
+{
+    for (struct node *node = table; node; node = node->hh.next)
+        visit(node, context);
+}
+
 uint64_t new_visit(void)
 {
     return ++current_visit;
@@ -260,7 +266,8 @@ static bool search(struct node *node, struct node *part)
 {
     if (!node || node == part)
         return node;
-    if (node->visit == current_visit || (node->loops & part->loops) != part->loops)
+    if (node->visit == current_visit || node->operation == YK_LOAD ||
+        (node->loops & part->loops) != part->loops)
         return false;
     node->visit = current_visit;
     return search(node->operands[0], part) || search(node->operands[1], part) ||

@@ -27,6 +27,9 @@ struct node {
 /* Forgets all nodes, before another kernel. */
 void start_graph(void);
 
+/* Once no more nodes will be made, `visit` may change them. */
+void each_node(void (*visit)(struct node *node, void *context), void *context);
+
 struct node *make_scoped(unsigned operation, unsigned width, int64_t detail, struct node *a,
                          struct node *b, struct node *c, struct node *scope);
 struct node *make(unsigned operation, unsigned width, int64_t detail, struct node *a,
@@ -56,7 +59,8 @@ struct node *join(struct node *a, struct node *b);
 bool is_constant(const struct node *node, int64_t value);
 bool varies_in(const struct node *node, unsigned depth);
 
-/* Whether `part` is among the operands, at any remove, of an expression. Scopes do not count. */
+/* Whether `part` is among the operands, at any remove, of an expression. Scopes do not count,
+ * and nor does where a value is loaded from. */
 bool mentions(struct node *node, struct node *part);
 
 /* Lists the conditions that `condition` is the conjunction of. */

@@ -1,5 +1,6 @@
 #include "analysis/frontend/kernel.h"
 
+#include "analysis/frontend/indices.h"
 #include "analysis/frontend/module.h"
 #include "analysis/frontend/translation.h"
 
@@ -238,6 +239,8 @@ static void write_facts(const struct yk_kernel_facts *facts, struct yk_writer *r
         yk_put_number(result, facts->parameters[i].element_size);
         yk_put_number(result, facts->parameters[i].is_integer);
         yk_put_number(result, facts->parameters[i].is_signed);
+        yk_put_number(result, facts->parameters[i].holds_indices);
+        yk_put_number(result, facts->parameters[i].is_indexed);
     }
     yk_put_string(result, facts->whole_because ? facts->whole_because : "");
     yk_put_string(result, facts->whole_place ? facts->whole_place : "");
@@ -272,6 +275,7 @@ void describe_kernel(LLVMValueRef kernel, const struct outline *outline, bool ha
     facts->uses_double = uses_double(kernel);
     translate_body(&translation);
     translation.instruction = NULL;
+    find_indices(&translation);
     if (has_global_variables(program))
         keep_whole(&translation, "its program has global variables", true);
     if (has_blocks)

@@ -1,5 +1,6 @@
 /* Loads and stores: which buffers a pointer may lie in, and what is known of a loaded value. */
 #include "analysis/frontend/call.h"
+#include "analysis/frontend/indices.h"
 #include "analysis/frontend/module.h"
 #include "analysis/frontend/scalars.h"
 #include "analysis/frontend/translation.h"
@@ -224,12 +225,14 @@ void translate_load(struct translation *translation, LLVMValueRef load, struct v
 {
     LLVMValueRef pointer = LLVMGetOperand(load, 0);
     LLVMTypeRef type = LLVMTypeOf(load);
-    add_access(translation, pointer, NULL, accessed_bytes(translation, type),
-               YK_READS | synchronisation(translation, load, pointer));
+    unsigned shared = synchronisation(translation, load, pointer);
+    add_access(translation, pointer, NULL, accessed_bytes(translation, type), YK_READS | shared);
 
     LLVMValueRef object = sole_origin_of(pointer);
     if (!object || result->lane_count == 0 || is_pointer(load) || result->lanes[0]->width % 8)
         return;
+    if (!shared)
+        load_from_buffer(translation, pointer, NULL, result);
     if (LLVMIsAArgument(object))
         load_from_argument(translation, object, value_of(translation, pointer)->lanes[OFFSET],
                            result);

@@ -45,9 +45,10 @@ struct translation {
     int64_t object_count;
     bool fenced; /* any access may be ordered against another work-group's */
 
-    /* Where the translation stands. The condition counts from the innermost loop's top. */
+    /* Where the translation stands. The condition counts from the innermost loop's top, and
+     * `entered` up to there. */
     LLVMValueRef instruction;
-    struct node *condition, *scope;
+    struct node *condition, *entered, *scope;
 };
 
 /* flow.c: translates every block. */

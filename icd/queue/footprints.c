@@ -30,8 +30,11 @@ static struct yk_argument *values_of(const struct yk_launch *launch)
     for (size_t i = 0; values && i < count; i++) {
         const struct yk_binding *binding = &launch->bindings[i];
         if (binding->storage)
-            values[i] = (struct yk_argument){launch->tables[i], binding->storage->size,
-                                             pixels_of(&binding->storage->image), 0};
+            values[i] = (struct yk_argument){.value = launch->tables[i].bytes,
+                                             .size = binding->storage->size,
+                                             .pixels = pixels_of(&binding->storage->image),
+                                             .table = launch->tables[i].indices,
+                                             .table_offset = binding->storage->offset};
         else if (binding->sampling)
             values[i].sampler_traits = traits_of(binding->sampling);
         else if (binding->value)
@@ -136,41 +139,4 @@ double yk_launch_work(struct yk_launch *launch)
     free(values);
     state->work_key = shape->key.low;
     return state->work = fmin(fmax(work, 1), 1e15);
-}
-
-/* A table that the launch itself may change is no guide to it. */
-static bool is_table(const struct yk_launch *launch, size_t argument)
-{
-    const struct yk_shape *shape = &launch->task.shape;
-    const struct yk_buffer *buffer = yk_buffer_of(launch->arguments[argument].memory);
-    bool table = launch->entry->facts->parameters[argument].is_table && buffer;
-    for (size_t v = 0; table && v < shape->view_count; v++)
-        table = shape->views[v].buffer != buffer || !shape->views[v].written;
-    return table;
-}
-
-enum yk_progress yk_launch_fetch_tables(struct yk_launch *launch, struct yk_planner *planner)
-{
-    struct yk_plan *plan = &launch->command.plan;
-    size_t count = launch->entry->facts ? launch->entry->formal_count : 0;
-    bool ready = true;
-    for (size_t i = 0; i < count; i++) {
-        if (!is_table(launch, i))
-            continue;
-        const struct yk_memory *table = launch->arguments[i].memory;
-        if (!yk_plan_zeroes(planner, plan, yk_buffer_of(table), &table->bytes) ||
-            !yk_plan_fetch(planner, plan, yk_buffer_of(table), YK_HOST, &table->bytes))
-            return YK_NO_MEMORY;
-        ready &= !yk_host_is_changing(yk_buffer_of(table), &table->bytes);
-    }
-    for (size_t i = 0; ready && i < count; i++) {
-        if (!is_table(launch, i))
-            continue;
-        const struct yk_memory *table = launch->arguments[i].memory;
-        const uint64_t contents[] = {table->root->object.serial,
-                                     yk_buffer_of(table)->planned.version};
-        launch->tables[i] = table->storage.host;
-        yk_key_mix(&launch->task.shape.key, contents, sizeof contents);
-    }
-    return ready ? YK_PLANNED : YK_NOT_YET;
 }

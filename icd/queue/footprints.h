@@ -8,6 +8,3 @@ void yk_launch_set_key(struct yk_launch *launch);
 
 /* Operations per work-item; 0 if memory ran out. */
 double yk_launch_work(struct yk_launch *launch);
-
-/* Access directives may look into buffers, whose host copies must be current first. */
-enum yk_progress yk_launch_fetch_tables(struct yk_launch *launch, struct yk_planner *planner);

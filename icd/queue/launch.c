@@ -64,10 +64,10 @@ static struct yk_launch *allocate(const struct yk_kernel *kernel, unsigned char 
     for (size_t i = 0; i < count; i++)
         bytes += kernel->actuals[i].value ? kernel->actuals[i].size : 0;
     struct yk_launch *launch;
-    size_t size = sizeof *launch +
-                  members * (sizeof *launch->groups_run + sizeof *launch->absences) +
-                  count * (sizeof *launch->arguments + sizeof *launch->bindings + sizeof(void *)) +
-                  (count + 1) * (sizeof(struct yk_view) + sizeof(void *));
+    size_t size =
+        sizeof *launch + members * (sizeof *launch->groups_run + sizeof *launch->absences) +
+        count * (sizeof *launch->arguments + sizeof *launch->bindings + sizeof *launch->tables) +
+        (count + 1) * (sizeof(struct yk_view) + sizeof(void *));
     launch = yk_take_memory(size + bytes);
     if (!launch)
         return NULL;
@@ -78,7 +78,7 @@ static struct yk_launch *allocate(const struct yk_kernel *kernel, unsigned char 
     launch->absences = (struct yk_absence *)(launch->groups_run + members);
     launch->arguments = (struct yk_launch_argument *)(launch->absences + members);
     launch->bindings = (struct yk_binding *)(launch->arguments + count);
-    launch->tables = (const unsigned char **)(launch->bindings + count);
+    launch->tables = (struct yk_known_contents *)(launch->bindings + count);
     shape->views = (struct yk_view *)(launch->tables + count);
     shape->buffers = (struct yk_buffer **)(shape->views + count + 1);
     *value_bytes = (unsigned char *)launch + size;

@@ -29,6 +29,12 @@ struct yk_launch_argument {
     size_t buffer; /* the memory's root, among the shape's buffers */
 };
 
+/* Of an argument that is a table; see tables.h. */
+struct yk_known_contents {
+    const unsigned char *bytes;
+    struct yk_table *indices;
+};
+
 struct yk_launch {
     struct yk_command command;
     struct yk_task task;
@@ -38,13 +44,13 @@ struct yk_launch {
     struct yk_entry *entry;
     struct yk_kernel_state *state;
     uint64_t arguments_stamp;
-    bool chose_local;
+    bool chose_local, has_sought_tables;
     uint32_t willing; /* a bit for each member within whose limits it is */
 
     /* One each per parameter. */
     struct yk_launch_argument *arguments;
     struct yk_binding *bindings;
-    const unsigned char **tables; /* the contents of buffers that directives look into */
+    struct yk_known_contents *tables;
 
     size_t repeated_on;          /* or YK_NO_MEMBER */
     uint64_t *groups_run;        /* per member, with success */

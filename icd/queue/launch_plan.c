@@ -5,6 +5,7 @@
 #include "icd/queue/eligibility.h"
 #include "icd/queue/footprints.h"
 #include "icd/queue/profile_store.h"
+#include "icd/queue/tables.h"
 
 #include <inttypes.h>
 

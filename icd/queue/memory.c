@@ -39,6 +39,9 @@ static void clear_memory(void *object)
     struct yk_mapping *mapping, *next;
     LL_FOREACH_SAFE(memory->mappings, mapping, next)
         yk_mapping_free(mapping);
+    if (memory->indices)
+        yk_table_forget(&memory->indices->table);
+    free(memory->indices);
     if (!memory->parent)
         clear_root(memory);
     yk_release(memory->parent);

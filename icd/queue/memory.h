@@ -1,6 +1,7 @@
 /* Buffers, sub-buffers, images and samplers. A root has all the state; the rest are views of it. */
 #pragma once
 
+#include "analysis/table.h"
 #include "icd/objects/context.h"
 #include "icd/queue/dispatcher.h"
 #include "member/resource.h"
@@ -9,6 +10,15 @@ struct yk_mapping {
     void *pointer;
     struct yk_region written; /* empty when mapped for reading only */
     struct yk_mapping *next;
+};
+
+/* Of a root that kernels take indices from. */
+struct yk_indices {
+    struct yk_table table;
+    uint64_t version;  /* of the contents */
+    uint64_t launches; /* that have had those */
+    uint64_t patience; /* so many go by before they are looked into */
+    bool is_in_use;
 };
 
 struct yk_memory {
@@ -25,6 +35,7 @@ struct yk_memory {
     /* Under the lock. */
     struct yk_tracked_buffer *tracked; /* the root's */
     struct yk_mapping *mappings;
+    struct yk_indices *indices;
 };
 
 /* These return NULL if memory ran out. `host_pointer` is used or copied, as the flags say. */

@@ -1,0 +1,63 @@
+#define LOOP_KERNEL(name, column_type)                                                             \
+    kernel void name(global const uint *starts, global const column_type *columns,                \
+                     global const uint *x, global uint *y)
+
+LOOP_KERNEL(by_rows, uint)
+{
+    size_t row = get_global_id(0);
+    uint sum = 1;
+    for (uint j = starts[row]; j < starts[row + 1]; j++)
+        sum += x[columns[j]] * (j + 1);
+    y[row] = sum;
+}
+
+LOOP_KERNEL(by_vectors, int)
+{
+    int3 around = vload3(get_global_id(0), columns);
+    y[get_global_id(0)] = x[around.x] + 3 * x[around.y] + 5 * x[around.z] + 1;
+}
+
+typedef struct {
+    uint before, own, after;
+} links;
+
+LOOP_KERNEL(by_field, links)
+{
+    y[get_global_id(0)] = 3 * x[columns[get_global_id(0)].after] + 1;
+}
+
+constant int across[] = {0, 1, -1, 0, 0}, down[] = {0, 0, 0, 1, -1};
+
+/* A periodic square of 128 by 128. */
+LOOP_KERNEL(by_private_array, uint)
+{
+    uint cell = get_global_id(0), around[5], sum = 1;
+    for (int i = 0; i < 5; i++)
+        around[i] = (cell / 128 + 128 + down[i]) % 128 * 128 + (cell + 128 + across[i]) % 128;
+    for (int i = 4; i >= 0; i--)
+        sum = 3 * sum + x[around[i]];
+    y[cell] = sum;
+}
+
+kernel void shift_columns(global uint *columns, uint rows)
+{
+    columns[get_global_id(0)] = (columns[get_global_id(0)] + 211) % rows;
+}
+
+kernel void gather_in_place(global const uint *indices, global const uint *values, global uint *out,
+                            uint count)
+{
+    out[get_global_id(0)] = values[indices[get_global_id(0)]] % count;
+}
+
+kernel void odd_tables(global const uchar *table, global const uint *x, global uint *y)
+{
+    size_t i = get_global_id(0);
+    uint sum = x[100 * table[i]] + x[40000 + ((global const char *)table)[3 * i] * 7];
+    sum += x[((global const ushort *)table)[2 * i + 1]];
+    sum += x[40000 + ((global const short *)table)[i]];
+    int wide = ((global const int *)table)[i];
+    if (wide > 0 && wide >> 15 != 7)
+        sum += x[wide >> 15];
+    y[i] = sum + x[((global const ulong *)table)[i] % 131072];
+}
