@@ -38,7 +38,7 @@ struct yk_footprint_program *yk_program_read(struct yk_reader *reader, size_t pa
         access->parameter = yk_get_below(reader, parameter_count);
         access->offset = yk_get_below(reader, program->node_count);
         access->condition = yk_get_below(reader, program->node_count);
-        access->effects = yk_get_below(reader, yk_combines(YK_COMBINE_XOR + 1));
+        access->effects = yk_get_below(reader, yk_combines(YK_COMBINATION_COUNT));
         access->size = 1 + yk_get_below(reader, UINT32_MAX);
         access->place = yk_get_string(reader);
     }

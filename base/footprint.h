@@ -14,6 +14,11 @@ enum yk_combination {
     YK_COMBINE_AND,
     YK_COMBINE_OR,
     YK_COMBINE_XOR,
+    YK_COMBINE_ADD_FLOAT,
+    YK_COMBINE_MIN_FLOAT,
+    YK_COMBINE_MAX_FLOAT,
+    YK_COMBINE_ADD_FLOAT_PAIR, /* a sum, and what it has lost by rounding */
+    YK_COMBINATION_COUNT,
 };
 
 struct yk_combined {
@@ -37,7 +42,7 @@ struct yk_footprint {
     /* A write stores back the rest of a vector that it has read, as `p[i].x = 1` does. */
     bool rewrites_neighbours;
 
-    /* Commutative integer atomics whose result is unused, by kind. They are not part of the
+    /* Commutative atomics whose result is unused, by kind. They are not part of the
      * regions above. Kinds that find no room here count as read, written and synchronised. */
     struct yk_combined reductions[YK_MAX_REDUCTIONS];
     size_t reduction_count;

@@ -1,5 +1,6 @@
 #include "executor/combine.h"
 
+#include <math.h>
 #include <string.h>
 
 #define LINE 16
@@ -47,6 +48,38 @@ COMBINER(and_bits, uint64_t, (own & after))
 COMBINER(or_bits, uint64_t, own | after)
 COMBINER(xor_bits, uint64_t, own ^ after ^ before)
 
+/* A scalar that the member has left alone stays as it is, even if it is infinite or no number. */
+#define FLOAT_COMBINER(name, scalar, expression)                                                   \
+    static void name(unsigned char *into, const unsigned char *from, const unsigned char *to,      \
+                     size_t size)                                                                  \
+    {                                                                                              \
+        scalar own, before, after;                                                                 \
+        for (size_t at = 0; at < size; at += sizeof own) {                                         \
+            if (memcmp(from + at, to + at, sizeof own) != 0)                                       \
+                COMBINE_LINE(expression, sizeof own);                                              \
+        }                                                                                          \
+    }
+
+struct float_pair {
+    float high, low;
+};
+
+static struct float_pair add_pairs(struct float_pair own, struct float_pair before,
+                                   struct float_pair after)
+{
+    double sum = ((double)own.high + own.low) +
+                 (((double)after.high - before.high) + ((double)after.low - before.low));
+    return (struct float_pair){(float)sum, (float)(sum - (float)sum)};
+}
+
+FLOAT_COMBINER(add_float, float, (float)(own + ((double)after - before)))
+FLOAT_COMBINER(add_double, double, own + (after - before))
+FLOAT_COMBINER(min_float, float, fminf(own, after))
+FLOAT_COMBINER(min_double, double, fmin(own, after))
+FLOAT_COMBINER(max_float, float, fmaxf(own, after))
+FLOAT_COMBINER(max_double, double, fmax(own, after))
+FLOAT_COMBINER(add_float_pair, struct float_pair, add_pairs(own, before, after))
+
 /* The pixels of the widest images. */
 static void changed_16(unsigned char *into, const unsigned char *before, const unsigned char *after,
                        size_t size)
@@ -72,6 +105,10 @@ void yk_combine(enum yk_combination combination, unsigned width, unsigned char *
         [YK_COMBINE_AND] = {[2] = and_bits, and_bits},
         [YK_COMBINE_OR] = {[2] = or_bits, or_bits},
         [YK_COMBINE_XOR] = {[2] = xor_bits, xor_bits},
+        [YK_COMBINE_ADD_FLOAT] = {[2] = add_float, add_double},
+        [YK_COMBINE_MIN_FLOAT] = {[2] = min_float, min_double},
+        [YK_COMBINE_MAX_FLOAT] = {[2] = max_float, max_double},
+        [YK_COMBINE_ADD_FLOAT_PAIR] = {[3] = add_float_pair},
     };
     size_t whole = size - size % width;
     combiners[combination][__builtin_ctz(width)](into, before, after, whole);

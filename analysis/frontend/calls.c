@@ -3,6 +3,7 @@
 #include "analysis/frontend/indices.h"
 #include "analysis/frontend/module.h"
 #include "analysis/frontend/scalars.h"
+#include "analysis/frontend/swaps.h"
 
 #include <ctype.h>
 
@@ -291,12 +292,15 @@ static bool atomic(const struct call *call)
     uint64_t size = element.size;
     if (!starts_with(call->name, "atom") || !is_pointer_argument(call, 0) || size == 0)
         return false;
-    enum yk_combination combination = combination_of(call, element);
-    unsigned changes = starts_with(call->name, "atomic_load") ? 0 : yk_writes(size);
+    const struct swap_loop *loop = look_up(&call->translation->swap_loops, call->instruction);
+    enum yk_combination combination = loop ? loop->combination : combination_of(call, element);
+    uint64_t width = loop ? loop->width : size;
+    unsigned changes = starts_with(call->name, "atomic_load") ? 0 : yk_writes(width);
     size_t before = call->translation->accesses.count;
-    add_access(call->translation, argument(call, 0), NULL, size,
-               YK_ATOMIC | changes |
-                   (combination ? yk_combines(combination) : YK_READS | YK_SYNCHRONISES));
+    for (uint64_t at = 0; at < size && (!loop || loop->swap == call->instruction); at += width)
+        add_access(call->translation, argument(call, 0), constant(64, (int64_t)at), width,
+                   YK_ATOMIC | changes |
+                       (combination ? yk_combines(combination) : YK_READS | YK_SYNCHRONISES));
     if (call->translation->accesses.count > before && !is_relaxed(call))
         call->translation->fenced = true;
     if (is_pointer_argument(call, 1))

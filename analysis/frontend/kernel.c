@@ -2,7 +2,7 @@
 
 #include "analysis/frontend/indices.h"
 #include "analysis/frontend/module.h"
-#include "analysis/frontend/translation.h"
+#include "analysis/frontend/swaps.h"
 
 enum {
     /* Larger programs would take too long to evaluate for each launch. */
@@ -273,6 +273,7 @@ void describe_kernel(LLVMValueRef kernel, const struct outline *outline, bool ha
     }
 
     facts->uses_double = uses_double(kernel);
+    find_swap_loops(&translation);
     translate_body(&translation);
     translation.instruction = NULL;
     find_indices(&translation);

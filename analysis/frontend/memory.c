@@ -3,7 +3,7 @@
 #include "analysis/frontend/indices.h"
 #include "analysis/frontend/module.h"
 #include "analysis/frontend/scalars.h"
-#include "analysis/frontend/translation.h"
+#include "analysis/frontend/swaps.h"
 
 enum {
     /* Accesses that join lie close together, and a bound keeps long kernels linear. */
@@ -226,7 +226,15 @@ void translate_load(struct translation *translation, LLVMValueRef load, struct v
     LLVMValueRef pointer = LLVMGetOperand(load, 0);
     LLVMTypeRef type = LLVMTypeOf(load);
     unsigned shared = synchronisation(translation, load, pointer);
-    add_access(translation, pointer, NULL, accessed_bytes(translation, type), YK_READS | shared);
+    uint64_t size = accessed_bytes(translation, type);
+    const struct swap_loop *loop = look_up(&translation->swap_loops, load);
+    if (loop) {
+        if (size > loop->size)
+            add_access(translation, pointer, constant(64, loop->size), size - loop->size,
+                       YK_READS | shared);
+        return;
+    }
+    add_access(translation, pointer, NULL, size, YK_READS | shared);
 
     LLVMValueRef object = sole_origin_of(pointer);
     if (!object || result->lane_count == 0 || is_pointer(load) || result->lanes[0]->width % 8)

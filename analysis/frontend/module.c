@@ -3,6 +3,7 @@
 #include "analysis/frontend/clang.h"
 #include "analysis/frontend/pointers.h"
 #include "analysis/frontend/scalars.h"
+#include "analysis/frontend/swaps.h"
 #include "analysis/frontend/unroll.h"
 
 #include <llvm-c/BitReader.h>
@@ -106,6 +107,7 @@ void simplify_module(LLVMModuleRef program)
             continue;
         ignore_private_volatility(function);
         mark_block_transfers(function);
+        lower_compare_exchanges(function);
         LLVMSetLinkage(function, is_kernel(function) ? LLVMExternalLinkage : LLVMInternalLinkage);
         LLVMRemoveEnumAttributeAtIndex(function, whole, attribute("noinline"));
         LLVMRemoveEnumAttributeAtIndex(function, whole, attribute("optnone"));

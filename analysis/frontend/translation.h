@@ -42,6 +42,7 @@ struct translation {
     struct yk_kernel_facts facts;
     struct value *values;
     struct list accesses, costs;
+    struct set swap_loops; /* see swaps.h */
     int64_t object_count;
     bool fenced; /* any access may be ordered against another work-group's */
 

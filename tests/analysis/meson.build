@@ -22,6 +22,7 @@ programs = {
   'frontend': [frontend],
   'footprints': [],
   'changes': [],
+  'patterns': [],
   'pixels': [],
   'declarations': [],
   'allocation': [],

@@ -13,8 +13,9 @@ enum {
 #define OWN_ROWS "[starts[group_id(0) * local_size(0)] : starts[(group_id(0) + 1) * local_size(0)]]"
 #define DIRECTIVE "read values" OWN_ROWS ", columns" OWN_ROWS
 
+/* The analysis does not follow a volatile read, so only a directive tells what a row uses. */
 static const char product_text[] =
-    "kernel void product(global const uint *starts, global const uint *columns,\n"
+    "kernel void product(volatile global const uint *starts, global const uint *columns,\n"
     "                    global const uint *values, global const uint *x, global uint *y) {\n"
     "    uint row = get_global_id(0), sum = 0;\n"
     "    for (uint i = starts[row]; i < starts[row + 1]; i++)\n"

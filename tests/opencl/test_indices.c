@@ -7,8 +7,6 @@ enum {
     STEPS = 12,
 };
 
-static size_t steps;
-
 /* With `wraps`, the first and the last rows are neighbours. */
 static cl_mem neighbours(size_t reach, bool wraps)
 {
@@ -29,7 +27,8 @@ static cl_mem row_starts(void)
     return buffer_of(starts, ROWS + 1);
 }
 
-static void iterate(const char *name, cl_mem columns, cl_mem starts, cl_mem vectors[2])
+static void iterate(const char *name, cl_mem columns, cl_mem starts, cl_mem vectors[2],
+                    size_t steps)
 {
     cl_kernel kernel = kernel_from("indices.cl", name);
     for (size_t i = 0; i < steps; i++) {
@@ -42,25 +41,31 @@ static void iterate(const char *name, cl_mem columns, cl_mem starts, cl_mem vect
 static const char *kernel_name;
 static bool periodic;
 
-static void steady_loop(void)
+static void steady_loop(size_t steps)
 {
     iterate(kernel_name, neighbours(REACH, periodic), row_starts(),
-            (cl_mem[]){random_buffer(ROWS), random_buffer(ROWS)});
+            (cl_mem[]){random_buffer(ROWS), random_buffer(ROWS)}, steps);
+}
+
+static void short_loop(void)
+{
+    steady_loop(STEPS);
+}
+
+static void long_loop(void)
+{
+    steady_loop(2 * STEPS);
 }
 
 /* Into both members, once the loop is under way. */
 static uint64_t bytes_per_step(const char *name, bool wraps)
 {
-    uint64_t bytes[2];
     kernel_name = name;
     periodic = wraps;
-    for (size_t run = 0; run < 2; run++) {
-        steps = (run + 1) * STEPS;
-        const cJSON *report = run_against_pocl(&private_pair, steady_loop);
-        assert_split(report, name);
-        bytes[run] = bytes_moved(report, "bytes_in");
-    }
-    return (bytes[1] - bytes[0]) / STEPS;
+    uint64_t fewer = bytes_moved(run_against_pocl(&private_pair, short_loop), "bytes_in");
+    const cJSON *report = run_against_pocl(&private_pair, long_loop);
+    assert_split(report, name);
+    return (bytes_moved(report, "bytes_in") - fewer) / STEPS;
 }
 
 static void a_sparse_product_moves_its_halo(void)
@@ -89,9 +94,8 @@ static void indices_change_under_a_loop(void)
     cl_mem columns = neighbours(REACH, false), starts = row_starts();
     cl_mem vectors[] = {random_buffer(ROWS), random_buffer(ROWS)};
     cl_kernel shift = kernel_from("indices.cl", "shift_columns");
-    steps = 6;
     for (int way = 0; way < 6; way++) {
-        iterate("by_rows", columns, starts, vectors);
+        iterate("by_rows", columns, starts, vectors, 6);
         cl_uint far = ROWS - 1 - 1000 * way;
         size_t at = BYTES(5 + way);
         if (way == 0) {

@@ -1,6 +1,8 @@
 /* Kernels whose slices may write the same bytes: merged, reduced, or run whole. */
 #include "tests/opencl/client.h"
 
+#include <string.h>
+
 enum {
     WORDS = 8 * PAGE
 };
@@ -128,19 +130,34 @@ static void commutative_atomics_add_to_what_was_there(void)
     emit(sets);
 }
 
+/* The floats are small whole numbers, so no order of the sum rounds. */
+static void swap_loops_add_to_what_was_there(void)
+{
+    cl_mem in = random_buffer(WORDS), sum = random_buffer(1);
+    const cl_float start[] = {3, -7, 100, 100, 0, 0};
+    cl_mem floats = buffer_of((cl_uint *)memcpy(random_words(6), start, sizeof start), 6);
+    for (int round = 0; round < 2; round++) {
+        run("add_by_swapping", in, sum, WORDS);
+        run("float_statistics", in, floats, WORDS);
+        advance_on_device(in, WORDS);
+    }
+    emit(sum);
+    emit(floats);
+}
+
 static void groups_that_talk_run_whole(void)
 {
-    cl_mem in = random_buffer(WORDS), counters = zeroes(2), sum = zeroes(1);
+    cl_mem in = random_buffer(WORDS), counters = zeroes(2), product = random_buffer(1);
     cl_mem totals = zeroes(WORDS / GROUP), bins = zeroes(16);
     advance_on_device(in, WORDS);
     cl_kernel draw_tickets = kernel_from("tiers.cl", "draw_tickets");
     set_arguments(draw_tickets, "b", counters);
     launch_line(draw_tickets, WORDS);
-    run("add_by_swapping", in, sum, WORDS);
+    run("multiply_by_swapping", in, product, WORDS);
     run("look_back", in, totals, WORDS);
     run("add_and_raise", in, bins, WORDS);
     emit(counters);
-    emit(sum);
+    emit(product);
     emit(totals);
     emit(bins);
 }
@@ -156,8 +173,9 @@ static const struct scenario anywhere[] = {
     {COMPARED(a_csr_product_splits_by_rows), .split = {"csr_product"}},
     {COMPARED(commutative_atomics_add_to_what_was_there),
      .split = {"histogram", "extremes", "bit_sets"}},
+    {COMPARED(swap_loops_add_to_what_was_there), .split = {"add_by_swapping", "float_statistics"}},
     {COMPARED(groups_that_talk_run_whole), .split = {"advance"},
-     .whole = {"draw_tickets", "add_by_swapping", "look_back", "add_and_raise"}},
+     .whole = {"draw_tickets", "multiply_by_swapping", "look_back", "add_and_raise"}},
 };
 
 static const struct scenario in_two_copies[] = {

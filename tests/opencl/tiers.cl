@@ -111,3 +111,22 @@ kernel void add_and_raise(global const uint *in, global uint *bins)
     atomic_add(&bins[value % 16], 0);
     atomic_max(&bins[value % 16], value);
 }
+
+#define SWAP_IN(place, type, next)                                                                 \
+    for (type old = *(place); atomic_cmpxchg((volatile global uint *)(place), as_uint(old),        \
+                                             as_uint(next)) != as_uint(old);)                      \
+    old = *(place)
+
+kernel void multiply_by_swapping(global const uint *in, volatile global uint *product)
+{
+    SWAP_IN(product, uint, old * (in[get_global_id(0)] | 1));
+}
+
+kernel void float_statistics(global const uint *in, volatile global float *out)
+{
+    uint word = in[get_global_id(0)];
+    float value = (int)(word >> 12) - 500000;
+    SWAP_IN(out + word % 2, float, old + word % 16);
+    SWAP_IN(out + 2 + word % 2, float, fmin(old, value));
+    SWAP_IN(out + 4 + word % 2, float, value > old ? value : old);
+}

@@ -2,6 +2,8 @@
 #include "executor/combine.h"
 #include "tests/planning/model.h"
 
+#include <math.h>
+
 #define MOST_BYTES 80
 
 static uint64_t scalar_at(const unsigned char *bytes, unsigned width)
@@ -63,11 +65,24 @@ static void a_wide_pixel_is_taken_whole(void **state)
         assert_int_equal(own[i], i < 16 ? after[i] : 7);
 }
 
+static void float_sums_add_what_the_member_has_added(void **state)
+{
+    float own[] = {1, INFINITY, 3, 5}, pair[] = {0x1p30f, 1};
+    const float before[] = {10, INFINITY, NAN, -1}, after[] = {12.5f, INFINITY, NAN, INFINITY};
+    yk_combine(YK_COMBINE_ADD_FLOAT, 4, (void *)own, (const void *)before, (const void *)after,
+               sizeof own);
+    assert_memory_equal(own, ((float[]){3.5f, INFINITY, 3, INFINITY}), sizeof own);
+    yk_combine(YK_COMBINE_ADD_FLOAT_PAIR, 8, (void *)pair, (const void *)(float[]){0x1p29f, 2},
+               (const void *)(float[]){0x1p30f, 7}, sizeof pair);
+    assert_memory_equal(pair, ((float[]){0x3p29f, 6}), sizeof pair);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_combination_matches_the_model),
         cmocka_unit_test(a_wide_pixel_is_taken_whole),
+        cmocka_unit_test(float_sums_add_what_the_member_has_added),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

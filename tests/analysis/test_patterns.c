@@ -1,0 +1,56 @@
+/* Idioms that the frontend recognises, and their near misses. */
+#include "base/array.h"
+#include "tests/analysis/fixture.h"
+
+static void swap_loops_that_add_or_take_an_extreme_are_reductions(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *kernel;
+        enum yk_combination combination;
+        unsigned width;
+    } reductions[] = {
+        {"add_by_union", YK_COMBINE_ADD_FLOAT, 4},
+        {"add_by_reading_again", YK_COMBINE_ADD_FLOAT, 4},
+        {"add_a_product", YK_COMBINE_ADD_FLOAT, 4},
+        {"add_in_double", YK_COMBINE_ADD_FLOAT, 4},
+        {"add_from_a_guess", YK_COMBINE_ADD_FLOAT, 4},
+        {"add_doubles", YK_COMBINE_ADD_FLOAT, 8},
+        {"add_integers", YK_COMBINE_ADD, 4},
+        {"add_in_the_new_style", YK_COMBINE_ADD_FLOAT, 4},
+        {"add_complex", YK_COMBINE_ADD_FLOAT, 4},
+        {"add_compensated", YK_COMBINE_ADD_FLOAT_PAIR, 8},
+        {"add_to_one_lane", YK_COMBINE_ADD_FLOAT, 4},
+        {"least_by_call", YK_COMBINE_MIN_FLOAT, 4},
+        {"most_by_choice", YK_COMBINE_MAX_FLOAT, 4},
+        {"most_by_guard", YK_COMBINE_MAX_FLOAT, 4},
+        {"least_by_one_condition", YK_COMBINE_MIN_SIGNED, 4},
+        {"most_unless_the_same", YK_COMBINE_MAX_UNSIGNED, 4},
+    };
+    struct yk_analysis *analysis = analyse_file("swaps.cl", "-cl-std=CL3.0");
+    assert_true(analysis->kernel_count > YK_COUNT(reductions));
+    for (size_t i = 0; i < analysis->kernel_count; i++) {
+        struct launch launch = {
+            &analysis->kernels[i], {1, {0}, {32, 1, 1}, {8, 1, 1}}, 1 << 20, {0}};
+        struct footprints found = footprints_of(&launch, yk_grid_box(&launch.grid));
+        const struct yk_footprint *bins = &found.of[0];
+        bool reduces = i < YK_COUNT(reductions);
+        if (bins->reduction_count != reduces || yk_region_is_empty(&bins->written) != reduces)
+            fail_msg("%s has %zu reductions", launch.kernel->name, bins->reduction_count);
+        if (reduces) {
+            assert_string_equal(launch.kernel->name, reductions[i].kernel);
+            assert_int_equal(bins->reductions[0].combination, reductions[i].combination);
+            assert_int_equal(bins->reductions[0].width, reductions[i].width);
+        }
+        clear_footprints(&found);
+    }
+    yk_analysis_free(analysis);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(swap_loops_that_add_or_take_an_extreme_are_reductions),
+    };
+    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+}
