@@ -1,6 +1,7 @@
 #include "member/step.h"
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "member/probe.h"
 #include "member/staging.h"
 
@@ -295,7 +296,11 @@ static void run(struct enqueuing *work)
     const struct yk_run *run = step->plan->run;
     const struct yk_grid *grid = run->grid;
     struct yk_native_kernel *native = &run->kernels[work->member->index];
-    cl_int status = native->kernel ? CL_SUCCESS : yk_native_kernel_catch_up(native);
+    cl_int status = CL_SUCCESS;
+    if (!native->kernel) {
+        status = yk_native_kernel_catch_up(native);
+        step->started = step->timed ? yk_nanoseconds() : 0; /* a build is not the kernel's time */
+    }
     if (!native->bound)
         native->bound = calloc(run->binding_count + 1, sizeof *native->bound);
     for (cl_uint i = 0; i < run->binding_count && !status; i++)

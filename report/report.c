@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "base/array.h"
 #include "report/json.h"
 
 #include <pthread.h>
@@ -34,7 +35,7 @@ struct yk_kernel_tally {
     uint64_t launches, split, split_items;
     uint64_t groups[YK_MAX_MEMBERS], items[YK_MAX_MEMBERS];
     uint64_t balance[YK_MAX_MEMBERS], balance_nanoseconds;
-    uint64_t nanoseconds, split_nanoseconds, bytes_in, bytes_out;
+    struct yk_launch_cost whole_cost, split_cost;
     struct reason_tally *reasons;
     struct absence_tally *absences;
     UT_hash_handle hh;
@@ -196,18 +197,44 @@ void yk_report_uncount_launch(struct yk_report *report, struct yk_kernel_tally *
     add_launch(report, tally, count, (uint64_t)-1);
 }
 
+static void add_computing(struct yk_computing *sum, const struct yk_computing *part)
+{
+    sum->seconds += part->seconds;
+    sum->operations += part->operations;
+}
+
 void yk_report_count_cost(struct yk_report *report, struct yk_kernel_tally *tally,
                           const struct yk_launch_cost *cost, bool split)
 {
     if (!tally)
         return;
-    uint64_t nanoseconds = in_nanoseconds(cost->seconds);
+    struct yk_launch_cost *sum = split ? &tally->split_cost : &tally->whole_cost;
     pthread_mutex_lock(&report->lock);
-    tally->nanoseconds += nanoseconds;
-    tally->split_nanoseconds += split ? nanoseconds : 0;
-    tally->bytes_in += cost->bytes_in;
-    tally->bytes_out += cost->bytes_out;
+    add_computing(&sum->warm, &cost->warm);
+    add_computing(&sum->cold, &cost->cold);
+    sum->bytes_in += cost->bytes_in;
+    sum->bytes_out += cost->bytes_out;
     pthread_mutex_unlock(&report->lock);
+}
+
+/* Of one of its two costs. */
+static uint64_t time_in(const struct yk_kernel_tally *tally, const struct yk_launch_cost *cost)
+{
+    struct yk_computing warm = tally->whole_cost.warm;
+    add_computing(&warm, &tally->split_cost.warm);
+    double explained = warm.operations > 0 ? warm.seconds / warm.operations * cost->cold.operations
+                                           : cost->cold.seconds;
+    return in_nanoseconds(cost->warm.seconds + YK_MIN(cost->cold.seconds, explained));
+}
+
+static uint64_t split_time_of(const struct yk_kernel_tally *tally)
+{
+    return time_in(tally, &tally->split_cost);
+}
+
+static uint64_t time_of(const struct yk_kernel_tally *tally)
+{
+    return time_in(tally, &tally->whole_cost) + split_time_of(tally);
 }
 
 void yk_report_count_absence(struct yk_report *report, struct yk_kernel_tally *tally, size_t member,
@@ -233,7 +260,7 @@ void yk_report_count_absence(struct yk_report *report, struct yk_kernel_tally *t
 
 static int by_falling_cost(const struct yk_kernel_tally *a, const struct yk_kernel_tally *b)
 {
-    return (a->nanoseconds < b->nanoseconds) - (a->nanoseconds > b->nanoseconds);
+    return (time_of(a) < time_of(b)) - (time_of(a) > time_of(b));
 }
 
 void yk_report_main_reason(struct yk_report *report, char *text, size_t size)
@@ -323,10 +350,12 @@ static bool describe_kernel(cJSON *object, const struct yk_report *report,
                             const struct yk_kernel_tally *kernel)
 {
     return yk_json_add_text(object, "name", kernel->name) &&
-           yk_json_add_seconds(object, "seconds", kernel->nanoseconds) &&
-           yk_json_add_seconds(object, "split_seconds", kernel->split_nanoseconds) &&
-           yk_json_add_count(object, "bytes_in", kernel->bytes_in) &&
-           yk_json_add_count(object, "bytes_out", kernel->bytes_out) &&
+           yk_json_add_seconds(object, "seconds", time_of(kernel)) &&
+           yk_json_add_seconds(object, "split_seconds", split_time_of(kernel)) &&
+           yk_json_add_count(object, "bytes_in",
+                             kernel->whole_cost.bytes_in + kernel->split_cost.bytes_in) &&
+           yk_json_add_count(object, "bytes_out",
+                             kernel->whole_cost.bytes_out + kernel->split_cost.bytes_out) &&
            yk_json_add_count(object, "launches", kernel->launches) &&
            yk_json_add_count(object, "split", kernel->split) &&
            yk_json_add_count(object, "split_work_items", kernel->split_items) &&
@@ -354,8 +383,8 @@ bool yk_report_write(struct yk_report *report, const char *pattern)
     HASH_SORT(report->kernels, by_falling_cost);
     for (const struct yk_kernel_tally *kernel = report->kernels; whole && kernel;
          kernel = kernel->hh.next) {
-        nanoseconds += kernel->nanoseconds;
-        split_nanoseconds += kernel->split_nanoseconds;
+        nanoseconds += time_of(kernel);
+        split_nanoseconds += split_time_of(kernel);
         if (kernel->launches)
             whole = describe_kernel(yk_json_append_object(kernels), report, kernel);
     }

@@ -34,8 +34,15 @@ void yk_report_count_launch(struct yk_report *report, struct yk_kernel_tally *ta
 void yk_report_uncount_launch(struct yk_report *report, struct yk_kernel_tally *tally,
                               const struct yk_launch_count *count);
 
+/* Summed over members. */
+struct yk_computing {
+    double seconds, operations;
+};
+
 struct yk_launch_cost {
-    double seconds;               /* that members computed, summed over them */
+    /* A driver may have compiled during a cold piece. So those count for no more than the kernel's
+     * warm pace explains, if it has one. */
+    struct yk_computing warm, cold;
     uint64_t bytes_in, bytes_out; /* copied to and from members for its sake */
 };
 

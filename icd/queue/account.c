@@ -84,7 +84,10 @@ static void charge_launch(const struct yk_step *step, uint64_t bytes)
     *(step->kind == YK_STEP_UPLOAD ? &launch->cost.bytes_in : &launch->cost.bytes_out) += bytes;
     if (step->kind != YK_STEP_RUN)
         return;
-    launch->cost.seconds += yk_step_seconds(step);
+    struct yk_computing *computing = step->cold ? &launch->cost.cold : &launch->cost.warm;
+    computing->seconds += yk_step_seconds(step);
+    computing->operations += launch->task.work * (double)(yk_box_groups(&step->box) *
+                                                          yk_grid_group_size(launch->run.grid));
     if (launch->witness && launch->task.schedule)
         yk_witness_note(launch->witness, &launch->task.shape, step);
 }

@@ -100,7 +100,8 @@ static bool run(struct yk_queue *queue, struct burst *burst, struct yk_launch *l
     if (event && !own)
         return false;
     const struct yk_launch_cost cost = {
-        .seconds = yk_note_fenced(&yk_device()->dispatcher, &launch->task, burst->fence)};
+        .warm = {yk_note_fenced(&yk_device()->dispatcher, &launch->task, burst->fence),
+                 yk_task_operations(&launch->task)}};
     if (!yk_backend_run_fenced(&step)) {
         yk_release(own);
         return false;

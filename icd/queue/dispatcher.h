@@ -74,6 +74,8 @@ void yk_dispatch_steps(struct yk_dispatcher *dispatcher);
 /* Replaces what a fault has left undone, if the rest is over. */
 void yk_dispatcher_recover(struct yk_dispatcher *dispatcher);
 
+double yk_task_operations(const struct yk_task *task);
+
 /* A short launch goes where the last few of its profile went, without the scheduler. The first
  * returns that member, or YK_NO_MEMBER, and the second whether the data allows it. Only a repeat
  * that is not in place needs the shape's key. */

@@ -71,7 +71,7 @@ static void note_results(struct yk_dispatcher *dispatcher, const struct yk_task 
     }
 }
 
-static double operations_of(const struct yk_task *task)
+double yk_task_operations(const struct yk_task *task)
 {
     const struct yk_grid *grid = &task->shape.grid;
     return task->work * (double)(yk_grid_groups(grid) * yk_grid_group_size(grid));
@@ -82,7 +82,7 @@ size_t yk_repeat_member(const struct yk_task *task)
     const struct yk_profile *profile = task->profile;
     return profile->repeats && yk_has_member(task->plan->able, profile->repeat_member) &&
                    (profile->repeat_operations == 0 ||
-                    profile->repeat_operations == operations_of(task))
+                    profile->repeat_operations == yk_task_operations(task))
                ? profile->repeat_member
                : YK_NO_MEMBER;
 }
@@ -106,7 +106,7 @@ static void note_repeat(struct yk_dispatcher *dispatcher, const struct yk_task *
 
 double yk_note_fenced(struct yk_dispatcher *dispatcher, struct yk_task *task, struct yk_step *fence)
 {
-    double seconds = task->profile->repeat_rate * operations_of(task);
+    double seconds = task->profile->repeat_rate * yk_task_operations(task);
     fence->seconds += seconds;
     dispatcher->machine.members[fence->member].backlog += seconds;
     dispatcher->planned_seconds[fence->member] += seconds;
@@ -321,9 +321,10 @@ static void allow_repeats(const struct yk_task *task, const struct yk_request *r
     if (!repeats)
         return;
     profile->repeat_member = member;
-    profile->repeat_rate = profile->last_seconds > 0 ? profile->last_seconds / operations_of(task)
-                                                     : profile->whole[member].computing.median;
-    profile->repeat_operations = is_open && request->ratios ? operations_of(task) : 0;
+    profile->repeat_rate = profile->last_seconds > 0
+                               ? profile->last_seconds / yk_task_operations(task)
+                               : profile->whole[member].computing.median;
+    profile->repeat_operations = is_open && request->ratios ? yk_task_operations(task) : 0;
     snprintf(profile->repeat_because, sizeof profile->repeat_because, "%s",
              decision->whole_because);
 }

@@ -49,8 +49,10 @@ static void the_report_has_the_documented_shape(void **state)
     yk_report_count_launch(report, blur, &as_planned);
     yk_report_uncount_launch(report, blur, &as_planned);
     yk_report_count_launch(report, NULL, &(struct yk_launch_count){{1, 1}, 1, NULL});
-    yk_report_count_cost(report, blur, &(struct yk_launch_cost){0.5, 30, 20}, true);
-    yk_report_count_cost(report, blur, &(struct yk_launch_cost){0.25, 3, 0}, false);
+    yk_report_count_cost(report, blur, &(struct yk_launch_cost){{0.25, 100}, {9, 100}, 30, 20},
+                         true);
+    yk_report_count_cost(report, blur, &(struct yk_launch_cost){.warm = {0.25, 100}, .bytes_in = 3},
+                         false);
     for (uint64_t wanted = 1024; wanted > 256; wanted /= 2)
         yk_report_count_absence(report, blur, 1,
                                 &(struct yk_absence){YK_ABSENT_GROUP_SIZE, 256, wanted});
@@ -79,7 +81,8 @@ static void the_most_costly_kernel_comes_first(void **state)
     for (size_t i = 0; i < 2; i++) {
         struct yk_kernel_tally *tally = yk_report_kernel(report, names[i]);
         yk_report_count_launch(report, tally, &(struct yk_launch_count){{1}, 1, "it calls printf"});
-        yk_report_count_cost(report, tally, &(struct yk_launch_cost){(double)i, 0, 0}, false);
+        yk_report_count_cost(report, tally, &(struct yk_launch_cost){.cold = {(double)i, 1}},
+                             false);
     }
     char why[128];
     yk_report_main_reason(report, why, sizeof why);
