@@ -10,8 +10,8 @@ if clblast.found()
   bench_jobs += executable('sgemm', 'sgemm.c', dependencies: [job, clblast])
 endif
 foreach name : [
-  'blackscholes', 'chains', 'growth', 'launches', 'mandelbrot', 'nbody', 'polybench', 'stencil',
-  'tiny', 'trips',
+  'blackscholes', 'chains', 'growth', 'lattice', 'launches', 'mandelbrot', 'nbody', 'polybench',
+  'stencil', 'tiny', 'trips',
 ]
   bench_jobs += executable(name, name + '.c', dependencies: job)
 endforeach
@@ -20,6 +20,8 @@ bench_jobs += executable(
   'examples.c',
   dependencies: [job, divergence, primitives, spmv],
 )
+bench_jobs += executable('gradients', 'gradients.c', dependencies: [job, spmv])
+bench_jobs += shared_module('one_device', 'one_device.c')
 bench_jobs += shared_module(
   'throttle',
   'throttle.c',

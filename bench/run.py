@@ -11,11 +11,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Callable, TypeVar
 
-from runner import emulated, examples, growth, memory, overheads, speed, traffic
+from runner import applications, emulated, examples, growth, memory, overheads, speed, traffic
 from runner.catalogue import BY_NAME
 from runner.chart import chart
 from runner.figures import Table
 from runner.jobs import BenchError
+from runner.packaged import APPLICATIONS
 from runner.race import Rules
 from runner.session import Session
 from runner.team import STAND_IN_NOTICE, Json, main_team
@@ -31,7 +32,10 @@ MEASURES: dict[str, Callable[[Session], Table]] = {
     "bytes": traffic.traffic, "endurance": memory.endurance, "memory": memory.memory,
     "growth": growth.growth,
     "examples": examples.examples, "divergence": examples.divergence, "library": examples.library,
+    "applications": applications.applications,
 }
+# The last needs large packages, and as long as all the others.
+USUAL_MEASURES = list(MEASURES)[:-1]
 
 Value = TypeVar("Value")
 
@@ -65,7 +69,9 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--build", type=lambda path: Path(path).resolve(), required=True,
                         help="a folder that is built already; nothing is installed or compiled")
     add_names("--measure", "only these measures", list(MEASURES))
-    add_names("--only", "only these benchmarks", list(BY_NAME))
+    add_names("--only", "only these benchmarks",
+              [*BY_NAME, *(application.name for application in APPLICATIONS)])
+    add_names("--parts", "only these parts of `applications`", list(applications.PARTS))
     parser.add_argument("--config", type=lambda path: Path(path).resolve(),
                         help="YokeCL's configuration; it is used as it is unless --memory is given")
     parser.add_argument("--memory", choices=["private", "shared"],
@@ -114,14 +120,14 @@ def run(options: argparse.Namespace, scratch: Path) -> None:
         print(STAND_IN_NOTICE)
     for member in team.members:
         print(f"  {member.name}: {member.device}", flush=True)
-    measures = [name for name in MEASURES if name in (options.measure or MEASURES)]
+    measures = [name for name in MEASURES if name in (options.measure or USUAL_MEASURES)]
     rules = Rules(options.repeats, options.seconds, 7 * options.seconds,
                   options.memory or (None if options.config else "private"),
                   sweep=tuple(sorted(set(options.ratios))) if "ratios" in measures else None)
     has_gpu = any(member.kind == "gpu" for member in team.members)
     session = Session(team, rules, list(dict.fromkeys(options.only)), options.size,
                       options.scale or (GPU_SCALE if has_gpu else 1), options.scale or 1,
-                      options.scales or [0.12, 0.35, 1], options.memory)
+                      options.scales or [0.12, 0.35, 1], options.memory, options.parts)
     folder = options.output or options.build / "bench-results"
     folder.mkdir(parents=True, exist_ok=True)
 

@@ -7,7 +7,7 @@ from typing import Callable, Optional
 
 # Debian installs PyOpenCL for its own Python only.
 PYTHON = "/usr/bin/python3" if Path("/usr/bin/python3").exists() else sys.executable
-PYOPENCL_JOBS = Path(__file__).resolve().parents[1] / "pyopencl_jobs.py"
+PYOPENCL_JOBS = Path(__file__).resolve().parents[1] / "applications/pyopencl_jobs.py"
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,11 @@ EXAMPLES = [
 LIBRARY = [replace(ours, name=f"pyopencl-{ours.name}", program="pyopencl")
            for ours in EXAMPLES if ours.name in ("reduce", "scan", "sort")]
 STENCIL = Benchmark("stencil", "stencil", 1024, 2, 16, halo_rows(40, 2))
+# In each of a round's two steps, five directions cross each of a member's two faces.
+LATTICE = Benchmark("lattice", "lattice", 48, 3, 16,
+                    lambda size, members: 2 * 2 * 5 * 2 * 4 * size * size * members)
+GRADIENTS = Benchmark("gradients", "gradients", 2_000_000)
+GRADIENTS_ITERATIONS = 10  # in a round
 LAUNCHES = Benchmark("launches", "launches", 1024)
 PYOPENCL_LAUNCHES = Benchmark("pyopencl-launches", "pyopencl", 1024)
 TINY = [Benchmark(f"tiny-{way}", "tiny", 1024, multiple=4)
@@ -95,7 +100,7 @@ GROWTH = [Benchmark("growth-sieve", "growth", 100_000),
 
 BY_NAME = {benchmark.name: benchmark
            for benchmark in [*SUITE, *EXAMPLES, *LIBRARY, STENCIL, LAUNCHES, PYOPENCL_LAUNCHES,
-                             *TINY, *TRIPS, *CHAINS, *GROWTH]}
+                             LATTICE, GRADIENTS, *TINY, *TRIPS, *CHAINS, *GROWTH]}
 
 
 def named(*names: str) -> list[Benchmark]:

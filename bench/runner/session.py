@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Iterator, Optional
 
-from runner.catalogue import Benchmark, named
+from runner.catalogue import BY_NAME, Benchmark, named
 from runner.jobs import PacedJob, Venue, finish, one_round
 from runner.race import Race, Rules, run_race
 from runner.team import Team, bytes_moved, report_from
@@ -21,6 +21,7 @@ class Session:
     cpu_scale: float
     scales: list[float]
     chosen_memory: Optional[str]  # by the user, whereas the rules may have a default
+    parts: list[str]  # of the measure of applications
     measure: str = ""
     started: float = field(default_factory=time.monotonic)
     races: dict[tuple[Benchmark, int], Race] = field(default_factory=dict)
@@ -28,13 +29,15 @@ class Session:
     def each(self, usual: list[Benchmark],
              among: Optional[list[Benchmark]] = None) -> Iterator[Benchmark]:
         """A measure's usual benchmarks, or the user's if it can take them. It shows progress."""
-        chosen = [benchmark for benchmark in named(*self.only)
+        chosen = [benchmark for benchmark in named(*filter(BY_NAME.__contains__, self.only))
                   if among is None or benchmark in among] if self.only else usual
         for place, benchmark in enumerate(chosen, 1):
-            minutes, seconds = divmod(int(time.monotonic() - self.started), 60)
-            print(f"{minutes}:{seconds:02}  {self.measure} {place}/{len(chosen)}: {benchmark.name}",
-                  file=sys.stderr, flush=True)
+            self.announce(f"{place}/{len(chosen)}: {benchmark.name}")
             yield benchmark
+
+    def announce(self, step: str) -> None:
+        minutes, seconds = divmod(int(time.monotonic() - self.started), 60)
+        print(f"{minutes}:{seconds:02}  {self.measure} {step}", file=sys.stderr, flush=True)
 
     def size_of(self, benchmark: Benchmark, scale: float = 1) -> int:
         return self.size or benchmark.size_at(self.scale * scale)

@@ -45,6 +45,13 @@ class Team:
         self.members = [self.member_at(place) for place, device in enumerate(self.devices)
                         if device["member"]]
 
+    @property
+    def lead(self) -> Member:
+        return next(member for member in self.members if self.devices[member.place]["lead"])
+
+    def equal_ratios(self) -> list[float]:
+        return [100 / len(self.members)] * len(self.members)
+
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
 
@@ -74,19 +81,20 @@ class Team:
         return str(path)
 
     def yoked(self, memory: Optional[str] = None, ratios: Optional[list[float]] = None,
-              cache: Optional[Path] = None) -> Venue:
-        """YokeCL, with a report of its own. Without memory or ratios, as it is configured."""
+              cache: Optional[Path] = None, settings: Optional[Json] = None) -> Venue:
+        """YokeCL, with a report of its own. Without memory, ratios or other settings, as it is
+        configured."""
         environment = self.with_only(str(self.build / "icd/libyokecl.so"))
         environment["YOKECL_REPORT"] = str(self.new_folder() / "report.json")
         if cache:
             environment["YOKECL_CACHE_DIR"] = str(cache)
-        if memory or ratios:
+        if memory or ratios or settings:
             devices: list[Json] = [{"name": member.name, "match": {"index": member.place},
                                     "memory": memory or member.memory} for member in self.members]
             for device, ratio in zip(devices, ratios or []):
                 device["ratio"] = round(ratio, 3)
             environment["YOKECL_CONFIG"] = self.write_config(
-                {"drivers": self.drivers_of(""), "devices": devices})
+                {"drivers": self.drivers_of(""), "devices": devices, **(settings or {})})
         return Venue("YokeCL" + (f" at {ratios[0]:.0f}%" if ratios else ""), environment)
 
     def pair(self, drivers: list[str], matches: dict[str, Json], settings: Environment) -> "Team":

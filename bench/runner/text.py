@@ -45,13 +45,14 @@ def heading(column: str) -> str:
 
 
 def aligned(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    return "\n".join("  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
-                     for row in rows)
+    """The first column and a note stand to the left."""
+    columns = [[(cell.ljust if place == 0 or column[0] == "note" else cell.rjust)(
+        max(map(len, column))) for cell in column] for place, column in enumerate(zip(*rows))]
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns))
 
 
 def verdict(target: Target) -> str:
-    bound = f"at least {target.at_least:g}" if target.at_least else f"at most {target.at_most:g}"
+    bound = f"at least {target.at_least:g}" if target.at_least else f"at most {target.at_most:.9g}"
     return f"{'met   ' if target.met else 'MISSED'}  {target.what}: {target.value:.3f} ({bound})"
 
 

@@ -39,7 +39,7 @@ def traffic(session: Session) -> Table:
         assert benchmark.least_bytes
         size = session.size_of(benchmark)
         least = max(1, benchmark.least_bytes(size, count))
-        fixed, _ = bytes_per_round(session, benchmark, size, [100 / count] * count)
+        fixed, _ = bytes_per_round(session, benchmark, size, session.team.equal_ratios())
         free, shares = bytes_per_round(session, benchmark, size, None)
         rows.append({"benchmark": benchmark.name, "size": size, "least_bytes": least,
                      "fixed_bytes": round(fixed), "fixed_over_least": fixed / least,

@@ -23,6 +23,8 @@ static void every_job_is_right_on_both_members(void)
         "mandelbrot --size 37",
         "blackscholes --size 1001",
         "launches --size 1024",
+        "lattice --size 7",
+        "gradients --size 1001",
         "examples softmax --size 5",
         "examples spmv-dynamic --size 5000",
         "examples tree --size 256000",

@@ -1,10 +1,7 @@
 """Jobs written with PyOpenCL. They take the options and the turns of those in C; see job.c."""
 
 import argparse
-import os
-import select
 import sys
-import time
 from pathlib import Path
 from typing import Any, Callable
 
@@ -15,6 +12,8 @@ from pyopencl.algorithm import RadixSort  # type: ignore[import]
 from pyopencl.reduction import ReductionKernel  # type: ignore[import]
 from pyopencl.scan import InclusiveScanKernel  # type: ignore[import]
 
+from workload import follow_pace
+
 LAUNCHES = 3000
 RANDOM = numpy.random.default_rng(1)
 
@@ -22,7 +21,7 @@ Job = tuple[Callable[[], object], Callable[[], bool]]  # a round, and the check
 
 
 def launches(queue: Any, size: int) -> Job:
-    source = Path(__file__).with_name("launches.cl").read_text()
+    source = (Path(__file__).parents[1] / "launches.cl").read_text()
     count_up = pyopencl.Program(queue.context, source).build().count_up
     counters = pyopencl.array.to_device(queue, numpy.zeros(size, numpy.uint32))
     launched = 0
@@ -88,20 +87,6 @@ def sort(queue: Any, size: int) -> Job:
 JOBS = {f"pyopencl-{job.__name__}": job for job in (launches, reduce, scan, sort)}
 
 
-def follow_pace(run_round: Callable[[], None]) -> None:
-    print("ready", flush=True)
-    while os.read(0, 1):
-        start = time.perf_counter()
-        run_round()
-        whole = early = 1, time.perf_counter() - start
-        print("running", flush=True)
-        while not select.select([0], [], [], 0)[0]:
-            run_round()
-            early, whole = whole, (whole[0] + 1, time.perf_counter() - start)
-        print(*early, *whole, flush=True)
-        os.read(0, 1)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=list(JOBS))
@@ -127,7 +112,7 @@ def main() -> None:
     for _ in range(options.warm_up):
         run_round()
     if options.paced:
-        follow_pace(run_round)
+        follow_pace(run_round, sys.stdout)
     right = check()
     print("right" if right else "WRONG", flush=True)
     sys.exit(not right)

@@ -1,0 +1,257 @@
+"""The measure of real applications: what splits, how fast it is, what moves, and a first run."""
+
+import os
+import re
+import resource
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Callable, Iterator, Optional
+
+from runner.catalogue import GRADIENTS, GRADIENTS_ITERATIONS, LATTICE, named
+from runner.figures import Row, Table, Target, ratio, speeds_of_best
+from runner.jobs import PATIENCE_SECONDS, BenchError, PacedJob, Venue, finish, one_round, turn
+from runner.packaged import APPLICATIONS, ROOT, Application
+from runner.race import Race
+from runner.session import Session
+from runner.team import Json, bytes_moved, report_from
+from runner.text import as_bytes, as_time
+from runner.traffic import bytes_per_round
+
+PROCESS_REPEATS = 3
+# Applications have many kernels, and some of them are short.
+SETTLING_ROUNDS, TURN_SCALE = 20, 5
+# Half of what it takes to cut each of its kernels along the axis that suits that one alone.
+DARKTABLE_BYTES = 60 << 20
+GRADIENTS_BYTES = 4000
+VIENNACL_ITERATIONS = 20
+RANDOM_KERNELS = 100
+
+
+class Survey:
+    """Fills the table, a part at a time."""
+
+    def __init__(self, session: Session) -> None:
+        self.session, self.team = session, session.team
+        self.table = Table("Real applications")
+        self.references = self.team.new_folder()
+        self.forced_reports: dict[str, Json] = {}
+        self.chosen = []
+        for application in APPLICATIONS:
+            if not self.wants(application.name):
+                continue
+            if application.is_installed():
+                self.chosen.append(application)
+            else:
+                self.add("not installed", application.name, None, "see scripts/setup")
+
+    def wants(self, name: str) -> bool:
+        return not self.session.only or name in self.session.only
+
+    def each(self, part: str) -> Iterator[Application]:
+        for application in self.chosen:
+            self.session.announce(f"{part}: {application.name}")
+            yield application
+
+    def add(self, measure: str, name: str, value: Optional[float], note: str = "",
+            at_least: Optional[float] = None, at_most: Optional[float] = None) -> None:
+        row: Row = {"measure": measure, "benchmark": name, "value": value, "note": note}
+        self.table.rows.append(row)
+        print(f"      {measure}, {name}: {value}; {note}", file=sys.stderr, flush=True)
+        if value is not None and (at_least, at_most) != (None, None):
+            self.table.targets.append(Target(f"{measure}, {name}", value, at_least, at_most))
+
+    def command(self, application: Application, size: int) -> list[str]:
+        return application.command(size, self.references / f"{application.name}-{size}")
+
+    def run(self, application: Application, size: int, venue: Venue, rounds: int = 0) -> None:
+        """So many rounds, and then the check."""
+        with PacedJob(application.name, self.command(application, size), venue, rounds) as job:
+            job.answer()
+            finish([job])
+
+    def lead(self, application: Application) -> Venue:
+        return application.alone(self.team, self.team.lead)
+
+    def yoked(self, application: Application, **settings: str) -> Venue:
+        return self.team.yoked(self.session.rules.memory,
+                               settings={**application.settings(), **settings})
+
+    def small_size(self, application: Application) -> int:
+        """The lead's results at that size are there afterwards."""
+        size = self.session.size or application.small
+        if not Path(self.command(application, size)[-1]).exists():
+            self.run(application, size, self.lead(application))
+        return size
+
+    def forced(self, application: Application) -> Json:
+        """Of a second run, as the first has compiling in its kernels' time."""
+        if application.name not in self.forced_reports:
+            size = self.small_size(application)
+            for rounds in 0, 0 if application.is_process else SETTLING_ROUNDS:
+                venue = self.team.yoked(self.session.rules.memory, self.team.equal_ratios(),
+                                        settings={**application.settings(), "split": "always"})
+                self.run(application, size, venue, rounds)
+            self.forced_reports[application.name] = report_from(venue)
+        return self.forced_reports[application.name]
+
+    def add_split(self, name: str, report: Json, least: Optional[float]) -> None:
+        whole = max(report["kernels"],
+                    key=lambda each: float(each["seconds"] - each["split_seconds"]))
+        reasons = whole["whole_because"]
+        self.add("kernel time in split launches, when forced", name,
+                 report["split_seconds"] / report["kernel_seconds"],
+                 f"{whole['name']}: {max(reasons, key=reasons.get)}" if reasons else "", least)
+
+    def split(self) -> None:
+        for application in self.each("split"):
+            # docs/analysis.md says what is safe for LightGBM.
+            self.add_split(application.name, self.forced(application),
+                           None if application.name == "lightgbm" else 0.9)
+        if self.wants(LATTICE.name):
+            venue = self.team.yoked(self.session.rules.memory, settings={"split": "always"})
+            self.session.bytes_in_life(LATTICE, self.session.size_of(LATTICE), venue,
+                                       SETTLING_ROUNDS)
+            self.add_split(LATTICE.name, report_from(venue), 0.9)
+
+    def race(self, application: Application) -> Race:
+        rules = self.session.rules
+        size = self.session.size or application.size
+        command = self.command(application, size)
+        self.run(application, size, self.lead(application))
+
+        def speed_of(jobs: list[PacedJob]) -> float:
+            return sum(one_round(jobs) if application.is_process
+                       else turn(jobs, TURN_SCALE * rules.seconds))
+
+        with ExitStack() as stack:
+            def start(venue: Venue, warm_up: int) -> PacedJob:
+                job = stack.enter_context(PacedJob(application.name, command, venue, warm_up))
+                job.answer()
+                return job
+
+            natives = [start(application.alone(self.team, member), 1)
+                       for member in self.team.members]
+            venue = self.yoked(application)
+            yoked = start(venue, 2 if application.is_process else SETTLING_ROUNDS)
+            race = Race([[] for _ in natives])
+            lanes = [*(([job], speeds) for job, speeds in zip(natives, race.alone)),
+                     (natives, race.summed), ([yoked], race.yoked)]
+            for _ in range(min(rules.repeats, PROCESS_REPEATS) if application.is_process
+                           else rules.repeats):
+                for jobs, speeds in lanes:
+                    speeds.append(speed_of(jobs))
+                lanes.reverse()
+            finish([yoked, *natives])
+        race.report = report_from(venue)
+        return race
+
+    def add_speed(self, name: str, race: Race, least: Optional[float] = None) -> float:
+        part, main = ratio(race.yoked, race.summed), race.report["kernels"][0]
+        self.add("of the summed speed, left to itself", name, part.median,
+                 f"±{(part.high - part.low) / 2:.2f}; {main['name']} computes "
+                 f"{as_time(main['seconds'] / main['launches'])} a launch", least)
+        self.add("time over the best member's", name,
+                 ratio(speeds_of_best(race.alone), race.yoked).median, at_most=1.03)
+        return part.median
+
+    def own_races(self, *names: str) -> Iterator[tuple[str, Race]]:
+        for benchmark in named(*filter(self.wants, names)):
+            self.session.announce(f"speed: {benchmark.name}")
+            yield benchmark.name, self.session.race(benchmark, self.session.size_of(benchmark),
+                                                    replace(self.session.rules, sweep=None))
+
+    def speed(self) -> None:
+        parts = [self.add_speed(application.name, self.race(application))
+                 for application in self.each("speed")]
+        parts += [self.add_speed(*each) for each in self.own_races(LATTICE.name, GRADIENTS.name)]
+        if parts:
+            self.add("of the summed speed, left to itself", "geometric mean", geometric_mean(parts),
+                     at_least=0.85)
+
+    def examples(self) -> None:
+        for name, race in self.own_races("scan", "select", "sort"):
+            self.add_speed(name, race, 0.8)
+
+    def bytes(self) -> None:
+        session, ratios = self.session, self.team.equal_ratios()
+        if self.wants(LATTICE.name) and LATTICE.least_bytes:
+            size = session.size_of(LATTICE)
+            moved, _ = bytes_per_round(session, LATTICE, size, ratios)
+            self.add("bytes in a steady step, over the halo's", LATTICE.name,
+                     moved / LATTICE.least_bytes(size, len(ratios)), at_most=1.05)
+        if self.wants(GRADIENTS.name):
+            moved, _ = bytes_per_round(session, GRADIENTS, session.size_of(GRADIENTS), ratios)
+            self.add("bytes in an iteration", GRADIENTS.name, round(moved / GRADIENTS_ITERATIONS),
+                     "in and out of all members", at_most=GRADIENTS_BYTES)
+        for application in self.chosen:
+            if application.name == "viennacl":
+                self.add("bytes in an iteration", application.name,
+                         self.viennacl_bytes(application), "in and out of all members",
+                         at_most=GRADIENTS_BYTES)
+            elif application.name == "darktable":
+                most = max(member["bytes_in"] for member in self.forced(application)["members"])
+                self.add("bytes into a member, when forced", application.name, most, as_bytes(most),
+                         at_most=DARKTABLE_BYTES)
+
+    def viennacl_bytes(self, application: Application) -> int:
+        """A long life less a short one."""
+        size, moved = self.small_size(application), []
+        for rounds in 1, 2:
+            venue = self.team.yoked("private", self.team.equal_ratios(),
+                                    settings={"split": "always"})
+            self.run(application, size, venue, rounds)
+            moved.append(bytes_moved(report_from(venue)))
+        return round((moved[1] - moved[0]) / VIENNACL_ITERATIONS)
+
+    def first_run(self, application: Application, size: int, venue: Venue) -> tuple[float, float]:
+        """Its seconds by the clock, and of all processors."""
+        def now() -> tuple[float, float]:
+            usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+            return time.perf_counter(), usage.ru_utime + usage.ru_stime
+
+        caches = {name: str(self.team.new_folder()) for name in (
+            "XDG_CACHE_HOME", "YOKECL_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH", "HOME")}
+        before = now()
+        self.run(application, size, replace(venue, environment={**venue.environment, **caches}))
+        after = now()
+        return after[0] - before[0], after[1] - before[1]
+
+    def first(self) -> None:
+        for application in self.each("first"):
+            size = self.small_size(application)
+            own = self.first_run(application, size, self.lead(application))
+            ours = self.first_run(application, size, self.yoked(application))
+            self.add("a first run's processor time, over the lead's", application.name,
+                     ours[1] / own[1], f"{ours[1]:.1f} s and {own[1]:.1f} s; by the clock "
+                     f"{ours[0]:.1f} s and {own[0]:.1f} s", at_most=1.3)
+
+    def random(self) -> None:
+        if self.session.only:
+            return
+        self.session.announce("random kernels")
+        output = subprocess.run(
+            [self.team.build / "tests/opencl/test_random_splits"], cwd=ROOT, text=True,
+            env=dict(os.environ, YOKECL_TEST_KERNELS=str(RANDOM_KERNELS)), stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT, timeout=PATIENCE_SECONDS)
+        counts = re.findall(r"(\d+) kernels, (\d+) wrong", output.stdout)
+        if output.returncode or not counts:
+            raise BenchError(f"random kernels failed:\n{output.stdout}")
+        self.add("kernels with a wrong byte", "random", sum(int(wrong) for _, wrong in counts),
+                 f"of {sum(int(count) for count, _ in counts)}", at_most=0)
+
+
+PARTS: dict[str, Callable[[Survey], None]] = {part.__name__: part for part in (
+    Survey.split, Survey.speed, Survey.bytes, Survey.first, Survey.examples, Survey.random)}
+
+
+def applications(session: Session) -> Table:
+    survey = Survey(session)
+    for name, part in PARTS.items():
+        if name in (session.parts or PARTS):
+            part(survey)
+    return survey.table
