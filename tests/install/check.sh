@@ -5,7 +5,7 @@
 #   prefix  `meson install` to a scratch prefix; also DESTDIR and uninstall
 #   deb     scripts/package and dpkg, as root, on overlays that only this script sees
 #
-# The program is ../shared/jobs/clblast_blas.py unless another is named.
+# The program is tests/suites/clblast_routines.py unless another is named.
 set -eu
 root=$(cd "$(dirname "$0")/../.." && pwd)
 
@@ -102,10 +102,7 @@ deb-in-namespace)
 esac
 way=$1
 shift
-if [ $# -eq 0 ]; then
-    set -- /usr/bin/python3 "$root/../shared/jobs/clblast_blas.py"
-    [ -f "$2" ] || skip "$2 is absent"
-fi
+[ $# -gt 0 ] || set -- /usr/bin/python3 "$root/tests/suites/clblast_routines.py"
 [ -e "$root/.git" ] || skip "this is not a git checkout"
 
 work=$(mktemp -d)

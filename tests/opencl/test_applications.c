@@ -2,7 +2,6 @@
 #include "tests/opencl/harness.h"
 
 #include <string.h>
-#include <unistd.h>
 
 static struct result succeed(const struct team *team, const char *command)
 {
@@ -27,13 +26,9 @@ static void clinfo_prints_no_error(void)
 
 static void clblast_passes_with_both_members_in_its_gemm_kernels(void)
 {
-    if (access(source_path("../shared/jobs/clblast_blas.py"), R_OK) != 0) {
-        print_message("skipped: ../shared/jobs/clblast_blas.py is absent\n");
-        skip();
-    }
     struct result result = succeed(
-        &private_pair, "$FOREIGN /usr/bin/python3 \"$SOURCE/../shared/jobs/clblast_blas.py\"");
-    assert_non_null(strstr(result.output, "clblast_blas: ok"));
+        &private_pair, "$FOREIGN /usr/bin/python3 \"$SOURCE/tests/suites/clblast_routines.py\"");
+    assert_string_equal(result.output, "right\n");
     const cJSON *kernels = cJSON_GetObjectItem(result.report, "kernels");
     size_t gemm_kernels = 0;
     for (int i = 0; i < cJSON_GetArraySize(kernels); i++) {

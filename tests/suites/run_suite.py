@@ -24,7 +24,6 @@ devices:
 """
 PIGLIT = next(Path("/usr/lib").glob("*/piglit"), Path("/usr/lib/piglit"))
 PYOPENCL_TESTS = Path("/usr/share/doc/python-pyopencl-doc/examples")
-JOBS = Path(__file__).resolve().parents[3] / "shared/jobs"
 # The language's corners, which the rewriting must survive; the rest is arithmetic.
 PIGLIT_PROGRAMS = re.compile(
     r"get-|global-|call|kernel_exec|reserved-words|attributes|local-memory|program-scope|"

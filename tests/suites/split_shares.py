@@ -8,18 +8,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from run_suite import JOBS, SKIPPED, Runner, announce
+from run_suite import Runner, announce
 
 LEAST_SHARE = 0.9
 HERE = Path(__file__).resolve().parent
 GROUPS = {
-    "jobs": sorted(JOBS.glob("*.py")),
+    "jobs": [HERE / "clblast_routines.py", HERE / "ffmpeg_filters.py",
+             HERE / "pyopencl_algorithms.py"],
     "opencv": [HERE / "opencv_filters.py"],
     "clfft": [HERE / "clfft_transforms.py"],
 }
 # The files in which a program keeps its binaries. The others keep none.
 BINARIES = {
-    "pyopencl_arrays": "pyopencl/**/binary",
+    "pyopencl_algorithms": "pyopencl/**/binary",
     "opencv_filters": "opencv/**/*.bin",
     "clfft_transforms": "clfft/**/clfft.kernel.*/*",
 }
@@ -59,9 +60,6 @@ def check(program, runner, case):
 
 
 def main(build, group):
-    if not GROUPS[group]:
-        print(f"The {group} are not on this machine.")
-        return SKIPPED
     good = True
     for program in GROUPS[group]:
         with tempfile.TemporaryDirectory(prefix="yokecl-suite-") as scratch:
