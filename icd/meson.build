@@ -42,6 +42,7 @@ icd = shared_module(
   'queue/account.c',
   'queue/burst.c',
   'queue/callback.c',
+  'queue/common_limits.c',
   'queue/compare.c',
   'queue/copy.c',
   'queue/device.c',

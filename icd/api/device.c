@@ -1,6 +1,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "icd/api/api.h"
+#include "icd/queue/common_limits.h"
 
 /* The least that the specification allows. */
 #define LEAST_PARAMETER_BYTES 1024
@@ -227,6 +228,14 @@ cl_int yk_api_get_device_info(cl_device_id handle, cl_device_info name, size_t s
         return answer_names(question, &device->capabilities.features);
     case CL_DEVICE_MAX_COMPUTE_UNITS:
         return ANSWER(cl_uint, device->capabilities.compute_units);
+    case CL_DEVICE_MAX_WORK_GROUP_SIZE:
+        return ANSWER(size_t, yk_common_limits_of(device).group_size);
+    case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS:
+        return ANSWER(cl_uint, 3);
+    case CL_DEVICE_MAX_WORK_ITEM_SIZES:
+        return yk_answer(question, yk_common_limits_of(device).item_sizes, 3 * sizeof(size_t));
+    case CL_DEVICE_LOCAL_MEM_SIZE:
+        return ANSWER(cl_ulong, yk_common_limits_of(device).local_bytes);
     case CL_DEVICE_MEM_BASE_ADDR_ALIGN:
         return ANSWER(cl_uint, device->capabilities.alignment * 8);
     case CL_DEVICE_HOST_UNIFIED_MEMORY:

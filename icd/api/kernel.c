@@ -1,5 +1,6 @@
 #include "base/array.h"
 #include "icd/api/api.h"
+#include "icd/queue/common_limits.h"
 
 /* A driver may list it under another name than the source's. */
 static bool is_called(const struct yk_entry *entry, const char *name)
@@ -194,6 +195,14 @@ cl_int yk_api_get_kernel_arg_info(cl_kernel handle, cl_uint index, cl_kernel_arg
                                            size_out);
 }
 
+/* A kernel that requires a size cannot be steered to a smaller one. */
+static size_t stated_group_size(const struct yk_entry *entry)
+{
+    const size_t *required = entry->required_local, own = entry->described->group_size;
+    size_t common = yk_common_limits_of(yk_device()).group_size;
+    return YK_MIN(own, YK_MAX(common, required[0] * required[1] * required[2]));
+}
+
 cl_int yk_api_get_kernel_work_group_info(cl_kernel handle, cl_device_id device,
                                          cl_kernel_work_group_info name, size_t size, void *value,
                                          size_t *size_out)
@@ -206,6 +215,7 @@ cl_int yk_api_get_kernel_work_group_info(cl_kernel handle, cl_device_id device,
     case CL_KERNEL_LOCAL_MEM_SIZE:
         return ANSWER(cl_ulong, yk_kernel_local_bytes(kernel));
     case CL_KERNEL_WORK_GROUP_SIZE:
+        return ANSWER(size_t, stated_group_size(kernel->entry));
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
     case CL_KERNEL_PRIVATE_MEM_SIZE:

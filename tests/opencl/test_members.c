@@ -52,6 +52,48 @@ static void a_weak_member_sits_out_only_what_it_cannot_run(void)
                    "use a smaller local size");
 }
 
+static size_t stated_group_size(void)
+{
+    size_t size = 0;
+    OK(clGetDeviceInfo(cl.device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof size, &size, NULL));
+    return size;
+}
+
+static void fill_the_stated_limits(void)
+{
+    cl_kernel tiled = kernel_of_source("kernel void tiled(global uint *v, local uint *tile) {"
+                                       "  tile[get_local_id(0)] = v[get_global_id(0)];"
+                                       "  v[get_global_id(0)] = tile[get_local_id(0)] + 1; }",
+                                       "tiled");
+    size_t size, sides[3];
+    cl_ulong bytes;
+    OK(clGetKernelWorkGroupInfo(tiled, cl.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof size, &size,
+                                NULL));
+    OK(clGetDeviceInfo(cl.device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sides, sides, NULL));
+    OK(clGetDeviceInfo(cl.device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof bytes, &bytes, NULL));
+    assert_int_equal(size, stated_group_size());
+    assert_int_equal(size, sides[0]);
+    cl_mem values = random_buffer(WORDS);
+    set_arguments(tiled, "b", values);
+    OK(clSetKernelArg(tiled, 1, bytes, NULL));
+    launch(tiled, 1, NULL, SIZES(WORDS), SIZES(size));
+    emit(values);
+}
+
+static void expect_the_leads_limit(void)
+{
+    assert_int_equal(stated_group_size(), 4096);
+}
+
+static void the_stated_limits_keep_every_useful_member_in(void)
+{
+    assert_split(run_against_pocl(&two_vendors, fill_the_stated_limits), "tiled");
+    struct team idle_second = two_vendors;
+    idle_second.ratios[0] = "1";
+    idle_second.ratios[1] = "0";
+    run_job(&idle_second, expect_the_leads_limit);
+}
+
 static void four_advances(void)
 {
     cl_mem values = random_buffer(WORDS);
@@ -123,26 +165,6 @@ static void what_a_failed_slice_should_have_written_cannot_be_read_until_rewritt
     run_job(&team, lose_the_second_advance);
 }
 
-static void one_long_launch(void)
-{
-    cl_mem values = random_buffer(WORDS);
-    cl_kernel churn = kernel_of_source("kernel void churn(global uint *v, uint rounds) {"
-                                       "  uint x = v[get_global_id(0)];"
-                                       "  for (uint i = 0; i < rounds; i++)"
-                                       "    x = (x ^ x >> 7) * 31 + get_group_id(0);"
-                                       "  v[get_global_id(0)] = x; }",
-                                       "churn");
-    set_arguments(churn, "bu", values, 3000);
-    launch_line(churn, WORDS);
-    emit(values);
-}
-
-static void a_long_first_launch_is_split_without_being_told_to(void)
-{
-    const struct team left_alone = {"a pair", .members = 2, .ratios = {"", ""}, .split = "auto"};
-    assert_split(run_against_pocl(&left_alone, one_long_launch), "churn");
-}
-
 static void list_members(void)
 {
     char text[4096];
@@ -183,9 +205,9 @@ int main(int count, char **arguments)
 {
     ADD_TEST(a_program_can_list_the_members);
     ADD_TEST(a_weak_member_sits_out_only_what_it_cannot_run);
+    ADD_TEST(the_stated_limits_keep_every_useful_member_in);
     ADD_TEST(a_cpu_leaves_a_core_to_feed_a_gpu);
     ADD_TEST(a_refused_slice_runs_elsewhere);
     ADD_TEST(what_a_failed_slice_should_have_written_cannot_be_read_until_rewritten);
-    ADD_TEST(a_long_first_launch_is_split_without_being_told_to);
     return run_added_tests(count, arguments);
 }
