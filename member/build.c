@@ -5,7 +5,6 @@
 #include "base/extensions.h"
 #include "base/log.h"
 #include "member/deferral.h"
-#include "member/thread.h"
 
 #include <stdio.h>
 
@@ -125,13 +124,6 @@ static cl_program compile_and_link(struct yk_build *build, const struct yk_build
     return linked;
 }
 
-struct job {
-    const struct yk_build_order *order;
-    struct yk_build *build;
-    pthread_t thread;
-    bool threaded;
-};
-
 /* NULL on failure. */
 static char *kernel_names_of(const struct yk_build *build)
 {
@@ -172,36 +164,19 @@ static void carry_out(struct yk_build *build, const struct yk_build_order *order
     }
 }
 
-static void *run_job(void *context)
+void yk_build_now(struct yk_build *build, const struct yk_build_order *order)
 {
-    const struct job *job = context;
     uint64_t start = yk_nanoseconds();
-    carry_out(job->build, job->order);
-    job->build->seconds = (double)(yk_nanoseconds() - start) * 1e-9;
-    if (job->build->program && job->build->may_defer)
-        yk_deferral_store(job->build, job->order);
-    return NULL;
+    carry_out(build, order);
+    build->seconds = (double)(yk_nanoseconds() - start) * 1e-9;
 }
 
-void yk_build_all(const struct yk_build_order *order, struct yk_build *builds, size_t count)
+void yk_build_later(struct yk_build *build, const struct yk_build_order *order)
 {
-    struct job jobs[YK_MAX_MEMBERS];
-    size_t job_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (builds[i].may_defer)
-            builds[i].deferral = yk_deferral_load(&builds[i], order);
-        builds[i].is_put_off = builds[i].deferral;
-        if (!builds[i].deferral)
-            jobs[job_count++] = (struct job){.order = order, .build = &builds[i]};
-    }
-    for (size_t i = 1; i < job_count; i++)
-        jobs[i].threaded = yk_thread_start(&jobs[i].thread, "build", run_job, &jobs[i]);
-    for (size_t i = 0; i < job_count; i++) {
-        if (jobs[i].threaded)
-            pthread_join(jobs[i].thread, NULL);
-        else
-            run_job(&jobs[i]);
-    }
+    build->deferral = yk_deferral_new(order);
+    build->is_put_off = build->deferral;
+    if (!build->deferral)
+        yk_build_now(build, order);
 }
 
 /* A lane's thread and an application's may both want a build or a kernel. */
@@ -210,11 +185,14 @@ static pthread_mutex_t catching_up[YK_MAX_MEMBERS] = {[0 ... YK_MAX_MEMBERS - 1]
 
 static bool catch_up(struct yk_build *build)
 {
-    /* A compiler that has refused the source would do so again. */
-    if (!build->program && build->deferral && build->status != CL_BUILD_PROGRAM_FAILURE) {
+    if (!build->program && build->deferral && !build->is_refused) {
         yk_debug("%s now builds a program that it had put off", build->member->name);
         build->status = CL_SUCCESS;
         carry_out(build, &build->deferral->order);
+        if (build->status)
+            yk_info("%s cannot build a program (error %d): %s", build->member->name, build->status,
+                    build->log ? build->log : "");
+        build->is_refused = build->status == CL_BUILD_PROGRAM_FAILURE;
         build->is_put_off = false;
     }
     return build->program != NULL;
@@ -265,9 +243,7 @@ cl_int yk_native_kernel_catch_up(struct yk_native_kernel *kernel)
 void yk_native_kernel_open(struct yk_native_kernel *kernel, struct yk_build *build,
                            const char *name)
 {
-    bool may_have_it = build->deferral ? !build->deferral->kernel_names ||
-                                             yk_has_word(build->deferral->kernel_names, name)
-                                       : yk_has_word(build->kernel_names, name);
+    bool may_have_it = build->is_put_off || yk_has_word(build->kernel_names, name);
     *kernel = (struct yk_native_kernel){
         .member = build->member, .build = may_have_it ? build : NULL, .name = name};
 }

@@ -24,20 +24,20 @@ struct yk_build_order {
 
 struct yk_build {
     const struct yk_member *member;
-    /* Set by the caller, for an executable without headers; see deferral.h. With the second, even a
-     * first build is put off. */
-    bool may_defer, is_unwanted;
     struct yk_deferral *deferral;
     atomic_bool is_put_off;
-    cl_program program; /* NULL if status is an error, and while the build is put off */
+    atomic_bool is_refused; /* it was put off, and then the compiler would not take the source */
+    cl_program program;     /* NULL if status is an error, and while the build is put off */
     cl_int status;
     double seconds;     /* that it took */
     char *log;          /* may be NULL */
     char *kernel_names; /* of an executable that has been built, with semicolons between them */
 };
 
-/* Carries out the order for each build's member, side by side. */
-void yk_build_all(const struct yk_build_order *order, struct yk_build *builds, size_t count);
+/* Both take a build that has only its member. The second is for an executable without headers, and
+ * puts it off: see deferral.h. */
+void yk_build_now(struct yk_build *build, const struct yk_build_order *order);
+void yk_build_later(struct yk_build *build, const struct yk_build_order *order);
 void yk_build_clear(struct yk_build *build);
 
 /* Carries out a build that was put off. Returns whether there is a program. */

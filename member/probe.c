@@ -146,7 +146,7 @@ static enum yk_support try_views(const struct yk_member *member)
     const struct yk_source source = {.text = "kernel void probe(global uchar *a) { *a += 2; }",
                                      .options = ""};
     struct yk_build build = {.member = member};
-    yk_build_all(&(struct yk_build_order){YK_BUILD_EXECUTABLE, &source, 1, NULL}, &build, 1);
+    yk_build_now(&build, &(struct yk_build_order){YK_BUILD_EXECUTABLE, &source, 1, NULL});
     cl_kernel kernel = build.program ? calls->clCreateKernel(build.program, "probe", NULL) : NULL;
     cl_command_queue queue =
         kernel ? calls->clCreateCommandQueue(member->context, member->device, 0, NULL) : NULL;

@@ -66,6 +66,7 @@ static const struct {
     {"it has too many work-groups", "use a larger local size"},
     {"it has not been timed", be_patient},
     {"moving its data", be_patient},
+    {"building it for", be_patient},
     {"one member was timed alone", "nothing: it is one launch in many"},
     {"the other members would add", "nothing; `split: always` overrides it"},
     {"the ratios leave it", "give a second member a ratio"},
@@ -81,6 +82,7 @@ static const struct {
     {"a GPU with shared memory", "give that member `memory: private`"},
     {"it calls printf", "build it without printf"},
     {"the kernel frontend is missing", "install yokecl-frontend with the library"},
+    {"the kernel frontend", "see the warning; `yokecl explain` shows what it says"},
     {"the lead", "YOKECL_LOG=info shows its build log"},
     {"memory ran out", "free some of the host's memory"},
 };

@@ -1,6 +1,7 @@
 #include "scheduler/candidate.h"
 
 #include "base/array.h"
+#include "scheduler/model.h"
 #include "scheduler/shares.h"
 
 #include <math.h>
@@ -30,8 +31,7 @@ static void judge(const struct yk_request *request, struct yk_candidate *candida
         /* The host reads each member's bytes beside two other copies. */
         candidate->merging +=
             2 * yk_link_seconds(machine ? &machine->host : &nominal, &fitness->merging.out[m]);
-        if (yk_has_member(request->unbuilt, m))
-            candidate->building = request->build_seconds;
+        candidate->building = fmax(candidate->building, request->preparing[m]);
     }
 }
 
@@ -107,4 +107,27 @@ void yk_examine(struct yk_profile *profile, const struct yk_request *request,
     }
     if (profile->joining.count)
         candidate->merging = 0;
+}
+
+/* No fixed cut can be trusted with a member that has not been timed, or with a process's first
+ * launch, whose data may be unlike the last one's. Nor can a display be, with an unknown time. */
+bool yk_is_to_be_dealt(const struct yk_profile *profile, const struct yk_request *request,
+                       const struct yk_candidate *chosen)
+{
+    const struct yk_cut *cut = &chosen->cut;
+    const struct yk_member_model *first = &request->machine->members[cut->slices[0].member];
+    uint32_t members = yk_weighted_members(chosen->weights);
+    if (!chosen->fitness.independent)
+        return false;
+    if (cut->count == 1)
+        return first->has_watchdog && !yk_has_member(profile->timed, cut->slices[0].member) &&
+               yk_grid_groups(request->grid) >= YK_MOST_PIECES * first->groups_at_once;
+    /* A member that waits for its data would find the groups gone that it fetched them for. */
+    if (request->always || request->ratios ||
+        chosen->copying > yk_predict(profile, request, chosen->weights, false))
+        return false;
+    double alone = yk_predict_whole(profile, request, yk_heaviest(request, chosen->weights));
+    return alone >= (members & ~profile->timed && !profile->follows        ? YK_LONG_SECONDS
+                     : members & ~profile->timed || profile->launches == 0 ? YK_HORIZON_SECONDS
+                                                                           : INFINITY);
 }

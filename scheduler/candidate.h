@@ -19,3 +19,7 @@ size_t yk_heaviest(const struct yk_request *request, const double *weights);
 /* Fills in the rest from the weights. It cuts along the axis in force, while that is safe. */
 void yk_examine(struct yk_profile *profile, const struct yk_request *request,
                 struct yk_candidate *candidate);
+
+/* Whether an examined candidate's cut would only be a first guess: see deal.h. */
+bool yk_is_to_be_dealt(const struct yk_profile *profile, const struct yk_request *request,
+                       const struct yk_candidate *chosen);

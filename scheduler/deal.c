@@ -4,9 +4,14 @@
 
 #include <math.h>
 
-void yk_deal_open(struct yk_deal *deal, const struct yk_machine *machine,
-                  const struct yk_grid *grid, const struct yk_cut *guess)
+void yk_deal_open(struct yk_deal *deal, const struct yk_request *request,
+                  const struct yk_cut *guess, bool weighs_builds)
 {
+    const struct yk_machine *machine = request->machine;
+    const struct yk_grid *grid = request->grid;
+    double soonest = INFINITY;
+    for (size_t i = 0; i < guess->count; i++)
+        soonest = fmin(soonest, request->preparing[guess->slices[i].member]);
     uint64_t total = yk_grid_groups(grid);
     *deal = (struct yk_deal){machine, total, total / grid->groups[guess->axis], .left = total};
     for (size_t i = 0; i < guess->count; i++) {
@@ -19,6 +24,7 @@ void yk_deal_open(struct yk_deal *deal, const struct yk_machine *machine,
             .downwards = i % 2,
             .pool = i / 2,
             .guess = (double)yk_slice_groups(slice) / (double)total,
+            .preparing = weighs_builds ? request->preparing[slice->member] - soonest : 0,
             .least = YK_MIN(machine->members[slice->member].groups_at_once, yk_slice_groups(slice)),
         };
     }
@@ -51,6 +57,19 @@ static double wanted_groups(const struct yk_deal *deal, const struct yk_hand *ha
     return fmax(wanted, fmin(2 * YK_SPLIT_SECONDS / hand->pace, 2 * moderate));
 }
 
+static bool is_worth_preparing(const struct yk_deal *deal, const struct yk_hand *own)
+{
+    double speed = 0;
+    bool has_company = false;
+    YK_EACH_BIT(m, deal->active) {
+        const struct yk_hand *hand = &deal->hands[m];
+        speed += hand->pace > 0 ? 1 / hand->pace : 0;
+        has_company |= hand->dealt || hand->preparing == 0;
+    }
+    return !has_company ||
+           (speed > 0 && (double)deal->left > YK_DISTURBANCE * own->preparing * speed);
+}
+
 bool yk_deal_next(struct yk_deal *deal, size_t member, struct yk_slice *portion)
 {
     struct yk_hand *hand = &deal->hands[member];
@@ -58,6 +77,8 @@ bool yk_deal_next(struct yk_deal *deal, size_t member, struct yk_slice *portion)
     bool runs_ahead = deal->machine->members[member].stages && hand->pace > 0;
     if (!deal->left || !yk_has_member(deal->active, member) ||
         hand->outstanding > (runs_ahead ? hand->last : 0))
+        return false;
+    if (hand->preparing > 0 && !hand->dealt && !is_worth_preparing(deal, hand))
         return false;
     double share = share_of(deal, hand), rest = (double)deal->left;
     YK_EACH_BIT(m, deal->active)

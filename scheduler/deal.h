@@ -2,12 +2,13 @@
  * Neighbours work towards each other, so that each still ends with one stretch. Pure. */
 #pragma once
 
-#include "scheduler/profile.h"
+#include "scheduler/scheduler.h"
 
 struct yk_hand {
     bool downwards;
     size_t pool;
     double guess;                /* its share, before any member is timed */
+    double preparing;            /* seconds before it could begin */
     uint64_t least, last;        /* the groups that fill it, and those of its latest portion */
     uint64_t dealt, outstanding; /* groups */
     double pace;                 /* seconds per group lately; 0 until it is timed */
@@ -21,8 +22,10 @@ struct yk_deal {
     struct yk_hand hands[YK_MAX_MEMBERS];
 };
 
-void yk_deal_open(struct yk_deal *deal, const struct yk_machine *machine,
-                  const struct yk_grid *grid, const struct yk_cut *guess);
+/* With `weighs_builds`, a member that has to build first gets no portion until the others are seen
+ * to need longer than that. */
+void yk_deal_open(struct yk_deal *deal, const struct yk_request *request,
+                  const struct yk_cut *guess, bool weighs_builds);
 
 /* Returns false if the member is to get no portion now. */
 bool yk_deal_next(struct yk_deal *deal, size_t member, struct yk_slice *portion);

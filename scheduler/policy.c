@@ -236,7 +236,11 @@ static bool move(struct choice *choice)
                                                                                          : 0);
     double horizon =
         fmin(profile->launches_before ? INFINITY : profile->seconds, YK_HORIZON_SECONDS);
-    profile->price = YK_HAND_OFF_SECONDS + moving + rival->building - kept->building +
+    /* A first launch's length is a guess, so its deal finds out whether a build pays. */
+    double building = !profile->timed && yk_is_to_be_dealt(profile, choice->request, rival)
+                          ? 0
+                          : rival->building - kept->building;
+    profile->price = YK_HAND_OFF_SECONDS + moving + building +
                      (was_split && moving > 0 ? choice->noise * horizon : 0);
     if (gain * stride <= recurring && !choice->request->curious) {
         profile->regret = 0;

@@ -73,29 +73,6 @@ static const char *by_throughput(struct yk_profile *profile, const struct yk_req
     return profile->timed ? "the other members would add too little" : "it has not been timed yet";
 }
 
-/* No fixed cut can be trusted with a member that has not been timed, or with a process's first
- * launch, whose data may be unlike the last one's. Nor can a display be, with an unknown time. */
-static bool is_to_be_dealt(const struct yk_profile *profile, const struct yk_request *request,
-                           const struct yk_candidate *chosen)
-{
-    const struct yk_cut *cut = &chosen->cut;
-    const struct yk_member_model *first = &request->machine->members[cut->slices[0].member];
-    if (!chosen->fitness.independent)
-        return false;
-    if (cut->count == 1)
-        return first->has_watchdog && !yk_has_member(profile->timed, cut->slices[0].member) &&
-               yk_grid_groups(request->grid) >= YK_MOST_PIECES * first->groups_at_once;
-    /* A member that waits for its data would find the groups gone that it fetched them for. */
-    if (request->always || request->ratios ||
-        chosen->copying > yk_predict(profile, request, profile->weights, false))
-        return false;
-    double alone = yk_predict_whole(profile, request, yk_heaviest(request, profile->weights));
-    return alone >= (profile->members & ~profile->timed && !profile->follows ? YK_LONG_SECONDS
-                     : profile->members & ~profile->timed || profile->launches == 0
-                         ? YK_HORIZON_SECONDS
-                         : INFINITY);
-}
-
 void yk_schedule(struct yk_profile *profile, const struct yk_request *given,
                  struct yk_decision *decision)
 {
@@ -114,7 +91,7 @@ void yk_schedule(struct yk_profile *profile, const struct yk_request *given,
     decision->whole_because = chosen.cut.count > 1 ? NULL : why;
     decision->divisible = !request.indivisible && !has_too_many_groups(request.grid) &&
                           !chosen.fitness.synchronises && !chosen.fitness.merges;
-    decision->dealt = decision->divisible && is_to_be_dealt(profile, &request, &chosen);
+    decision->dealt = decision->divisible && yk_is_to_be_dealt(profile, &request, &chosen);
     decision->generation = profile->generation;
     decision->operations_per_group = (double)yk_grid_group_size(request.grid) * request.work;
     YK_EACH_BIT(m, request.able)

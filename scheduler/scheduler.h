@@ -16,9 +16,8 @@ struct yk_request {
     const struct yk_grid *grid;
     double work; /* operations per work-item */
     bool work_is_guessed;
-    uint32_t able;    /* a bit for each member that can run it; there is at least one */
-    uint32_t unbuilt; /* those that have put off building it, which takes `build_seconds` */
-    double build_seconds;
+    uint32_t able; /* a bit for each member that can run it; there is at least one */
+    double preparing[YK_MAX_MEMBERS]; /* seconds that each would first have to build and compile */
     double ready_in;           /* seconds until the launches that it depends on should be over */
     const char *whole_because; /* why it must not be split, or NULL */
     bool pinned;               /* then it also stays on the lead, or the largest ratio's member */

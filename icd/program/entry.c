@@ -82,11 +82,7 @@ static cl_int find_describer(struct yk_entry *entry)
 cl_int yk_entry_open(struct yk_executable *executable, struct yk_entry *entry)
 {
     pthread_mutex_lock(&executable->opening);
-    cl_int status = CL_SUCCESS;
-    if (!entry->described) {
-        status = find_describer(entry);
-        executable->entries_in_use += status == CL_SUCCESS;
-    }
+    cl_int status = entry->described ? CL_SUCCESS : find_describer(entry);
     pthread_mutex_unlock(&executable->opening);
     return status;
 }

@@ -94,7 +94,7 @@ static void build_original(const struct yk_binary *binary, bool on_disk, struct 
     };
     if (order.sources) {
         build->status = CL_SUCCESS;
-        yk_build_all(&order, build, 1);
+        yk_build_now(build, &order);
     }
     free_sources((struct yk_source *)order.sources, order.source_count);
 }
@@ -156,26 +156,14 @@ static const char *build_analysed(struct yk_executable *executable, const struct
                                         .options = analysis->options[i]};
     const struct yk_build_order order = {YK_BUILD_EXECUTABLE, sources, binary->unit_count,
                                          binary->link_options};
-    /* A link compiles every unit again, so the others wait until they get a share. */
-    uint32_t wanted = 0;
-    for (size_t k = 0; k < analysis->kernel_count; k++)
-        wanted |= analysis->kernels[k].lead_only
-                      ? 0
-                      : yk_toolchain.members_for(analysis->kernels[k].name);
     for (size_t m = 0; m < yk_toolchain.member_count; m++)
-        executable->builds[m] =
-            (struct yk_build){.member = &yk_toolchain.members[m],
-                              .may_defer = m != yk_toolchain.lead->index,
-                              .is_unwanted = !(wanted >> m & 1) || binary->unit_count > 1};
-    yk_build_all(&order, executable->builds, yk_toolchain.member_count);
+        (m == yk_toolchain.lead->index ? yk_build_now : yk_build_later)(&executable->builds[m],
+                                                                        &order);
     free(sources);
-
-    for (size_t m = 0; m < yk_toolchain.member_count; m++) {
-        const struct yk_build *build = &executable->builds[m];
-        if (build->status)
-            yk_info("%s cannot build a program (error %d): %s", build->member->name, build->status,
-                    build->log ? build->log : "");
-    }
+    const struct yk_build *lead = &executable->builds[yk_toolchain.lead->index];
+    if (lead->status)
+        yk_info("%s cannot build a program (error %d): %s", lead->member->name, lead->status,
+                lead->log ? lead->log : "");
     return NULL;
 }
 

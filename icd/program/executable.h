@@ -14,8 +14,7 @@ extern struct yk_toolchain {
     bool builds_references;
     bool never_cuts; /* so kernels need not be rewritten, which costs each launch an argument */
     const char *hidden_features; /* see yk_device_hidden_features */
-    /* The members that the configuration lets a kernel use, and the directives that it gives it. */
-    uint32_t (*members_for)(const char *kernel);
+    /* The directives that the configuration gives a kernel. */
     const struct yk_directive_source *(*directives_for)(const char *kernel, size_t *count);
 } yk_toolchain;
 
@@ -57,7 +56,7 @@ struct yk_executable {
     bool allows_uneven_groups; /* by its options */
     pthread_mutex_t opening;   /* of entries */
     size_t entry_count;
-    atomic_size_t entries_in_use;
+    atomic_size_t entries_launched;
     struct yk_entry *entries;
 };
 

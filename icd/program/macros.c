@@ -85,7 +85,7 @@ static char *ask_lead(const char *probe, const char *options)
         return kernels;
     struct yk_build build = {.member = yk_toolchain.lead};
     const struct yk_source source = {.text = probe, .options = options};
-    yk_build_all(&(struct yk_build_order){YK_BUILD_EXECUTABLE, &source, 1, NULL}, &build, 1);
+    yk_build_now(&build, &(struct yk_build_order){YK_BUILD_EXECUTABLE, &source, 1, NULL});
     kernels = build.kernel_names;
     build.kernel_names = NULL;
     yk_build_clear(&build);

@@ -84,6 +84,9 @@ static void charge_launch(const struct yk_step *step, uint64_t bytes)
     *(step->kind == YK_STEP_UPLOAD ? &launch->cost.bytes_in : &launch->cost.bytes_out) += bytes;
     if (step->kind != YK_STEP_RUN)
         return;
+    if (!launch->state->has_run)
+        launch->state->compile_seconds = YK_MAX(yk_step_seconds(step) - step->seconds, 0);
+    launch->state->has_run |= 1U << step->member;
     struct yk_computing *computing = step->cold ? &launch->cost.cold : &launch->cost.warm;
     computing->seconds += yk_step_seconds(step);
     computing->operations += launch->task.work * (double)(yk_box_groups(&step->box) *

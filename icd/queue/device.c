@@ -172,14 +172,6 @@ static bool present(struct yk_device *device)
     return true;
 }
 
-static uint32_t members_for(const char *kernel)
-{
-    struct yk_kernel_policy policy =
-        yk_settings_policy(the_device.settings, &the_device.roster, kernel);
-    uint32_t members = policy.has_ratios ? yk_weighted_members(policy.ratios) : UINT32_MAX;
-    return policy.split == YK_SPLIT_NEVER && !policy.has_ratios ? 0 : members;
-}
-
 static const struct yk_directive_source *directives_for(const char *kernel, size_t *count)
 {
     return yk_settings_access(the_device.settings, kernel, count);
@@ -217,7 +209,6 @@ static void open_device(void)
         .never_cuts =
             device->member_count == 1 && !device->lead->stages && !device->lead->has_watchdog,
         .hidden_features = yk_device_hidden_features(&lead),
-        .members_for = members_for,
         .directives_for = directives_for,
     };
 

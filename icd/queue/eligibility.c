@@ -83,7 +83,8 @@ static struct yk_absence weigh_kernel(const struct yk_launch *launch,
 {
     bool is_lead = member == yk_device()->lead;
     struct yk_absence absence = because(is_lead ? YK_PRESENT : weigh_computing(kernel, member));
-    if (!absence.kind && !launch->entry->natives[member->index].build)
+    const struct yk_build *build = launch->entry->natives[member->index].build;
+    if (!absence.kind && (!build || build->is_refused))
         absence.kind = YK_ABSENT_UNBUILT;
     if (!absence.kind)
         absence = beyond(YK_ABSENT_LOCAL_BYTES, member->limits.local_bytes,

@@ -37,6 +37,8 @@ static struct yk_kernel_state *state_of(const struct yk_kernel *kernel)
     state->profiles = yk_profiles_open(kernel->executable->analysis, entry->name);
     if (!state->profiles || !atomic_compare_exchange_strong(&entry->state, &none, state))
         yk_release(state);
+    else
+        kernel->executable->entries_launched++;
     return entry->state;
 }
 
@@ -224,6 +226,16 @@ static cl_int set_range(struct yk_launch *launch, const struct yk_kernel *kernel
         choose_local_size(launch, kernel, sizes);
     yk_launch_weigh_groups(launch);
     return launch->willing ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE;
+}
+
+/* Others are taken to need as long as the lead did. One build serves all the program's kernels. */
+double yk_launch_preparing(const struct yk_launch *launch, size_t member)
+{
+    const struct yk_executable *executable = launch->executable;
+    double build = executable->builds[yk_toolchain.lead->index].seconds /
+                   (double)YK_MAX(executable->entries_launched, 1);
+    return (executable->builds[member].is_put_off ? build : 0) +
+           (yk_has_member(launch->state->has_run, member) ? 0 : launch->state->compile_seconds);
 }
 
 bool yk_launch_is_of(const struct yk_launch *launch, const struct yk_kernel *kernel,

@@ -34,9 +34,6 @@ static struct yk_request request_for(const struct yk_launch *launch)
     const char *pinned = why_pinned(launch);
     struct yk_request request = {
         .work_is_guessed = launch->state->work_is_guessed,
-        /* One build serves all the program's kernels. */
-        .build_seconds = launch->executable->builds[device->lead->index].seconds /
-                         (double)YK_MAX(launch->executable->entries_in_use, 1),
         .whole_because = pinned ? pinned : why_whole(launch),
         .pinned = pinned,
         .indivisible = !facts || why_whole(launch) || policy->split == YK_SPLIT_NEVER,
@@ -48,7 +45,7 @@ static struct yk_request request_for(const struct yk_launch *launch)
         !yk_are_several(launch->willing))
         request.whole_because = "it depends on the lead's architecture, which no other member has";
     YK_EACH_BIT(m, launch->willing)
-        request.unbuilt |= (uint32_t)launch->executable->builds[m].is_put_off << m;
+        request.preparing[m] = yk_launch_preparing(launch, m);
     return request;
 }
 
@@ -150,6 +147,15 @@ void yk_launch_note_run(struct yk_launch *launch, const struct yk_step *step)
         *refused = size;
 }
 
+static const char *why_alone(const struct yk_launch *launch)
+{
+    const struct yk_deal *deal = launch->task.schedule ? launch->task.schedule->deal : NULL;
+    for (size_t m = 0; deal && m < YK_MAX_MEMBERS; m++)
+        if (deal->hands[m].dealt == deal->total && launch->groups_run[m] == deal->total)
+            return "building it for the others does not pay yet";
+    return "a member refused to launch it";
+}
+
 /* A dealt launch, or a member that stood in for another, departs from the cut. Returns whether
  * several members ran it. */
 static bool correct_count(const struct yk_launch *launch)
@@ -162,7 +168,7 @@ static bool correct_count(const struct yk_launch *launch)
     for (size_t m = 0; m < yk_toolchain.member_count; m++)
         working += (count.groups[m] = launch->groups_run[m]) > 0;
     if (working > 1 || !count.whole_because)
-        count.whole_because = working > 1 ? NULL : "a member refused to launch it";
+        count.whole_because = working > 1 ? NULL : why_alone(launch);
     yk_report_count_launch(report, launch->state->tally, &count);
     return working > 1;
 }

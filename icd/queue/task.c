@@ -279,11 +279,15 @@ static enum yk_progress deal(struct yk_dispatcher *dispatcher, struct yk_task *t
     if (schedule->decision.cut.count > 1) {
         struct yk_profile *profile = task->profile;
         bool untimed = false;
+        double weights[YK_MAX_MEMBERS], sum = 0;
         for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
             profile->shares[m] = (double)deal->hands[m].dealt / (double)deal->total;
             untimed |= deal->hands[m].dealt && deal->hands[m].pace == 0;
+            sum += weights[m] = deal->hands[m].dealt ? deal->hands[m].guess : 0;
         }
-        yk_profile_adopt(profile, untimed ? profile->weights : profile->shares, 1);
+        for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+            weights[m] /= sum;
+        yk_profile_adopt(profile, untimed ? weights : profile->shares, 1);
         schedule->decision.generation = profile->generation;
         task->diverted = true;
     }
@@ -291,14 +295,16 @@ static enum yk_progress deal(struct yk_dispatcher *dispatcher, struct yk_task *t
 }
 
 /* Later, each download would wait for a portion to end. */
-static enum yk_progress open_deal(struct yk_dispatcher *dispatcher, struct yk_task *task)
+static enum yk_progress open_deal(struct yk_dispatcher *dispatcher, struct yk_task *task,
+                                  const struct yk_request *request)
 {
     struct yk_schedule *schedule = task->schedule;
     const struct yk_layout *layout = yk_layout_of(&task->shape, &schedule->decision.cut, NULL);
     schedule->deal = layout ? malloc(sizeof *schedule->deal) : NULL;
     if (!schedule->deal)
         return YK_NO_MEMORY;
-    yk_deal_open(schedule->deal, &dispatcher->machine, &task->shape.grid, &schedule->decision.cut);
+    yk_deal_open(schedule->deal, request, &schedule->decision.cut,
+                 !task->profile->timed && !request->curious);
     return yk_plan_gathering(&dispatcher->planner, task->plan, &task->shape, layout)
                ? deal(dispatcher, task)
                : YK_NO_MEMORY;
@@ -360,7 +366,7 @@ static enum yk_progress begin(struct yk_dispatcher *dispatcher, struct yk_task *
     }
     allow_repeats(task, request);
     if (decision->dealt)
-        return open_deal(dispatcher, task);
+        return open_deal(dispatcher, task, request);
     return plan_decision(dispatcher, task) ? YK_PLANNED : YK_NO_MEMORY;
 }
 

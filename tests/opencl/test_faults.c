@@ -274,13 +274,13 @@ static void one_advance(void)
     assert_advances(PAGE);
 }
 
-static void with_warm_caches_a_member_builds_only_what_it_runs(void)
+static void a_member_builds_only_what_it_runs(void)
 {
     struct team team = faulty_pair("once", "clBuildProgram", "*");
     assert_split(run_job(&team, one_advance), "advance");
     assert_split(run_job(&team, one_advance), "advance");
     assert_string_equal(read_text("calls"), "2 0\n");
-    team.ratios[1] = "0";
+    team.split = "auto";
     assert_whole(run_job(&team, one_advance), "advance");
     assert_string_equal(read_text("calls"), "1 0\n");
 }
@@ -292,7 +292,7 @@ int main(int count, char **arguments)
     dlopen("libpocl.so.2", RTLD_LAZY | RTLD_LOCAL);
     ADD_TEST(a_driver_that_will_not_load_is_skipped_with_one_warning);
     ADD_TEST(a_program_that_only_counts_devices_opens_no_member);
-    ADD_TEST(with_warm_caches_a_member_builds_only_what_it_runs);
+    ADD_TEST(a_member_builds_only_what_it_runs);
     ADD_TEST(the_other_member_stands_in_for_one_that_refuses);
     ADD_TEST(a_driver_that_hangs_gives_an_error);
     ADD_TEST(a_stencil_stays_exact_when_a_member_starts_to_refuse);

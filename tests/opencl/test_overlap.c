@@ -11,7 +11,8 @@ enum {
 
 /* A copy of WORDS takes 20 ms from pinned memory, and so does a launch over them. */
 #define SLOW_MOTION "PACED_LINK_RATE=2e8", "PACED_ITEM_SECONDS=2e-8"
-#define LEFT_ALONE .ratios = {"", ""}, .split = "auto"
+#define LEFT_ALONE                                                                                 \
+    .ratios = {"", ""}, .split = "auto", .kernels = "{match: halve_if_even, split: always}"
 
 static const struct team one_gpu = {"one GPU", .members = 1, .gpus = "1", LEFT_ALONE,
                                     .pacing = {SLOW_MOTION}};
@@ -21,6 +22,15 @@ static const struct team two_gpus = {"two GPUs", .members = 2, .gpus = "1,1", LE
 static uint64_t tallied(size_t device, const char *key)
 {
     return count_in(last_tally(device), key);
+}
+
+/* So that the time of a build has no say in who gets work. */
+static void build_on_every_member(void)
+{
+    cl_kernel halve = kernel_from("common.cl", "halve_if_even");
+    set_arguments(halve, "b", random_buffer(2));
+    launch(halve, 1, NULL, SIZES(2), SIZES(1));
+    OK(clFinish(cl.queue));
 }
 
 /* A blocking write gives the memory back, though its bytes may still be on their way. */
@@ -42,6 +52,12 @@ static void trips_through(cl_uint *memory)
 static void plain_trips(void)
 {
     trips_through(random_words(WORDS));
+}
+
+static void plain_trips_once_built(void)
+{
+    build_on_every_member();
+    plain_trips();
 }
 
 static cl_uint *map_all(cl_mem buffer, cl_map_flags flags)
@@ -114,7 +130,7 @@ static void write_launch_and_read_are_a_pipeline_on_one_gpu(void)
 
 static void each_of_two_gpus_has_a_pipeline(void)
 {
-    assert_pipelined(&two_gpus, plain_trips);
+    assert_pipelined(&two_gpus, plain_trips_once_built);
 }
 
 static void a_driver_without_a_true_clock_gets_a_pipeline_too(void)
@@ -212,6 +228,7 @@ static void independent_chains(void)
 {
     cl_uint *models[CHAINS];
     cl_mem buffers[CHAINS];
+    build_on_every_member();
     for (size_t c = 0; c < CHAINS; c++)
         buffers[c] = buffer_of(models[c] = random_words(GROUP), GROUP);
     for (size_t i = 0; i < (size_t)CHAINS * LINKS; i++) {

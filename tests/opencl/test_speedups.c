@@ -13,11 +13,13 @@ static const struct team left_alone = {"a pair", .members = 2, .ratios = {"", ""
 
 static cl_kernel churn_kernel(void)
 {
-    cl_program program = new_program("kernel void churn(global uint *v, global uint *rounds) {"
-                                     "  uint x = v[get_global_id(0)];"
-                                     "  for (uint i = 0; i < rounds[0]; i++)"
-                                     "    x = (x ^ x >> 7) * 31 + get_group_id(0);"
-                                     "  v[get_global_id(0)] = x; }");
+    cl_program program =
+        new_program("kernel void churn(global uint *v, global uint *rounds) {"
+                    "  uint x = v[get_global_id(0)];"
+                    "  for (uint i = 0; i < rounds[0]; i++)"
+                    "    x = (x ^ x >> 7) * 31 + get_group_id(0);"
+                    "  v[get_global_id(0)] = x; }"
+                    "kernel void clear(global uint *v) { v[get_global_id(0)] = 0; }");
     build_program(program, "");
     return kernel_of(program, "churn");
 }
@@ -153,16 +155,27 @@ static void a_large_copy_does_not_queue_behind_a_launch(void)
     cJSON_Delete(trace);
 }
 
+/* Both members have the program first, so that the time of a build has no say. */
 static void one_launch_of_unknown_length(void)
 {
+    cl_kernel churn = churn_kernel();
+    cl_program program;
+    OK(clGetKernelInfo(churn, CL_KERNEL_PROGRAM, sizeof program, &program, NULL));
+    cl_kernel clear = kernel_of(program, "clear");
+    set_arguments(clear, "b", random_buffer(PAGE));
+    launch_line(clear, PAGE);
+    OK(clFinish(cl.queue));
     cl_mem values = random_buffer(64 * PAGE);
-    launch_churn(cl.queue, values, 64 * PAGE, 500);
+    set_arguments(churn, "bb", values, buffer_of(&(cl_uint){500}, 1));
+    launch_line(churn, 64 * PAGE);
     emit(values);
 }
 
 static void a_first_launch_that_may_be_long_is_dealt_out_in_pieces(void)
 {
-    assert_split(run_against_pocl(&left_alone, one_launch_of_unknown_length), "churn");
+    struct team team = left_alone;
+    team.kernels = "{match: clear, split: always}";
+    assert_split(run_against_pocl(&team, one_launch_of_unknown_length), "churn");
 }
 
 enum {

@@ -50,7 +50,7 @@ static bool add_footprints(const struct yk_shape *shape, const struct yk_box *bo
     return true;
 }
 
-static double run_seconds(struct sim_world *world, const struct yk_step *step)
+static double run_seconds(struct sim_world *world, struct yk_step *step)
 {
     const struct command *launch = (const struct command *)step->plan;
     const struct sim_kernel *kernel = launch->kernel;
@@ -70,7 +70,10 @@ static double run_seconds(struct sim_world *world, const struct yk_step *step)
     }
     bool crowded = launch->task.schedule && launch->task.schedule->decision.cut.count > 1;
     disturbed += world->in_spell[m] * world->spells + crowded * world->crowding;
-    return member->latency +
+    double building = member->build_seconds;
+    world->members[m].build_seconds = 0;
+    step->cold |= building > 0;
+    return building + member->latency +
            part * kernel->seconds / member->speed * (1 + kernel->handicap[m]) * disturbed;
 }
 
@@ -185,6 +188,8 @@ static void launch_kernel(struct sim_world *world, size_t index)
                                      .indivisible = kernel->unsafe,
                                      .always = world->ratios,
                                      .ratios = world->ratios};
+        for (size_t m = 0; m < world->count; m++)
+            request.preparing[m] = world->members[m].build_seconds;
         enum yk_progress progress = yk_dispatch_launch(&world->dispatcher, task, &request);
         assert_int_not_equal(progress, YK_NO_MEMORY);
         launch->planned = progress == YK_PLANNED;

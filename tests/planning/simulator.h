@@ -16,6 +16,7 @@ struct sim_member {
     double stated_speed;     /* what its figures say, if not the truth */
     bool stages;             /* then ordinary memory crosses its link at half the rate */
     bool has_watchdog;
+    double build_seconds; /* before its first run */
 };
 
 enum sim_reach {

@@ -60,6 +60,19 @@ static void a_long_first_launch_is_balanced(void **state)
     assert_true(sim_rounds(&world, 1) < 1.02);
 }
 
+static void a_member_builds_only_once_that_pays(void **state)
+{
+    WORLD(1, 1);
+    world.members[1].build_seconds = 3;
+    assert_true(sim_rounds(&world, 1) < 1.01);
+    assert_int_equal(world.groups_run[1], 0);
+    sim_rounds(&world, 20);
+    assert_true(sim_rounds(&world, 1) < 0.55);
+    WORLD(1, 1);
+    world.members[1].build_seconds = 0.1;
+    assert_true(sim_rounds(&world, 1) < 0.6);
+}
+
 static void eight_members_share_a_launch(void **state)
 {
     WORLD(1, 1, 1, 1, 1, 1, 1, 1);
@@ -363,6 +376,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shares_follow_measured_speed),
         cmocka_unit_test(a_long_first_launch_is_balanced),
+        cmocka_unit_test(a_member_builds_only_once_that_pays),
         cmocka_unit_test(eight_members_share_a_launch),
         cmocka_unit_test(a_tiny_launch_stays_whole),
         cmocka_unit_test(an_unsafe_launch_stays_whole_and_says_why),
