@@ -24,6 +24,10 @@ static void mark_parameters(struct yk_kernel_facts *kernel)
         if (program->accesses[i].effects & YK_WRITES)
             kernel->parameters[program->accesses[i].parameter].written = true;
     }
+    for (size_t i = 0; i < program->counter_count; i++) {
+        for (size_t j = 0; j < program->counters[i].array_count; j++)
+            kernel->parameters[program->counters[i].arrays[j].parameter].holds_records = true;
+    }
 }
 
 static void read_kernel(struct yk_reader *reader, struct yk_kernel_facts *kernel)

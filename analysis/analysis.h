@@ -5,6 +5,7 @@
 #include "base/directive.h"
 #include "base/footprint.h"
 #include "base/grid.h"
+#include "base/lists.h"
 
 struct yk_header {
     char *name;
@@ -44,6 +45,7 @@ struct yk_parameter {
     bool is_table;              /* a buffer whose contents an access directive reads */
     bool holds_indices;         /* a buffer that it only reads, and that addresses come from */
     bool is_indexed;            /* with those */
+    bool holds_records;         /* of a list, whose order may differ from run to run */
     bool is_misdeclared;        /* a directive for it is wrong, so none counts */
     size_t element_size;        /* of a value, or of what a pointer points to */
     bool is_integer, is_signed; /* the same */
@@ -129,6 +131,11 @@ struct yk_argument {
 bool yk_footprint_evaluate(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,
                            const struct yk_box *box, const struct yk_argument *arguments,
                            struct yk_footprint *footprints);
+
+/* Pure. The lists that a launch appends to, with parameters in place of buffers. Returns false if
+ * memory ran out. */
+bool yk_lists_evaluate(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,
+                       const struct yk_argument *arguments, struct yk_lists *lists);
 
 /* Pure. A rough count of the operations that one work-item runs, loops included. `*guessed` says
  * whether the length of a loop depends on data. */

@@ -236,7 +236,8 @@ static bool replace(struct yk_footprint *found, const struct yk_footprint *decla
     struct yk_region touched = {0};
     good = good && yk_region_copy(&touched, &found->read) &&
            yk_region_add(&touched, &found->written) &&
-           yk_region_keep(&found->synchronised, &touched);
+           yk_region_keep(&found->synchronised, &touched) &&
+           yk_region_keep(&found->awaited, &touched);
     yk_region_clear(&touched);
     return good;
 }

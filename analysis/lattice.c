@@ -137,6 +137,11 @@ static void cover(struct yk_sink *sink, struct yk_region *region, struct yk_span
         !yk_region_add_range(region, YK_MIN(own.begin, hull.begin), YK_MAX(own.end, hull.end));
 }
 
+static bool may_be_awaited(unsigned effects)
+{
+    return (effects & YK_SYNCHRONISES) && !(effects & YK_LISTED);
+}
+
 static void deliver(struct yk_sink *sink, const struct yk_region *bytes, bool is_exact)
 {
     struct yk_footprint *footprint = sink->footprint;
@@ -164,6 +169,9 @@ static void deliver(struct yk_sink *sink, const struct yk_region *bytes, bool is
         cover(sink, &footprint->synchronised, hull);
         cover(sink, &footprint->read, yk_region_hull(&footprint->synchronised));
     }
+    if (may_be_awaited(sink->effects) && (is_exact || (sink->effects & YK_AWAITS)) &&
+        !unite(sink, &footprint->awaited, bytes))
+        cover(sink, &footprint->awaited, hull);
 }
 
 static void deliver_range(struct yk_sink *sink, yk_wide begin, yk_wide end, bool is_exact)
@@ -247,5 +255,6 @@ bool yk_sink_has(const struct yk_sink *sink, struct yk_range addresses)
            (!is_new_kind && (!(effects & YK_READS) || plainly_has(&footprint->read, begin, end)) &&
             (!(effects & YK_WRITES) || plainly_has(&footprint->written, begin, end)) &&
             (!(effects & YK_SURELY) || plainly_has(&footprint->surely_written, begin, end)) &&
-            (!(effects & YK_SYNCHRONISES) || plainly_has(&footprint->synchronised, begin, end)));
+            (!(effects & YK_SYNCHRONISES) || plainly_has(&footprint->synchronised, begin, end)) &&
+            (!may_be_awaited(effects) || plainly_has(&footprint->awaited, begin, end)));
 }

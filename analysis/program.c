@@ -21,6 +21,21 @@ static void read_node(struct yk_reader *reader, struct yk_footprint_program *pro
         program->uses_groups[node->detail] = true;
 }
 
+static void read_counter(struct yk_reader *reader, struct yk_counter *counter, size_t node_count,
+                         size_t parameter_count)
+{
+    counter->parameter = yk_get_below(reader, parameter_count);
+    counter->offset = yk_get_below(reader, node_count);
+    counter->room = yk_get_below(reader, node_count);
+    counter->width = yk_get_number(reader) ? 8 : 4;
+    counter->arrays = yk_get_array(reader, sizeof *counter->arrays, &counter->array_count);
+    for (size_t i = 0; i < counter->array_count; i++) {
+        counter->arrays[i].parameter = yk_get_below(reader, parameter_count);
+        counter->arrays[i].stride = yk_get_below(reader, node_count);
+        counter->arrays[i].bytes = yk_get_number(reader);
+    }
+}
+
 struct yk_footprint_program *yk_program_read(struct yk_reader *reader, size_t parameter_count)
 {
     struct yk_footprint_program *program = calloc(1, sizeof *program);
@@ -51,6 +66,10 @@ struct yk_footprint_program *yk_program_read(struct yk_reader *reader, size_t pa
         loop->condition = yk_get_below(reader, program->node_count);
         loop->operations = yk_get_number(reader);
     }
+
+    program->counters = yk_get_array(reader, sizeof *program->counters, &program->counter_count);
+    for (size_t i = 0; i < program->counter_count; i++)
+        read_counter(reader, &program->counters[i], program->node_count, parameter_count);
     return program;
 }
 
@@ -60,6 +79,9 @@ void yk_program_free(struct yk_footprint_program *program)
         return;
     for (size_t i = 0; i < program->access_count; i++)
         free(program->accesses[i].place);
+    for (size_t i = 0; i < program->counter_count; i++)
+        free(program->counters[i].arrays);
+    free(program->counters);
     free(program->nodes);
     free(program->accesses);
     free(program->loops);

@@ -94,6 +94,8 @@ enum yk_effect {
     YK_SYNCHRONISES = 8,
     YK_ATOMIC = 16,
     YK_REWRITES = 32, /* it stores back the rest of a vector that it has read */
+    YK_AWAITS = 64,   /* if it synchronises, it may be how a loop waits */
+    YK_LISTED = 128,  /* it is a list's counter or one of its records */
 
     /* Higher bits hold the sizes of a write's scalars, and how it combines if it is a reduction. */
     YK_FIRST_SCALAR = 1 << 8,
@@ -144,11 +146,24 @@ struct yk_loop {
     uint64_t operations;       /* in one iteration, without inner loops */
 };
 
+/* A list, as in base/lists.h. */
+struct yk_counter {
+    uint32_t parameter, width;
+    uint32_t offset, room; /* nodes */
+    struct yk_record_array {
+        uint32_t parameter;
+        uint32_t stride; /* a node */
+        uint64_t bytes;
+    } *arrays;
+    size_t array_count;
+};
+
 struct yk_footprint_program {
     struct yk_node *nodes;
     struct yk_access *accesses;
     struct yk_loop *loops;
-    size_t node_count, access_count, loop_count;
+    struct yk_counter *counters;
+    size_t node_count, access_count, loop_count, counter_count;
     bool uses_groups[3]; /* it reads the local id or the group id of that dimension */
 };
 

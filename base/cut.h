@@ -45,6 +45,11 @@ static inline bool yk_has_member(uint32_t members, size_t member)
     return members >> member & 1;
 }
 
+static inline bool yk_are_several(uint32_t members)
+{
+    return members & (members - 1);
+}
+
 void yk_cut_whole(const struct yk_grid *grid, size_t member, struct yk_cut *cut);
 
 /* The boxes that make up one slice; returns how many. */

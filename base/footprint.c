@@ -6,6 +6,7 @@ void yk_footprint_clear(struct yk_footprint *footprint)
     yk_region_clear(&footprint->written);
     yk_region_clear(&footprint->surely_written);
     yk_region_clear(&footprint->synchronised);
+    yk_region_clear(&footprint->awaited);
     for (size_t i = 0; i < footprint->reduction_count; i++)
         yk_region_clear(&footprint->reductions[i].region);
     *footprint = (struct yk_footprint){0};
@@ -37,7 +38,8 @@ bool yk_footprint_add_reduction(struct yk_footprint *footprint, enum yk_combinat
         return yk_region_add(combined, region);
     footprint->scalar_widths |= width;
     return yk_region_add(&footprint->read, region) && yk_region_add(&footprint->written, region) &&
-           yk_region_add(&footprint->synchronised, region);
+           yk_region_add(&footprint->synchronised, region) &&
+           yk_region_add(&footprint->awaited, region);
 }
 
 static bool add_shifted(struct yk_region *region, struct yk_region *part, uint64_t offset)
@@ -59,5 +61,6 @@ bool yk_footprint_add(struct yk_footprint *sum, struct yk_footprint *part, uint6
     return add_shifted(&sum->read, &part->read, offset) &&
            add_shifted(&sum->written, &part->written, offset) &&
            add_shifted(&sum->surely_written, &part->surely_written, offset) &&
-           add_shifted(&sum->synchronised, &part->synchronised, offset);
+           add_shifted(&sum->synchronised, &part->synchronised, offset) &&
+           add_shifted(&sum->awaited, &part->awaited, offset);
 }

@@ -35,6 +35,7 @@ struct yk_footprint {
     struct yk_region written;        /* may be written */
     struct yk_region surely_written; /* part of `written` */
     struct yk_region synchronised;   /* of those: volatile, atomic, fenced or waited on */
+    struct yk_region awaited;        /* of those: waited on, or sure to be accessed */
 
     /* The sizes in bytes, or-ed together, of the aligned scalars that `written` is written in. A
      * vector counts as its element. Several bits mean that no one size is right. */

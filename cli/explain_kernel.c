@@ -20,15 +20,16 @@ struct ruling {
 
 static struct ruling rule(struct yk_trial *trial, uint64_t dimension)
 {
-    struct ruling ruling = {0};
+    struct ruling ruling = {0}, yielding = {0};
     yk_trial_cut(trial, dimension);
     for (size_t i = 0; i < trial->kernel->parameter_count; i++) {
         struct yk_verdict verdict =
             yk_trial_judge(trial, &trial->footprints[0][i], &trial->footprints[1][i]);
-        if (verdict.tier > ruling.verdict.tier)
-            ruling = (struct ruling){verdict, i};
+        struct ruling *worst = yk_obstacle_yields(verdict.obstacle) ? &yielding : &ruling;
+        if (verdict.tier > worst->verdict.tier)
+            *worst = (struct ruling){verdict, i};
     }
-    return ruling;
+    return yielding.verdict.tier && ruling.verdict.tier < YK_TIER_SPECULATE ? yielding : ruling;
 }
 
 static bool has_unknown_index(struct yk_trial *trial, const struct yk_access *access)
@@ -90,7 +91,10 @@ static const char *describe_width(const struct yk_footprint *own)
 static const char *describe(struct yk_trial *trial, const struct yk_access *access,
                             const struct yk_footprint *own, struct yk_verdict verdict)
 {
-    if (verdict.obstacle == YK_OBSTACLE_TALK)
+    if (access->effects & YK_LISTED)
+        return "this belongs to an append, so each member appends on its own and the records are "
+               "joined";
+    if (verdict.obstacle == YK_OBSTACLE_TALK || verdict.tier == YK_TIER_SPECULATE)
         return describe_talk(access);
     if (verdict.obstacle == YK_OBSTACLE_MIXED_ATOMICS)
         return access->effects & YK_ATOMIC
@@ -279,9 +283,12 @@ static void print_tier(struct yk_trial *trial)
     } else if (yk_grid_groups(&trial->grid) == 1) {
         printf(", because there is only one work-group");
     } else if (best != YK_TIER_RANGES) {
-        printf(", because %s", best == YK_TIER_WHOLE   ? yk_obstacle_phrase(ruling.verdict.obstacle)
-                               : best == YK_TIER_MERGE ? "both halves may write the same bytes of"
-                                                       : "both halves apply one atomic to");
+        static const char *const causes[] = {
+            [YK_TIER_MERGE] = "both halves may write the same bytes of",
+            [YK_TIER_REDUCE] = "both halves apply one atomic to",
+            [YK_TIER_SPECULATE] = "only the outcome tells whether the halves talk through"};
+        printf(", because %s",
+               best == YK_TIER_WHOLE ? yk_obstacle_phrase(ruling.verdict.obstacle) : causes[best]);
         print_place(trial, ruling);
     }
     for (uint64_t d = 0, count = 0; d < 3 && best != YK_TIER_WHOLE; d++) {

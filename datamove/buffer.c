@@ -11,6 +11,13 @@ bool yk_buffer_start_on_host(struct yk_buffer *buffer)
            yk_holders_gain(&buffer->actual, YK_HOST, &all);
 }
 
+unsigned char *yk_buffer_scratch(struct yk_buffer *buffer, size_t place)
+{
+    if (!buffer->scratch[place])
+        buffer->scratch[place] = malloc(buffer->size);
+    return buffer->scratch[place];
+}
+
 void yk_buffer_clear(struct yk_buffer *buffer)
 {
     yk_holders_clear(&buffer->planned);

@@ -48,5 +48,9 @@ static inline size_t yk_buffer_place(const struct yk_buffer *buffer, size_t memb
 /* Records that the host's copy of a new buffer has contents. Returns false if memory ran out. */
 bool yk_buffer_start_on_host(struct yk_buffer *buffer);
 
+/* Untouched pages cost nothing, so scratch memory is as large as the root. It stays for the next
+ * launch. NULL if memory ran out. */
+unsigned char *yk_buffer_scratch(struct yk_buffer *buffer, size_t place);
+
 /* Once no step uses it. */
 void yk_buffer_clear(struct yk_buffer *buffer);

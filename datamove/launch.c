@@ -81,7 +81,8 @@ static bool add_run(struct yk_planner *planner, struct yk_plan *plan, const stru
         const struct yk_touch *touch = yk_layout_touch(layout, piece, b);
         size_t place = yk_buffer_place(buffer, member);
         yk_node_touch(node, buffer, place, YK_READS, &touch->need);
-        yk_node_touch(node, buffer, place, YK_WRITES, &touch->changed);
+        yk_node_touch(node, buffer, place, planner->speculates ? YK_CONTESTS : YK_WRITES,
+                      &touch->changed);
         yk_node_touch(node, buffer, place, YK_CONTESTS, &touch->contested);
         note_need(buffer, place, &touch->need);
     }
@@ -99,20 +100,34 @@ static bool needs_lost_bytes(const struct yk_shape *shape, const struct yk_layou
     return false;
 }
 
-/* Every copy is planned before any run, so that no member waits behind another's slice. */
-bool yk_plan_pieces(struct yk_planner *planner, struct yk_plan *plan, const struct yk_shape *shape,
-                    struct yk_layout *layout, bool overlap, uint64_t send_home)
+bool yk_add_runs(struct yk_planner *planner, struct yk_plan *plan, const struct yk_shape *shape,
+                 struct yk_layout *layout, uint32_t members)
+{
+    bool good = true;
+    for (size_t p = 0; good && p < layout->piece_count; p++)
+        good = !yk_has_member(members, layout->pieces[p].member) ||
+               add_run(planner, plan, shape, layout, p);
+    return good;
+}
+
+bool yk_poison_if_lost(struct yk_planner *planner, struct yk_plan *plan,
+                       const struct yk_shape *shape, const struct yk_layout *layout)
+{
+    if (!needs_lost_bytes(shape, layout))
+        return false;
+    plan->failure = YK_PLAN_FAULTED;
+    for (size_t i = 0; i < layout->piece_count * layout->buffer_count; i++) {
+        struct yk_buffer *buffer = shape->buffers[i % layout->buffer_count];
+        yk_plan_poison(planner, plan, buffer, &layout->touches[i].changed);
+        yk_plan_poison(planner, plan, buffer, &layout->touches[i].contested);
+    }
+    return true;
+}
+
+bool yk_add_inputs(struct yk_planner *planner, struct yk_plan *plan, const struct yk_shape *shape,
+                   const struct yk_layout *layout, bool overlap)
 {
     size_t buffers = layout->buffer_count, touches = layout->piece_count * buffers;
-    if (needs_lost_bytes(shape, layout)) {
-        plan->failure = YK_PLAN_FAULTED;
-        for (size_t i = 0; i < touches; i++) {
-            yk_plan_poison(planner, plan, shape->buffers[i % buffers], &layout->touches[i].changed);
-            yk_plan_poison(planner, plan, shape->buffers[i % buffers],
-                           &layout->touches[i].contested);
-        }
-        return true;
-    }
     bool good = true;
     for (size_t i = 0; good && i < touches; i++) {
         const struct yk_touch *touch = &layout->touches[i];
@@ -122,18 +137,28 @@ bool yk_plan_pieces(struct yk_planner *planner, struct yk_plan *plan, const stru
                yk_plan_defragment(planner, plan, buffer, &touch->need, false);
     }
     planner->batch++;
-    for (size_t b = 0; good && layout->verdicts && b < buffers; b++)
-        good = yk_merge_prepare(planner, plan, shape->buffers[b], &layout->verdicts[b]);
+    for (size_t b = 0; layout->verdicts && b < buffers; b++)
+        for (size_t i = 0; good && i < layout->verdicts[b].overlap_count; i++)
+            good = yk_merge_snapshot(planner, plan, shape->buffers[b],
+                                     &layout->verdicts[b].overlaps[i].region);
     for (size_t i = 0; good && i < touches; i++) {
         struct yk_buffer *buffer = shape->buffers[i % buffers];
         good = yk_add_fetch(planner, plan, buffer,
                             yk_buffer_place(buffer, layout->pieces[i / buffers].member),
                             &layout->touches[i].need, overlap);
     }
-    for (size_t p = 0; good && p < layout->piece_count; p++)
-        good = add_run(planner, plan, shape, layout, p);
-    for (size_t b = 0; good && layout->verdicts && b < buffers; b++)
-        good = yk_merge_finish(planner, plan, shape->buffers[b], layout, b);
+    return good;
+}
+
+bool yk_plan_pieces(struct yk_planner *planner, struct yk_plan *plan, const struct yk_shape *shape,
+                    struct yk_layout *layout, bool overlap, uint64_t send_home)
+{
+    size_t buffers = layout->buffer_count, touches = layout->piece_count * buffers;
+    if (yk_poison_if_lost(planner, plan, shape, layout))
+        return true;
+    bool good = yk_add_inputs(planner, plan, shape, layout, overlap) &&
+                yk_add_runs(planner, plan, shape, layout, UINT32_MAX) &&
+                yk_merge_finish(planner, plan, shape, layout, UINT32_MAX);
     for (size_t i = 0; good && send_home && i < touches; i++)
         if (i % buffers < 64 && send_home >> i % buffers & 1)
             good = yk_add_fetch(planner, plan, shape->buffers[i % buffers], YK_HOST,

@@ -1,6 +1,7 @@
 #include "datamove/layout.h"
 
 #include "base/array.h"
+#include "datamove/stakes.h"
 
 #include <stdio.h>
 
@@ -15,6 +16,7 @@ void yk_layout_release(struct yk_layout *layout)
     }
     for (size_t b = 0; layout->verdicts && b < layout->buffer_count; b++)
         yk_verdict_clear(&layout->verdicts[b]);
+    yk_stakes_free(layout->stakes);
     free(layout->verdicts);
     free(layout->touches);
     free(layout);
@@ -123,8 +125,8 @@ static bool are_independent(const struct yk_footprint *a, const struct yk_footpr
     return !yk_region_overlaps(&a->read, &b->written) && !yk_region_overlaps(&b->read, &a->written);
 }
 
-static bool judge(const struct yk_shape *shape, const struct yk_cut *cut, struct yk_layout *layout,
-                  size_t b, const struct yk_footprint *sums)
+static bool hear(const struct yk_shape *shape, const struct yk_cut *cut, struct yk_layout *layout,
+                 size_t b, const struct yk_footprint *sums)
 {
     struct yk_party parties[YK_MAX_MEMBERS];
     for (size_t s = 0; s < cut->count; s++) {
@@ -135,24 +137,73 @@ static bool judge(const struct yk_shape *shape, const struct yk_cut *cut, struct
         for (size_t other = 0; other < s; other++)
             layout->independent &= are_independent(parties[s].footprint, parties[other].footprint);
     }
-    struct yk_verdict verdict;
-    bool good = yk_judge(parties, cut->count, &verdict) &&
-                (verdict.obstacle || find_contested(shape, layout, b, &verdict));
-    layout->independent &= verdict.tier == YK_TIER_RANGES;
-    if (verdict.obstacle) {
-        snprintf(layout->unsafe_because, sizeof layout->unsafe_because, "%s %s",
-                 yk_obstacle_phrase(verdict.obstacle), written_argument(shape, shape->buffers[b]));
-    } else if (good && verdict.overlap_count) {
-        if (!layout->verdicts)
-            layout->verdicts = calloc(layout->buffer_count, sizeof *layout->verdicts);
-        good = layout->verdicts;
-        if (good) {
-            layout->verdicts[b] = verdict;
-            return true;
-        }
-    }
-    yk_verdict_clear(&verdict);
+    bool good = yk_judge(parties, cut->count, &layout->verdicts[b]);
+    layout->independent &= layout->verdicts[b].tier == YK_TIER_RANGES;
     return good;
+}
+
+/* Several anchors must be as the threads of one device. */
+static bool can_anchor(const struct yk_shape *shape, const struct yk_cut *cut,
+                       const struct yk_footprint *sums, uint32_t anchors)
+{
+    bool can = true;
+    for (const struct yk_view *view = shape->views; view < shape->views + shape->view_count; view++)
+        for (size_t s = 0; view->written && s < cut->count; s++)
+            can &= !(anchors & (~view->buffer->shared | view->buffer->incoherent)) &&
+                   !sums[s * shape->buffer_count + view->index].rewrites_neighbours;
+    return can || !yk_are_several(anchors);
+}
+
+/* A speculation merges nothing but reductions, and only in buffers that have no other trouble. */
+static void leave_to_speculation(struct yk_verdict *verdict)
+{
+    bool keeps = !yk_obstacle_yields(verdict->obstacle);
+    for (size_t i = 0; i < verdict->overlap_count; i++)
+        keeps &= verdict->obstacle || verdict->overlaps[i].combination != YK_COMBINE_CHANGED;
+    if (!keeps)
+        yk_verdict_clear(verdict);
+}
+
+static void explain(char *reason, const struct yk_shape *shape, enum yk_obstacle obstacle, size_t b)
+{
+    snprintf(reason, YK_REASON_SIZE, "%s %s", yk_obstacle_phrase(obstacle),
+             written_argument(shape, shape->buffers[b]));
+}
+
+static bool judge(const struct yk_shape *shape, const struct yk_cut *cut, struct yk_layout *layout,
+                  const struct yk_footprint *sums)
+{
+    size_t buffers = layout->buffer_count, talker = buffers, overlaps = 0;
+    struct yk_verdict *verdicts = layout->verdicts = calloc(buffers + 1, sizeof *verdicts);
+    bool good = verdicts;
+    for (size_t b = 0; good && b < buffers; b++) {
+        good = hear(shape, cut, layout, b, sums);
+        talker = verdicts[b].tier == YK_TIER_SPECULATE ? b : talker;
+    }
+    uint32_t anchors = talker < buffers ? yk_choose_anchors(shape, cut) : 0;
+    if (anchors && !can_anchor(shape, cut, sums, anchors))
+        verdicts[talker].obstacle = YK_OBSTACLE_TALK;
+    for (size_t b = 0; good && b < buffers && !layout->unsafe_because[0]; b++) {
+        if (anchors)
+            leave_to_speculation(&verdicts[b]);
+        good = verdicts[b].obstacle || find_contested(shape, layout, b, &verdicts[b]);
+        if (verdicts[b].obstacle)
+            explain(layout->unsafe_because, shape, verdicts[b].obstacle, b);
+        overlaps += verdicts[b].overlap_count;
+    }
+    if (!good || layout->unsafe_because[0])
+        return good;
+    if (anchors && (size_t)__builtin_popcount(anchors) < cut->count) {
+        layout->stakes = yk_stakes_new(shape, cut, layout, sums);
+        if (layout->stakes)
+            explain(layout->stakes->reason, shape, YK_OBSTACLE_TALK, talker);
+        return layout->stakes;
+    }
+    if (!overlaps) {
+        free(verdicts);
+        layout->verdicts = NULL;
+    }
+    return true;
 }
 
 static bool spans_another_members(const struct yk_layout *layout, size_t piece, size_t b)
@@ -194,8 +245,7 @@ static bool fill_in(const struct yk_shape *shape, const struct yk_cut *cut,
                          cut->count > 1 ? sums + s * buffers : NULL);
     }
     layout->independent = !layout->synchronises;
-    for (size_t b = 0; good && cut->count > 1 && b < buffers && !layout->unsafe_because[0]; b++)
-        good = judge(shape, cut, layout, b, sums);
+    good = good && (cut->count == 1 || judge(shape, cut, layout, sums));
     for (size_t b = 0; good && !layout->verdicts && b < buffers; b++)
         good = !shape->buffers[b]->fragments.by_launches || widen(layout, b);
     for (size_t i = 0; sums && i < sum_count; i++)
@@ -295,6 +345,8 @@ void yk_layout_quote_merge(const struct yk_layout *layout, struct yk_traffic *tr
             *own = load.bytes > own->bytes ? load : *own;
         }
         for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
+            if (layout->stakes)
+                yk_load_add(&most[m], &yk_stake_of(layout->stakes, m, b)->shown);
             traffic->out[m].bytes += most[m].bytes;
             traffic->out[m].copies += most[m].copies;
             traffic->in[m] = traffic->out[m];

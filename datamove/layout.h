@@ -3,6 +3,7 @@
 
 #include "base/cut.h"
 #include "base/key.h"
+#include "base/lists.h"
 #include "datamove/buffer.h"
 #include "datamove/tier.h"
 
@@ -29,6 +30,8 @@ struct yk_shape {
     /* Adds to a footprint per buffer. Returns false if memory ran out. */
     bool (*add_footprints)(const struct yk_shape *shape, const struct yk_box *box,
                            struct yk_footprint *sums);
+    /* The same. It is asked only if slices may talk. */
+    bool (*find_lists)(const struct yk_shape *shape, struct yk_lists *lists);
 };
 
 struct yk_piece {
@@ -49,6 +52,7 @@ struct yk_layout {
     bool synchronises;                   /* so the order of its pieces might matter */
     bool independent;                    /* nor does any member touch what another changes */
     struct yk_verdict *verdicts;         /* per buffer; NULL where nothing is to be merged */
+    struct yk_stakes *stakes;            /* NULL unless the outcome has to be checked */
     size_t piece_count, buffer_count;
     struct yk_touch *touches;
     struct yk_piece pieces[]; /* each one box, in the order of the cut */

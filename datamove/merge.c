@@ -1,39 +1,31 @@
 #include "datamove/merge.h"
 
-#include <stdlib.h>
+#include "base/array.h"
 
-/* Untouched pages cost nothing, so scratch memory is as large as the root. It stays for the next
- * launch. */
-static bool download_to_scratch(struct yk_planner *planner, struct yk_plan *plan,
-                                struct yk_buffer *buffer, size_t place,
-                                const struct yk_region *region)
+bool yk_merge_download(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
+                       size_t place, const struct yk_region *region)
 {
-    unsigned char **scratch = &buffer->scratch[place];
-    if (!*scratch)
-        *scratch = malloc(buffer->size);
+    if (yk_region_is_empty(region))
+        return true;
+    unsigned char *scratch = yk_buffer_scratch(buffer, place);
     const struct yk_route route = {
         .kind = YK_STEP_DOWNLOAD,
         .place = place,
-        .window = {*scratch, 0},
+        .window = {scratch, 0},
         .window_place = yk_scratch_place(place),
         .mode = YK_GAINS,
         .role = place == YK_HOST ? YK_ALONE : YK_MERGING,
     };
-    return *scratch && yk_add_transfer(planner, plan, buffer, region, &route);
+    return scratch && yk_add_transfer(planner, plan, buffer, region, &route);
 }
 
 /* Bytes without a holder would differ between members, and look like writes. */
-bool yk_merge_prepare(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
-                      const struct yk_verdict *verdict)
+bool yk_merge_snapshot(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
+                       const struct yk_region *region)
 {
-    bool good = true;
-    for (size_t i = 0; good && i < verdict->overlap_count; i++) {
-        const struct yk_region *contested = &verdict->overlaps[i].region;
-        good = yk_plan_zeroes(planner, plan, buffer, contested) &&
-               yk_plan_fetch(planner, plan, buffer, YK_HOST, contested) &&
-               download_to_scratch(planner, plan, buffer, YK_HOST, contested);
-    }
-    return good;
+    return yk_plan_zeroes(planner, plan, buffer, region) &&
+           yk_plan_fetch(planner, plan, buffer, YK_HOST, region) &&
+           yk_merge_download(planner, plan, buffer, YK_HOST, region);
 }
 
 static bool combine(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
@@ -72,22 +64,23 @@ static bool replace(struct yk_planner *planner, struct yk_plan *plan, struct yk_
 }
 
 static bool merge(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
-                  const struct yk_layout *layout, size_t index, const struct yk_combined *overlap)
+                  const struct yk_layout *layout, size_t index, const struct yk_combined *overlap,
+                  uint32_t members)
 {
     struct yk_combined parts[YK_MAX_MEMBERS] = {0};
     bool host_changed = false, good = true;
     for (size_t p = 0; p < layout->piece_count; p++) {
         size_t m = layout->pieces[p].member;
-        host_changed |= yk_buffer_place(buffer, m) == YK_HOST;
+        host_changed |= yk_buffer_place(buffer, m) == YK_HOST || !yk_has_member(members, m);
         good =
             good && yk_region_add(&parts[m].region, &yk_layout_touch(layout, p, index)->contested);
     }
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
         struct yk_combined part = {overlap->combination, overlap->width, parts[m].region};
         good = good && yk_region_keep(&part.region, &overlap->region);
-        if (good && !yk_region_is_empty(&part.region)) {
+        if (good && yk_has_member(members, m) && !yk_region_is_empty(&part.region)) {
             good = host_changed
-                       ? download_to_scratch(planner, plan, buffer, yk_place_of(m), &part.region) &&
+                       ? yk_merge_download(planner, plan, buffer, yk_place_of(m), &part.region) &&
                              combine(planner, plan, buffer, m, &part)
                        : replace(planner, plan, buffer, m, &part.region);
             host_changed = true;
@@ -97,12 +90,15 @@ static bool merge(struct yk_planner *planner, struct yk_plan *plan, struct yk_bu
     return good;
 }
 
-bool yk_merge_finish(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
-                     const struct yk_layout *layout, size_t index)
+bool yk_merge_finish(struct yk_planner *planner, struct yk_plan *plan, const struct yk_shape *shape,
+                     const struct yk_layout *layout, uint32_t members)
 {
-    const struct yk_verdict *verdict = &layout->verdicts[index];
     bool good = true;
-    for (size_t i = 0; good && i < verdict->overlap_count; i++)
-        good = merge(planner, plan, buffer, layout, index, &verdict->overlaps[i]);
+    for (size_t b = 0; layout->verdicts && b < layout->buffer_count; b++) {
+        const struct yk_verdict *verdict = &layout->verdicts[b];
+        for (size_t i = 0; good && i < verdict->overlap_count; i++)
+            good =
+                merge(planner, plan, shape->buffers[b], layout, b, &verdict->overlaps[i], members);
+    }
     return good;
 }

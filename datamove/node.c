@@ -209,6 +209,7 @@ bool yk_node_add(struct yk_planner *planner, struct yk_node *node, bool complete
         return false;
     node->serial = planner->serial++;
     node->batch = planner->batch;
+    node->is_speculative = planner->speculates;
     if (!complete || !find_waits(planner, node)) {
         yk_node_free(node);
         return false;

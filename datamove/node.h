@@ -48,6 +48,7 @@ struct yk_node {
     size_t size; /* of its memory */
     enum yk_role role;
     bool keeps_values;        /* its write only changes the holders */
+    bool is_speculative;      /* nothing counts on it, so a fault need not replace it */
     unsigned owner;           /* the member whose slice it belongs to */
     struct yk_span memory;    /* the addresses that it touches in the application's memory */
     struct yk_region source;  /* of a copy */
@@ -118,3 +119,12 @@ bool yk_add_transfer(struct yk_planner *planner, struct yk_plan *plan, struct yk
 /* yk_plan_fetch, with the choice of yk_plan_pieces. */
 bool yk_add_fetch(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
                   size_t place, const struct yk_region *need, bool overlap);
+
+/* The parts of yk_plan_pieces. The first says whether the launch has failed, as it needs lost
+ * bytes. Every copy is planned before any run, so that no member waits behind another's slice. */
+bool yk_poison_if_lost(struct yk_planner *planner, struct yk_plan *plan,
+                       const struct yk_shape *shape, const struct yk_layout *layout);
+bool yk_add_inputs(struct yk_planner *planner, struct yk_plan *plan, const struct yk_shape *shape,
+                   const struct yk_layout *layout, bool overlap);
+bool yk_add_runs(struct yk_planner *planner, struct yk_plan *plan, const struct yk_shape *shape,
+                 struct yk_layout *layout, uint32_t members);

@@ -28,6 +28,7 @@ struct yk_planner {
     size_t plan_count;      /* that have steps which are not over */
 
     uint64_t batch, recoveries;
+    bool speculates; /* with the steps that are being made */
     struct yk_node *on_memory, *undone;
     uint64_t serial;
     struct yk_buffer *aliased; /* those that have accesses */

@@ -122,7 +122,7 @@ static void replan(struct yk_planner *planner, struct yk_node *node)
 {
     const struct yk_step *step = &node->step;
     const struct yk_access *first = node->access_count ? node->accesses : NULL;
-    if (only_moves(node))
+    if (only_moves(node) || node->is_speculative)
         return;
     /* A slice that has not run is about to, without a merge. One that has cannot run again. */
     if (node->role == YK_MERGING) {

@@ -51,8 +51,6 @@ static enum yk_obstacle against_reductions(const struct yk_footprint *a,
 {
     for (size_t i = 0; i < a->reduction_count; i++) {
         const struct yk_combined *reduction = &a->reductions[i];
-        if (yk_region_overlaps(&reduction->region, &b->synchronised))
-            return YK_OBSTACLE_TALK;
         if (yk_region_overlaps(&reduction->region, &b->read) ||
             yk_region_overlaps(&reduction->region, &b->written))
             return YK_OBSTACLE_MIXED_ATOMICS;
@@ -78,13 +76,32 @@ static bool hear_writes(const struct hearing *hearing, const struct yk_footprint
                        &b->written);
 }
 
+static bool changes(const struct yk_footprint *footprint, const struct yk_region *bytes)
+{
+    bool meets = yk_region_overlaps(&footprint->written, bytes);
+    for (size_t i = 0; !meets && i < footprint->reduction_count; i++)
+        meets = yk_region_overlaps(&footprint->reductions[i].region, bytes);
+    return meets;
+}
+
 /* A plain read of what another work-group writes is a race, so only synchronised ones count. */
+static bool hear_talk(const struct yk_party *parties, size_t count, struct yk_verdict *verdict)
+{
+    for (const struct yk_party *a = parties; a < parties + count; a++) {
+        for (const struct yk_party *b = parties; b < parties + count; b++) {
+            if (a->member == b->member || !changes(b->footprint, &a->footprint->synchronised))
+                continue;
+            if (changes(b->footprint, &a->footprint->awaited))
+                return refuse(verdict, YK_OBSTACLE_TALK);
+            verdict->tier = YK_TIER_SPECULATE;
+        }
+    }
+    return verdict->tier == YK_TIER_SPECULATE;
+}
+
 static bool hear(const struct hearing *hearing, const struct yk_footprint *a,
                  const struct yk_footprint *b)
 {
-    if (yk_region_overlaps(&a->synchronised, &b->written) ||
-        yk_region_overlaps(&b->synchronised, &a->written))
-        return refuse(hearing->verdict, YK_OBSTACLE_TALK);
     enum yk_obstacle obstacle = against_reductions(a, b);
     obstacle = obstacle ? obstacle : against_reductions(b, a);
     if (obstacle)
@@ -101,6 +118,8 @@ static bool hear(const struct hearing *hearing, const struct yk_footprint *a,
 bool yk_judge(const struct yk_party *parties, size_t count, struct yk_verdict *verdict)
 {
     *verdict = (struct yk_verdict){0};
+    if (hear_talk(parties, count, verdict))
+        return true;
     struct hearing hearing = {.verdict = verdict};
     for (size_t i = 0; i < count; i++)
         hearing.scalar_widths |= parties[i].footprint->scalar_widths;
@@ -125,7 +144,7 @@ void yk_verdict_clear(struct yk_verdict *verdict)
 
 const char *yk_tier_name(enum yk_tier tier)
 {
-    static const char *const names[] = {"ranges", "merge", "reduce", "whole"};
+    static const char *const names[] = {"ranges", "merge", "reduce", "speculate", "whole"};
     return names[tier];
 }
 

@@ -8,6 +8,7 @@ enum yk_tier {
     YK_TIER_RANGES,
     YK_TIER_MERGE,
     YK_TIER_REDUCE,
+    YK_TIER_SPECULATE, /* work-groups may talk, but perhaps they will not */
     YK_TIER_WHOLE,
 };
 
@@ -39,6 +40,12 @@ struct yk_verdict {
 /* Returns false if memory ran out. The caller clears the verdict either way. */
 bool yk_judge(const struct yk_party *parties, size_t count, struct yk_verdict *verdict);
 void yk_verdict_clear(struct yk_verdict *verdict);
+
+/* Whether it no longer counts once the launch speculates, for another buffer's sake. */
+static inline bool yk_obstacle_yields(enum yk_obstacle obstacle)
+{
+    return obstacle == YK_OBSTACLE_MIXED_WIDTHS || obstacle == YK_OBSTACLE_MIXED_ATOMICS;
+}
 
 const char *yk_tier_name(enum yk_tier tier);
 

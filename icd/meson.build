@@ -3,8 +3,8 @@ dispatcher = declare_dependency(
   link_with: static_library(
     'dispatcher',
     'queue/dispatcher.c',
-    'queue/tables.c',
-  'queue/task.c',
+    'queue/speculate.c',
+    'queue/task.c',
     dependencies: [datamove, executor, scheduler],
   ),
   dependencies: [datamove, executor, scheduler],
@@ -56,6 +56,7 @@ icd = shared_module(
   'queue/memory.c',
   'queue/mirror.c',
   'queue/profile_store.c',
+  'queue/tables.c',
   'queue/verify.c',
   'queue/verify_log.c',
   'queue/witness.c',

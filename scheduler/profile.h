@@ -105,11 +105,6 @@ uint64_t yk_profile_key(const struct yk_grid *grid, double work);
 /* A bit for each positive weight. */
 uint32_t yk_weighted_members(const double *weights);
 
-static inline bool yk_are_several(uint32_t members)
-{
-    return members & (members - 1);
-}
-
 /* Gives the member all the weight. */
 static inline void yk_only(size_t member, double *weights)
 {

@@ -343,14 +343,14 @@ static bool block_transfer(const struct call *call)
     unsigned source = is_pointer_argument(call, 1)
                           ? LLVMGetPointerAddressSpace(LLVMTypeOf(argument(call, 1)))
                           : SPACE_PRIVATE;
-    bool is_fixed =
+    bool has_size =
         size->operation == YK_CONSTANT && size->detail >= 0 && size->detail <= INT32_MAX;
     unsigned writes = yk_writes(scalars_written_by(call->translation->layout, call->instruction,
-                                                   is_fixed ? size->detail : 0)) |
+                                                   has_size ? size->detail : 0)) |
                       (source == SPACE_GLOBAL ? YK_SURELY : 0);
     for (unsigned side = 0; side < 2 && is_pointer_argument(call, side); side++) {
         unsigned effects = shared | (side ? YK_READS : writes);
-        if (is_fixed)
+        if (has_size)
             add_access(call->translation, argument(call, side), NULL, size->detail, effects);
         else
             add_accesses(call->translation, argument(call, side), size, constant(64, 1), 1,
@@ -461,7 +461,7 @@ void translate_call(struct translation *translation, LLVMValueRef instruction, s
     for (unsigned i = 0; i < call.argument_count; i++) {
         if (is_pointer_argument(&call, i)) {
             add_access(translation, argument(&call, i), unknown(64, translation->scope), 1,
-                       YK_READS | yk_writes(YK_ANY_SCALARS) | YK_SYNCHRONISES);
+                       YK_READS | yk_writes(YK_ANY_SCALARS) | YK_SYNCHRONISES | YK_AWAITS);
             has_pointer = true;
         }
     }

@@ -260,6 +260,8 @@ static void lift_records(struct frame *frame, const struct recurrence *recurrenc
         struct access *access = translation->accesses.items[i];
         if (spins && (access->effects & YK_READS))
             access->effects |= YK_SYNCHRONISES;
+        if (spins || recurrence->has_other_exits)
+            access->effects |= YK_AWAITS;
         range_over_iterations(recurrence, &access->condition, &access->offset);
         access->condition = both(entered, access->condition);
     }
@@ -366,6 +368,8 @@ static void translate_without_flow(struct translation *translation, const struct
             cost->operations += operations_in(instruction);
         }
     }
+    for (size_t i = 0; i < translation->accesses.count; i++)
+        ((struct access *)translation->accesses.items[i])->effects |= YK_AWAITS;
 }
 
 void translate_body(struct translation *translation)

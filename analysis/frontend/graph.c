@@ -60,6 +60,24 @@ bool is_constant(const struct node *node, int64_t value)
     return node->operation == YK_CONSTANT && node->detail == value;
 }
 
+static bool has_only_fixed_parts(struct node *node)
+{
+    if (!node || node->visit == current_visit)
+        return true;
+    node->visit = current_visit;
+    unsigned operation = node->operation;
+    return (operation == YK_CONSTANT || operation == YK_ARGUMENT ||
+            (operation >= YK_LOCAL_SIZE && operation <= YK_BOTH)) &&
+           has_only_fixed_parts(node->operands[0]) && has_only_fixed_parts(node->operands[1]) &&
+           has_only_fixed_parts(node->operands[2]);
+}
+
+bool is_fixed(struct node *node)
+{
+    new_visit();
+    return has_only_fixed_parts(node);
+}
+
 bool varies_in(const struct node *node, unsigned depth)
 {
     return node->loops >> depth & 1;

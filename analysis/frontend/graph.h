@@ -57,6 +57,7 @@ struct node *combine_flags(unsigned operation, struct node *a, struct node *b);
 struct node *join(struct node *a, struct node *b);
 
 bool is_constant(const struct node *node, int64_t value);
+bool is_fixed(struct node *node); /* by a launch, for all its work-items */
 bool varies_in(const struct node *node, unsigned depth);
 
 /* Whether `part` is among the operands, at any remove, of an expression. Scopes do not count,

@@ -1,6 +1,7 @@
 #include "analysis/frontend/kernel.h"
 
 #include "analysis/frontend/indices.h"
+#include "analysis/frontend/lists.h"
 #include "analysis/frontend/module.h"
 #include "analysis/frontend/swaps.h"
 
@@ -161,6 +162,12 @@ static struct list list_nodes(const struct translation *translation)
         list_node(cost->condition, visit, &nodes);
         list_node(cost->limit, visit, &nodes);
     }
+    for (size_t i = 0; i < translation->counters.count; i++) {
+        const struct counter *counter = translation->counters.items[i];
+        list_node(counter->room, visit, &nodes);
+        for (size_t j = 0; j < counter->records.count; j++)
+            list_node(((const struct records *)counter->records.items[j])->stride, visit, &nodes);
+    }
     return nodes;
 }
 
@@ -178,13 +185,33 @@ static void coarsen(struct translation *translation)
             access->condition = truth(true);
         }
         kept[access->parameter]->effects |= access->effects;
-        kept[access->parameter]->effects &= ~YK_SURELY;
+        kept[access->parameter]->effects &= ~(YK_SURELY | YK_LISTED);
     }
+    translation->counters.count = 0;
     translation->accesses = accesses;
     for (size_t i = 0; i < translation->costs.count; i++) {
         struct cost *cost = translation->costs.items[i];
         cost->limit = constant(64, 0);
         cost->condition = truth(true);
+    }
+}
+
+static void write_counters(const struct list *counters, struct yk_writer *result)
+{
+    yk_put_number(result, counters->count);
+    for (size_t i = 0; i < counters->count; i++) {
+        const struct counter *counter = counters->items[i];
+        yk_put_number(result, counter->parameter);
+        yk_put_number(result, counter->offset->number);
+        yk_put_number(result, counter->room->number);
+        yk_put_number(result, counter->width == 8);
+        yk_put_number(result, counter->records.count);
+        for (size_t j = 0; j < counter->records.count; j++) {
+            const struct records *records = counter->records.items[j];
+            yk_put_number(result, records->parameter);
+            yk_put_number(result, records->stride->number);
+            yk_put_number(result, records->bytes);
+        }
     }
 }
 
@@ -224,6 +251,7 @@ static void write_program(struct translation *translation, struct yk_writer *res
         yk_put_number(result, cost->condition->number);
         yk_put_number(result, cost->operations);
     }
+    write_counters(&translation->counters, result);
 }
 
 static void write_facts(const struct yk_kernel_facts *facts, struct yk_writer *result)
@@ -276,6 +304,7 @@ void describe_kernel(LLVMValueRef kernel, const struct outline *outline, bool ha
     find_swap_loops(&translation);
     translate_body(&translation);
     translation.instruction = NULL;
+    find_lists(&translation);
     find_indices(&translation);
     if (has_global_variables(program))
         keep_whole(&translation, "its program has global variables", true);

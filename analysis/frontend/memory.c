@@ -97,7 +97,8 @@ void join_accesses(struct translation *translation, size_t first)
         for (size_t j = kept; j > first && kept - j < JOIN_WINDOW; j--) {
             const struct access *other = accesses[j - 1];
             if (other->parameter != access->parameter || other->offset != access->offset ||
-                other->size != access->size || other->effects != access->effects)
+                other->size != access->size || other->effects != access->effects ||
+                (access->effects & YK_ATOMIC))
                 continue;
             struct node *joined = join(other->condition, access->condition);
             if (joined) {

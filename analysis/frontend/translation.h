@@ -41,7 +41,7 @@ struct translation {
     LLVMTargetDataRef layout;
     struct yk_kernel_facts facts;
     struct value *values;
-    struct list accesses, costs;
+    struct list accesses, costs, counters;
     struct set swap_loops; /* see swaps.h */
     int64_t object_count;
     bool fenced; /* any access may be ordered against another work-group's */
@@ -59,6 +59,9 @@ void translate_body(struct translation *translation);
 struct value *value_of(struct translation *translation, LLVMValueRef key);
 struct value *new_value(struct translation *translation, LLVMValueRef key); /* unknown lanes */
 struct node *integer_of(struct translation *translation, LLVMValueRef key);
+/* The bytes that one index of a getelementptr adds, and the size of what it selects. */
+struct node *address_term(struct translation *translation, LLVMValueRef address, unsigned operand,
+                          uint64_t *unit);
 /* After its loop, a value has lanes only for the instructions that use it directly. */
 bool is_in_scope(const struct translation *translation, const struct value *value);
 void translate_instruction(struct translation *translation, LLVMValueRef instruction);
@@ -80,7 +83,8 @@ void access_every_buffer(struct translation *translation);
 void translate_load(struct translation *translation, LLVMValueRef load, struct value *result);
 void translate_store(struct translation *translation, LLVMValueRef store);
 void translate_atomic(struct translation *translation, LLVMValueRef atomic);
-/* Joins the accesses from `first` on that differ only in complementary conditions. */
+/* Joins the accesses from `first` on that differ only in complementary conditions, unless they
+ * are atomic. */
 void join_accesses(struct translation *translation, size_t first);
 
 /* kernel.c: the first reason stays, unless a later one also binds the kernel to the lead. */

@@ -157,25 +157,33 @@ static void translate_comparison(LLVMValueRef instruction, const struct value *a
         result->lanes[i] = compare(predicate, a->lanes[i], b->lanes[i], false);
 }
 
+struct node *address_term(struct translation *translation, LLVMValueRef address, unsigned operand,
+                          uint64_t *unit)
+{
+    LLVMTypeRef type = LLVMGetGEPSourceElementType(address), outer = NULL;
+    LLVMValueRef index = LLVMGetOperand(address, 1);
+    for (unsigned i = 2; i <= operand; i++) {
+        outer = type;
+        index = LLVMGetOperand(address, i);
+        type = LLVMGetTypeKind(outer) == LLVMStructTypeKind
+                   ? LLVMStructGetTypeAtIndex(outer, LLVMConstIntGetZExtValue(index))
+                   : LLVMGetElementType(outer);
+    }
+    *unit = LLVMABISizeOfType(translation->layout, type);
+    if (outer && LLVMGetTypeKind(outer) == LLVMStructTypeKind)
+        return constant(64, (int64_t)LLVMOffsetOfElement(translation->layout, outer,
+                                                         LLVMConstIntGetZExtValue(index)));
+    return binary(YK_MULTIPLY, 0, resize(integer_of(translation, index), 64, true),
+                  constant(64, (int64_t)*unit));
+}
+
 static void translate_address(struct translation *translation, LLVMValueRef instruction,
                               const struct value *base, struct value *result)
 {
-    LLVMTypeRef type = LLVMGetGEPSourceElementType(instruction);
     struct node *offset = base->lanes[OFFSET];
-    for (int i = 1; i < LLVMGetNumOperands(instruction); i++) {
-        LLVMValueRef index = LLVMGetOperand(instruction, i);
-        struct node *distance;
-        if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
-            unsigned field = LLVMConstIntGetZExtValue(index);
-            distance = constant(64, (int64_t)LLVMOffsetOfElement(translation->layout, type, field));
-            type = LLVMStructGetTypeAtIndex(type, field);
-        } else {
-            type = i > 1 ? LLVMGetElementType(type) : type;
-            distance = binary(YK_MULTIPLY, 0, resize(integer_of(translation, index), 64, true),
-                              constant(64, (int64_t)LLVMABISizeOfType(translation->layout, type)));
-        }
-        offset = binary(YK_ADD, 0, offset, distance);
-    }
+    uint64_t unit;
+    for (int i = 1; i < LLVMGetNumOperands(instruction); i++)
+        offset = binary(YK_ADD, 0, offset, address_term(translation, instruction, i, &unit));
     result->lanes[ORIGIN] = base->lanes[ORIGIN];
     result->lanes[OFFSET] = offset;
 }

@@ -97,7 +97,7 @@ void yk_dispatcher_close(struct yk_dispatcher *dispatcher)
 bool yk_dispatcher_is_ready(const struct yk_dispatcher *dispatcher)
 {
     const struct yk_planner *planner = &dispatcher->planner;
-    return !planner->undone && planner->access_count < MOST_ACCESSES &&
+    return !planner->undone && !dispatcher->speculating && planner->access_count < MOST_ACCESSES &&
            YK_MIN(planner->access_count / 2, planner->plan_count) < ENOUGH_COMMANDS;
 }
 

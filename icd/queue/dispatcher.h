@@ -19,6 +19,7 @@ struct yk_dispatcher {
     void (*plan_advanced)(struct yk_plan *plan);
     bool times_all; /* steps */
 
+    const struct yk_task *speculating; /* so nothing else may be planned */
     uint64_t launches, last_end;
     double planned_seconds[YK_MAX_MEMBERS]; /* of all runs so far */
 };
@@ -41,6 +42,8 @@ struct yk_schedule {
     struct yk_timings timings;
     uint64_t planned_at;
     struct yk_deal *deal;
+    struct yk_speculation *speculation;
+    uint32_t discarded; /* the members whose slices had to run again, for `reason` */
     char reason[YK_REASON_SIZE];
 };
 
@@ -65,7 +68,7 @@ void yk_dispatcher_open(struct yk_dispatcher *dispatcher, size_t member_count);
 /* Once all steps are over. It does not release what a back end has made. */
 void yk_dispatcher_close(struct yk_dispatcher *dispatcher);
 
-/* Whether commands may be planned now: not during a fault, nor too far ahead. */
+/* Whether commands may be planned now: not during a fault or a speculation, nor too far ahead. */
 bool yk_dispatcher_is_ready(const struct yk_dispatcher *dispatcher);
 
 /* Hands the steps that the planner has made to the executor. */
@@ -93,6 +96,11 @@ double yk_note_fenced(struct yk_dispatcher *dispatcher, struct yk_task *task,
 enum yk_progress yk_dispatch_launch(struct yk_dispatcher *dispatcher, struct yk_task *task,
                                     struct yk_request *request);
 void yk_dispatch_end(struct yk_dispatcher *dispatcher, struct yk_task *task);
+
+/* The two parts of a launch whose layout has stakes. */
+enum yk_progress yk_dispatch_speculation(struct yk_dispatcher *dispatcher, struct yk_task *task,
+                                         struct yk_layout *layout);
+enum yk_progress yk_dispatch_outcome(struct yk_dispatcher *dispatcher, struct yk_task *task);
 
 /* Before the application's read or map of so many bytes is planned. */
 void yk_note_read(struct yk_tracked_buffer *buffer, uint64_t bytes);

@@ -58,12 +58,16 @@ static bool can_move(const struct yk_footprint *footprint, const struct yk_stora
                                  yk_region_is_aligned(&footprint->written, pixel, pixel));
 }
 
+static const struct yk_launch *launch_of(const struct yk_shape *shape)
+{
+    return (const struct yk_launch *)((const char *)shape - offsetof(struct yk_launch, task.shape));
+}
+
 /* Views that stand for no argument come last, and are only written. */
 static bool add_footprints(const struct yk_shape *shape, const struct yk_box *box,
                            struct yk_footprint *sums)
 {
-    const struct yk_launch *launch =
-        (const struct yk_launch *)((const char *)shape - offsetof(struct yk_launch, task.shape));
+    const struct yk_launch *launch = launch_of(shape);
     const struct yk_entry *entry = launch->entry;
     struct yk_argument *values = values_of(launch);
     struct yk_footprint *parts = calloc(entry->formal_count + 1, sizeof *parts);
@@ -92,6 +96,40 @@ static bool add_footprints(const struct yk_shape *shape, const struct yk_box *bo
     return good;
 }
 
+/* Turns a parameter into its buffer, and returns where it starts there. Sets `*is_alone` to false
+ * if another argument has some of its bytes, or none. */
+static uint64_t locate(const struct yk_launch *launch, size_t *parameter, bool *is_alone)
+{
+    const struct yk_launch_argument *own = &launch->arguments[*parameter];
+    *is_alone &= own->memory != NULL;
+    for (size_t i = 0; *is_alone && i < launch->entry->formal_count; i++) {
+        const struct yk_launch_argument *other = &launch->arguments[i];
+        *is_alone = other == own || !other->memory || other->buffer != own->buffer ||
+                    !yk_region_overlaps(&other->memory->bytes, &own->memory->bytes);
+    }
+    *parameter = own->buffer;
+    return *is_alone ? own->memory->storage.offset : 0;
+}
+
+static bool find_lists(const struct yk_shape *shape, struct yk_lists *lists)
+{
+    const struct yk_launch *launch = launch_of(shape);
+    struct yk_argument *values = values_of(launch);
+    bool good = values && yk_lists_evaluate(launch->entry->facts, &shape->grid, values, lists);
+    free(values);
+    bool are_alone = good;
+    for (size_t i = 0; are_alone && i < lists->list_count; i++)
+        lists->lists[i].offset += locate(launch, &lists->lists[i].buffer, &are_alone);
+    for (size_t i = 0; are_alone && i < lists->array_count; i++) {
+        struct yk_records *array = &lists->arrays[i];
+        uint64_t start = locate(launch, &array->buffer, &are_alone);
+        array->span = (struct yk_span){array->span.begin + start, array->span.end + start};
+    }
+    if (!are_alone)
+        lists->list_count = lists->array_count = 0;
+    return good;
+}
+
 /* Buffers count by their shape and aliasing, not their identity, so swapping two keeps the key. */
 void yk_launch_set_key(struct yk_launch *launch)
 {
@@ -100,6 +138,7 @@ void yk_launch_set_key(struct yk_launch *launch)
     if (shape->add_footprints)
         return;
     shape->add_footprints = add_footprints;
+    shape->find_lists = find_lists;
     shape->cache = launch->state->layouts;
     yk_key_mix(&shape->key, &shape->grid, sizeof shape->grid);
     if (!yk_run_is_uniform(&launch->run))

@@ -21,6 +21,8 @@ struct yk_kernel_state {
     uint64_t work_key;
     double work;
     bool work_is_guessed;
+    unsigned pause, next_pause; /* launches that are not to speculate */
+    char paused_because[YK_REASON_SIZE];
     uint32_t has_run;       /* a bit for each member */
     double compile_seconds; /* what its very first piece took beyond the expected */
 };

@@ -9,6 +9,9 @@
 
 #include <inttypes.h>
 
+/* In launches. A failure costs less than one launch more, so this keeps the loss under 2%. */
+#define LONGEST_PAUSE 63U
+
 static const char *why_pinned(const struct yk_launch *launch)
 {
     if (yk_device()->member_count == 1)
@@ -44,6 +47,8 @@ static struct yk_request request_for(const struct yk_launch *launch)
     if (!request.whole_because && facts && facts->needs_architecture &&
         !yk_are_several(launch->willing))
         request.whole_because = "it depends on the lead's architecture, which no other member has";
+    if (!request.whole_because && !request.always && launch->state->pause)
+        request.whole_because = launch->state->paused_because;
     YK_EACH_BIT(m, launch->willing)
         request.preparing[m] = yk_launch_preparing(launch, m);
     return request;
@@ -100,6 +105,7 @@ static enum yk_progress schedule(struct yk_launch *launch, struct yk_dispatcher 
     launch->command.begun = task->schedule;
     if (task->schedule)
         yk_launch_count(launch);
+    launch->state->pause -= task->schedule && launch->state->pause;
     return progress;
 }
 
@@ -115,13 +121,30 @@ bool yk_launch_find_repeat(struct yk_launch *launch, const struct yk_dispatcher 
     return launch->repeated_on != YK_NO_MEMBER;
 }
 
+/* After a speculation that fails, twice as many launches run whole as after the last, and one more.
+ */
+static enum yk_progress resume(struct yk_launch *launch, struct yk_dispatcher *dispatcher)
+{
+    struct yk_kernel_state *state = launch->state;
+    const struct yk_schedule *schedule = launch->task.schedule;
+    enum yk_progress progress = yk_dispatch_launch(dispatcher, &launch->task, NULL);
+    if (progress == YK_NOT_YET || !schedule->speculation)
+        return progress;
+    YK_EACH_BIT(m, schedule->discarded)
+        launch->groups_run[m] = 0;
+    state->pause = schedule->discarded ? state->next_pause : 0;
+    state->next_pause = schedule->discarded ? YK_MIN(2 * state->pause + 1, LONGEST_PAUSE) : 0;
+    memcpy(state->paused_because, schedule->reason, YK_REASON_SIZE);
+    return progress;
+}
+
 static enum yk_progress plan_launch(struct yk_command *command, struct yk_dispatcher *dispatcher)
 {
     struct yk_launch *launch = (struct yk_launch *)command;
     struct yk_task *task = &launch->task;
     if (command->begun) {
         command->plan.able = yk_launch_able_members(launch, dispatcher->planner.failing);
-        return yk_dispatch_launch(dispatcher, task, NULL);
+        return resume(launch, dispatcher);
     }
     bool in_place = false;
     if (!yk_launch_find_repeat(launch, dispatcher) || !yk_may_repeat(dispatcher, task, &in_place)) {
@@ -149,7 +172,10 @@ void yk_launch_note_run(struct yk_launch *launch, const struct yk_step *step)
 
 static const char *why_alone(const struct yk_launch *launch)
 {
-    const struct yk_deal *deal = launch->task.schedule ? launch->task.schedule->deal : NULL;
+    const struct yk_schedule *schedule = launch->task.schedule;
+    if (schedule && schedule->discarded)
+        return schedule->reason;
+    const struct yk_deal *deal = schedule ? schedule->deal : NULL;
     for (size_t m = 0; deal && m < YK_MAX_MEMBERS; m++)
         if (deal->hands[m].dealt == deal->total && launch->groups_run[m] == deal->total)
             return "building it for the others does not pay yet";

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/recycle.h"
+#include "datamove/speculation.h"
 #include "scheduler/pipeline.h"
 
 #include <math.h>
@@ -121,8 +122,9 @@ static bool plan_cut(struct yk_dispatcher *dispatcher, struct yk_task *task,
     /* Footprints are not exact, so those of small pieces might disagree with their slices'. */
     if (layout && pieces && (layout->unsafe_because[0] || layout->verdicts || layout->synchronises))
         layout = yk_layout_of(&task->shape, cut, NULL);
-    return layout && yk_plan_pieces(&dispatcher->planner, task->plan, &task->shape, layout, pieces,
-                                    send_home);
+    return layout && !layout->stakes &&
+           yk_plan_pieces(&dispatcher->planner, task->plan, &task->shape, layout, pieces,
+                          send_home);
 }
 
 bool yk_dispatch_repeat(struct yk_dispatcher *dispatcher, struct yk_task *task, bool in_place)
@@ -367,14 +369,21 @@ static enum yk_progress begin(struct yk_dispatcher *dispatcher, struct yk_task *
     allow_repeats(task, request);
     if (decision->dealt)
         return open_deal(dispatcher, task, request);
+    struct yk_layout *layout =
+        decision->cut.count > 1 ? yk_layout_of(&task->shape, &decision->cut, NULL) : NULL;
+    if (layout && layout->stakes)
+        return yk_dispatch_speculation(dispatcher, task, layout);
     return plan_decision(dispatcher, task) ? YK_PLANNED : YK_NO_MEMORY;
 }
 
 enum yk_progress yk_dispatch_launch(struct yk_dispatcher *dispatcher, struct yk_task *task,
                                     struct yk_request *request)
 {
-    enum yk_progress progress =
-        task->schedule ? deal(dispatcher, task) : begin(dispatcher, task, request);
+    if (dispatcher->speculating && dispatcher->speculating != task)
+        return YK_NOT_YET;
+    enum yk_progress progress = !task->schedule           ? begin(dispatcher, task, request)
+                                : dispatcher->speculating ? yk_dispatch_outcome(dispatcher, task)
+                                                          : deal(dispatcher, task);
     yk_dispatch_steps(dispatcher);
     if (progress != YK_PLANNED)
         return progress;
@@ -401,6 +410,8 @@ void yk_dispatch_end(struct yk_dispatcher *dispatcher, struct yk_task *task)
     task->profile->unfinished--;
     if (task->profile->last_seconds >= YK_SPLIT_SECONDS)
         task->profile->repeats = 0;
+    dispatcher->speculating = dispatcher->speculating == task ? NULL : dispatcher->speculating;
+    yk_speculation_free(schedule->speculation);
     free(schedule->deal);
     yk_recycle(schedule, sizeof *schedule);
     task->schedule = NULL;

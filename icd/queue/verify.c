@@ -122,7 +122,7 @@ static bool differs(const struct check *check, const struct twin *twin)
     size_t size = packed_size(twin->original);
     size_t byte =
         yk_first_difference(numbers, yk_verify_tolerance(), twin->split, twin->whole, size);
-    if (byte == size)
+    if (byte == size || parameter->holds_records)
         return false;
     char place[96], split[32], whole[32], text[640], origin[320];
     describe_place(twin, byte, place, sizeof place);
