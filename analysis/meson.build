@@ -62,6 +62,7 @@ frontend = executable(
   'frontend/indices.c',
   'frontend/kernel.c',
   'frontend/lists.c',
+  'frontend/lock_step.c',
   'frontend/main.c',
   'frontend/memory.c',
   'frontend/module.c',

@@ -61,14 +61,18 @@ void yk_feeder_start(struct yk_feeder *feeder, struct yk_executor *executor, str
     /* A call that blocks behind other steps includes their time. */
     step->cold = blocks && !idle;
     yk_step_enqueue(step, member, feeder->queue);
+    /* The host's clock would count what the driver has compiled within the call. */
+    struct yk_driver_times times = {0}, *asked = step->timed && step->cold ? &times : NULL;
     enum yk_outcome outcome = !step->event     ? (step->error ? YK_REFUSED : YK_DONE)
-                              : blocks && idle ? yk_step_outcome(step, member, false, NULL)
+                              : blocks && idle ? yk_step_outcome(step, member, false, asked)
                                                : YK_PENDING;
     if (!outcome && flushes) {
         yk_steps_flush(member, feeder->queue);
-        outcome = feeder->computes && idle ? yk_step_outcome(step, member, false, NULL) : outcome;
+        outcome = feeder->computes && idle ? yk_step_outcome(step, member, false, asked) : outcome;
     }
     step->finished = step->timed && outcome ? yk_nanoseconds() : 0;
+    if (times.clock == YK_WORKS)
+        step->started = YK_MAX(step->started, step->finished - (times.finished - times.started));
     if (step->cold && is_run)
         yk_guard_exit();
 

@@ -2,6 +2,7 @@
 
 #include "analysis/frontend/indices.h"
 #include "analysis/frontend/lists.h"
+#include "analysis/frontend/lock_step.h"
 #include "analysis/frontend/module.h"
 #include "analysis/frontend/swaps.h"
 
@@ -304,6 +305,7 @@ void describe_kernel(LLVMValueRef kernel, const struct outline *outline, bool ha
     find_swap_loops(&translation);
     translate_body(&translation);
     translation.instruction = NULL;
+    facts->needs_architecture |= needs_lock_step(&translation);
     find_lists(&translation);
     find_indices(&translation);
     if (has_global_variables(program))

@@ -1,6 +1,7 @@
 /* Loads and stores: which buffers a pointer may lie in, and what is known of a loaded value. */
 #include "analysis/frontend/call.h"
 #include "analysis/frontend/indices.h"
+#include "analysis/frontend/lock_step.h"
 #include "analysis/frontend/module.h"
 #include "analysis/frontend/scalars.h"
 #include "analysis/frontend/swaps.h"
@@ -57,6 +58,8 @@ void add_access(struct translation *translation, LLVMValueRef pointer, struct no
     struct origins origins = origins_of(pointer);
     struct node **lanes = value_of(translation, pointer)->lanes;
     struct node *offset = distance ? binary(YK_ADD, 0, lanes[OFFSET], distance) : lanes[OFFSET];
+    if (may_be_local(pointer))
+        note_local_access(translation, pointer, offset, size, effects);
     for (unsigned i = 0; i < translation->facts.parameter_count; i++) {
         struct node *condition = translation->facts.parameters[i].kind == YK_PARAMETER_BUFFER
                                      ? condition_for(translation, &origins, pointer, i)
@@ -116,11 +119,9 @@ static unsigned synchronisation(struct translation *translation, LLVMValueRef in
 {
     bool atomic = LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
     translation->fenced |= atomic && space_of(pointer) != SPACE_LOCAL;
-    if (!LLVMGetVolatile(instruction))
-        return atomic ? YK_SYNCHRONISES | YK_ATOMIC : 0;
-    /* Its work-items may count on running in lock step. */
-    translation->facts.needs_architecture |= may_be_local(pointer);
-    return YK_SYNCHRONISES;
+    if (atomic)
+        return YK_SYNCHRONISES | YK_ATOMIC;
+    return LLVMGetVolatile(instruction) ? YK_SYNCHRONISES : 0;
 }
 
 static bool is_copy(LLVMValueRef user)

@@ -41,7 +41,7 @@ struct translation {
     LLVMTargetDataRef layout;
     struct yk_kernel_facts facts;
     struct value *values;
-    struct list accesses, costs, counters;
+    struct list accesses, local_accesses, costs, counters;
     struct set swap_loops; /* see swaps.h */
     int64_t object_count;
     bool fenced; /* any access may be ordered against another work-group's */

@@ -44,6 +44,8 @@ static void learn_run(const struct yk_step *step)
     if (schedule->deal)
         yk_deal_record(schedule->deal, step->member, groups, usable ? yk_step_seconds(step) : 0);
     schedule->timings.cold |= !usable;
+    if (step->outcome == YK_DONE && step->timed)
+        schedule->worked[step->member] += step->finished - step->started;
     if (usable) {
         schedule->timings.seconds[step->member] += yk_step_seconds(step);
         schedule->timings.groups[step->member] += groups;

@@ -41,6 +41,7 @@ struct yk_schedule {
     struct yk_decision decision;
     struct yk_timings timings;
     uint64_t planned_at;
+    uint64_t worked[YK_MAX_MEMBERS]; /* nanoseconds, in pieces */
     struct yk_deal *deal;
     struct yk_speculation *speculation;
     uint32_t discarded; /* the members whose slices had to run again, for `reason` */

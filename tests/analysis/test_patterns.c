@@ -2,6 +2,8 @@
 #include "base/array.h"
 #include "tests/analysis/fixture.h"
 
+#include <string.h>
+
 static void swap_loops_that_add_or_take_an_extreme_are_reductions(void **state)
 {
     (void)state;
@@ -47,10 +49,24 @@ static void swap_loops_that_add_or_take_an_extreme_are_reductions(void **state)
     yk_analysis_free(analysis);
 }
 
+static void volatile_local_memory_needs_lock_step_only_without_barriers(void **state)
+{
+    (void)state;
+    struct yk_analysis *analysis = analyse_file("lock_step.cl", "");
+    assert_true(analysis->kernel_count > 0);
+    for (size_t i = 0; i < analysis->kernel_count; i++) {
+        const struct yk_kernel_facts *kernel = &analysis->kernels[i];
+        if (kernel->needs_architecture == (strncmp(kernel->name, "safe", 4) == 0))
+            fail_msg("%s is misjudged", kernel->name);
+    }
+    yk_analysis_free(analysis);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(swap_loops_that_add_or_take_an_extreme_are_reductions),
+        cmocka_unit_test(volatile_local_memory_needs_lock_step_only_without_barriers),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }

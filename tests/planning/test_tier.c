@@ -156,6 +156,8 @@ static void a_synchronised_read_meets_no_change(void **state)
             writes(0, 4, 0, 4);
         else
             reduces(1, YK_COMBINE_ADD, 4, 0, 4);
+        expect(YK_TIER_SPECULATE, YK_OBSTACLE_NONE);
+        add(&slices[reader].awaited, 0, 4);
         expect(YK_TIER_WHOLE, YK_OBSTACLE_TALK);
     }
 }
