@@ -4,6 +4,7 @@ dispatcher = declare_dependency(
     'dispatcher',
     'queue/dispatcher.c',
     'queue/speculate.c',
+    'queue/survey.c',
     'queue/task.c',
     dependencies: [datamove, executor, scheduler],
   ),

@@ -35,8 +35,8 @@ static void judge(const struct yk_request *request, struct yk_candidate *candida
     }
 }
 
-static void cut_along(const struct yk_request *request, uint64_t axis, bool rows_only,
-                      struct yk_candidate *candidate)
+void yk_cut_along(const struct yk_request *request, uint64_t axis, bool rows_only,
+                  struct yk_candidate *candidate)
 {
     struct yk_shares shares = {
         .at_least_one = request->always,
@@ -73,7 +73,7 @@ static void choose_axis(struct yk_profile *profile, const struct yk_request *req
         for (uint64_t axis = 3; axis-- > 0;) {
             if (request->grid->groups[axis] == 1)
                 continue;
-            cut_along(request, axis, rows_only, &other);
+            yk_cut_along(request, axis, rows_only, &other);
             double seconds = other.why_unsafe ? INFINITY : overhead_of(request, &other);
             if (isinf(least))
                 best->why_unsafe = other.why_unsafe;
@@ -96,7 +96,7 @@ void yk_examine(struct yk_profile *profile, const struct yk_request *request,
     candidate->why_unsafe = split ? request->whole_because : NULL;
     if (split && !request->whole_because) {
         if (profile->has_axis)
-            cut_along(request, profile->axis, profile->rows_only, candidate);
+            yk_cut_along(request, profile->axis, profile->rows_only, candidate);
         if (!profile->has_axis || candidate->why_unsafe ||
             (candidate->merging > 0 && !profile->merges))
             choose_axis(profile, request, candidate);

@@ -147,6 +147,19 @@ void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_ME
     profile->trial_launches = 0;
 }
 
+void yk_profile_turn(struct yk_profile *profile, uint64_t axis, bool rows_only)
+{
+    profile->axis = axis;
+    profile->rows_only = rows_only;
+    profile->merges = true; /* any have been counted in */
+    profile->is_uneven = false;
+    YK_EACH_BIT(m, profile->members)
+        profile->sliced[m].computing.outdated = profile->sliced[m].fetching.outdated = true;
+    profile->joining.outdated = true;
+    profile->generation++;
+    profile->planned = 0;
+}
+
 static uint64_t magnitude(uint64_t value)
 {
     return 63 - (uint64_t)__builtin_clzll(value | 1);

@@ -99,6 +99,9 @@ void yk_profile_note_copies(struct yk_profile *profile, const struct yk_machine 
 void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_MEMBERS],
                       unsigned settling);
 
+/* Puts another axis in force. */
+void yk_profile_turn(struct yk_profile *profile, uint64_t axis, bool rows_only);
+
 /* Launches with the same key are alike enough to share a profile. Keys are stored. */
 uint64_t yk_profile_key(const struct yk_grid *grid, double work);
 

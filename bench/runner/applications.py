@@ -25,8 +25,9 @@ from runner.traffic import bytes_per_round
 PROCESS_REPEATS = 3
 # Applications have many kernels, and some of them are short.
 SETTLING_ROUNDS, TURN_SCALE = 20, 5
-# Half of what it takes to cut each of its kernels along the axis that suits that one alone.
-DARKTABLE_BYTES = 60 << 20
+# Half of what it takes when each kernel keeps the axis that suits it alone. darktable's first start
+# includes a test of the device's speed, on images of its own.
+DARKTABLE_BYTES = {"its first start": 60 << 20, "a later start": 30 << 20}
 GRADIENTS_BYTES = 4000
 VIENNACL_ITERATIONS = 20
 RANDOM_KERNELS = 100
@@ -39,7 +40,7 @@ class Survey:
         self.session, self.team = session, session.team
         self.table = Table("Real applications")
         self.references = self.team.new_folder()
-        self.forced_reports: dict[str, Json] = {}
+        self.forced_reports: dict[str, list[Json]] = {}
         self.chosen = []
         for application in APPLICATIONS:
             if not self.wants(application.name):
@@ -88,15 +89,16 @@ class Survey:
             self.run(application, size, self.lead(application))
         return size
 
-    def forced(self, application: Application) -> Json:
-        """Of a second run, as the first has compiling in its kernels' time."""
+    def forced(self, application: Application) -> list[Json]:
+        """The reports of a short run, which fills the drivers' caches, and of a longer one."""
         if application.name not in self.forced_reports:
             size = self.small_size(application)
-            for rounds in 0, 0 if application.is_process else SETTLING_ROUNDS:
+            self.forced_reports[application.name] = []
+            for rounds in 0, 2 if application.is_process else SETTLING_ROUNDS:
                 venue = self.team.yoked(self.session.rules.memory, self.team.equal_ratios(),
                                         settings={**application.settings(), "split": "always"})
                 self.run(application, size, venue, rounds)
-            self.forced_reports[application.name] = report_from(venue)
+                self.forced_reports[application.name].append(report_from(venue))
         return self.forced_reports[application.name]
 
     def add_split(self, name: str, report: Json, least: Optional[float]) -> None:
@@ -110,7 +112,7 @@ class Survey:
     def split(self) -> None:
         for application in self.each("split"):
             # docs/analysis.md says what is safe for LightGBM.
-            self.add_split(application.name, self.forced(application),
+            self.add_split(application.name, self.forced(application)[-1],
                            None if application.name == "lightgbm" else 0.9)
         if self.wants(LATTICE.name):
             venue = self.team.yoked(self.session.rules.memory, settings={"split": "always"})
@@ -194,9 +196,10 @@ class Survey:
                          self.viennacl_bytes(application), "in and out of all members",
                          at_most=GRADIENTS_BYTES)
             elif application.name == "darktable":
-                most = max(member["bytes_in"] for member in self.forced(application)["members"])
-                self.add("bytes into a member, when forced", application.name, most, as_bytes(most),
-                         at_most=DARKTABLE_BYTES)
+                for report, start in zip(self.forced(application), DARKTABLE_BYTES):
+                    most = max(member["bytes_in"] for member in report["members"])
+                    self.add(f"bytes into a member, forced, in {start}", application.name, most,
+                             as_bytes(most), at_most=DARKTABLE_BYTES[start])
 
     def viennacl_bytes(self, application: Application) -> int:
         """A long life less a short one."""

@@ -2,6 +2,7 @@
 #include "icd/queue/dispatcher.h"
 
 #include "base/array.h"
+#include "icd/queue/survey.h"
 
 #include <math.h>
 #include <utlist.h>
@@ -91,6 +92,7 @@ void yk_dispatcher_open(struct yk_dispatcher *dispatcher, size_t member_count)
 
 void yk_dispatcher_close(struct yk_dispatcher *dispatcher)
 {
+    yk_survey_free(dispatcher->survey);
     free(dispatcher->planner.waits);
     for (size_t i = 0; i < (size_t)YK_MAX_MEMBERS * YK_POOLS; i++)
         yk_pool_clear(&dispatcher->executor.pools[i / YK_POOLS][i % YK_POOLS]);

@@ -22,6 +22,11 @@ struct yk_dispatcher {
     const struct yk_task *speculating; /* so nothing else may be planned */
     uint64_t launches, last_end;
     double planned_seconds[YK_MAX_MEMBERS]; /* of all runs so far */
+
+    /* See survey.h. Nominal seconds of split launches' copies: so far, and as the last one began.
+     */
+    struct yk_survey *survey; /* that is under way, or NULL */
+    double moved, moved_at_survey;
 };
 
 /* A buffer, with the launch that last wrote it. Every buffer of a launch is one of these. */

@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/recycle.h"
 #include "datamove/speculation.h"
+#include "icd/queue/survey.h"
 #include "scheduler/pipeline.h"
 
 #include <math.h>
@@ -367,6 +368,7 @@ static enum yk_progress begin(struct yk_dispatcher *dispatcher, struct yk_task *
         neighbour->gatherer = decision->cut.slices[0].member;
     }
     allow_repeats(task, request);
+    yk_survey_launch(dispatcher, task, request);
     if (decision->dealt)
         return open_deal(dispatcher, task, request);
     struct yk_layout *layout =

@@ -199,12 +199,56 @@ static void shared_members_move_nothing(void)
                         "private");
 }
 
+static int turns;
+
+/* The last kernel can be cut only between columns. The first two start out in rows, and neither
+ * gains by turning alone. */
+static void a_loop_of_planes_and_columns(void)
+{
+    enum {
+        EDGE = 256
+    };
+    cl_program program = new_program(
+        "#define AT get_global_id(1) * 256 + get_global_id(0)\n"
+        "kernel void scale(global const uint *from, global uint *to) { to[AT] = 3 * from[AT]; }"
+        "kernel void shift(global const uint *from, global uint *to) { to[AT] = from[AT] + 7; }"
+        "kernel void sum_down(global const uint *from, global uint *to) {"
+        "  for (uint y = 0, sum = 0, x = get_global_id(0); y < 256; y++)"
+        "    to[y * 256 + x] = sum += from[y * 256 + x]; }");
+    build_program(program, "");
+    static const char *const names[] = {"scale", "shift", "sum_down"};
+    cl_mem planes[3];
+    cl_kernel kernels[3];
+    for (size_t i = 0; i < 3; i++)
+        planes[i] = random_buffer(EDGE * EDGE);
+    for (size_t i = 0; i < 3; i++)
+        set_arguments(kernels[i] = kernel_of(program, names[i]), "bb", planes[i],
+                      planes[(i + 1) % 3]);
+    for (int i = 0; i < 3 * turns; i++)
+        launch(kernels[i % 3], i % 3 == 2 ? 1 : 2, NULL, SIZES(EDGE, EDGE), SIZES(GROUP, 1));
+    emit(planes[0]);
+}
+
+static void a_loops_kernels_come_to_agree_on_an_axis(void)
+{
+    turns = 30;
+    uint64_t settled =
+        bytes_moved(run_job(&private_pair, a_loop_of_planes_and_columns), "bytes_in");
+    turns = 60;
+    const cJSON *report = run_against_pocl(&private_pair, a_loop_of_planes_and_columns);
+    assert_split(report, "scale");
+    assert_split(report, "shift");
+    assert_split(report, "sum_down");
+    assert_int_equal(bytes_moved(report, "bytes_in"), settled);
+}
+
 int main(int count, char **arguments)
 {
     ADD_TEST(ratios_give_the_shares);
     ADD_TEST(a_ratio_of_zero_gets_nothing);
     ADD_TEST(a_kernels_own_ratios_win);
     ADD_TEST(without_ratios_all_members_still_work);
+    ADD_TEST(a_loops_kernels_come_to_agree_on_an_axis);
     ADD_TEST(split_never_runs_whole);
     ADD_TEST(without_the_frontend_kernels_run_whole);
     ADD_TEST(one_member_runs_everything);
