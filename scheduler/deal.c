@@ -9,9 +9,12 @@ void yk_deal_open(struct yk_deal *deal, const struct yk_request *request,
 {
     const struct yk_machine *machine = request->machine;
     const struct yk_grid *grid = request->grid;
-    double soonest = INFINITY;
-    for (size_t i = 0; i < guess->count; i++)
-        soonest = fmin(soonest, request->preparing[guess->slices[i].member]);
+    size_t first = guess->slices[0].member;
+    for (size_t i = 1; i < guess->count; i++) {
+        size_t m = guess->slices[i].member;
+        double later = request->preparing[m] - request->preparing[first];
+        first = later < 0 || (later == 0 && m == machine->lead) ? m : first;
+    }
     uint64_t total = yk_grid_groups(grid);
     *deal = (struct yk_deal){machine, total, total / grid->groups[guess->axis], .left = total};
     for (size_t i = 0; i < guess->count; i++) {
@@ -24,7 +27,8 @@ void yk_deal_open(struct yk_deal *deal, const struct yk_request *request,
             .downwards = i % 2,
             .pool = i / 2,
             .guess = (double)yk_slice_groups(slice) / (double)total,
-            .preparing = weighs_builds ? request->preparing[slice->member] - soonest : 0,
+            .waits = weighs_builds && slice->member != first,
+            .preparing = request->preparing[slice->member],
             .least = YK_MIN(machine->members[slice->member].groups_at_once, yk_slice_groups(slice)),
         };
     }
@@ -64,10 +68,11 @@ static bool is_worth_preparing(const struct yk_deal *deal, const struct yk_hand 
     YK_EACH_BIT(m, deal->active) {
         const struct yk_hand *hand = &deal->hands[m];
         speed += hand->pace > 0 ? 1 / hand->pace : 0;
-        has_company |= hand->dealt || hand->preparing == 0;
+        has_company |= !hand->waits;
     }
     return !has_company ||
-           (speed > 0 && (double)deal->left > YK_DISTURBANCE * own->preparing * speed);
+           (speed > 0 &&
+            (double)deal->left > YK_DISTURBANCE * (own->preparing + deal->compiling) * speed);
 }
 
 bool yk_deal_next(struct yk_deal *deal, size_t member, struct yk_slice *portion)
@@ -78,8 +83,9 @@ bool yk_deal_next(struct yk_deal *deal, size_t member, struct yk_slice *portion)
     if (!deal->left || !yk_has_member(deal->active, member) ||
         hand->outstanding > (runs_ahead ? hand->last : 0))
         return false;
-    if (hand->preparing > 0 && !hand->dealt && !is_worth_preparing(deal, hand))
+    if (hand->waits && !is_worth_preparing(deal, hand))
         return false;
+    hand->waits = false;
     double share = share_of(deal, hand), rest = (double)deal->left;
     YK_EACH_BIT(m, deal->active)
         rest += (double)deal->hands[m].outstanding / 2;
@@ -115,10 +121,13 @@ bool yk_deal_next(struct yk_deal *deal, size_t member, struct yk_slice *portion)
     return true;
 }
 
-void yk_deal_record(struct yk_deal *deal, size_t member, uint64_t groups, double seconds)
+void yk_deal_record(struct yk_deal *deal, size_t member, uint64_t groups, double seconds,
+                    bool usable)
 {
     struct yk_hand *hand = &deal->hands[member];
-    double pace = seconds / (double)groups;
+    double pace = usable ? seconds / (double)groups : 0;
+    if (!usable)
+        deal->compiling = fmax(deal->compiling, seconds);
     hand->outstanding -= groups;
     if (pace > 0)
         hand->pace = hand->pace > 0 ? (hand->pace + pace) / 2 : pace;

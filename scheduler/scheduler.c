@@ -78,6 +78,9 @@ void yk_schedule(struct yk_profile *profile, const struct yk_request *given,
 {
     struct yk_request request = *given;
     request.whole_because = why_one_slice(given);
+    /* What is gained is then as much overstated, and must not pay for a build. */
+    YK_EACH_BIT(m, request.work_is_guessed && !profile->timed ? request.able : 0)
+        request.preparing[m] *= YK_GUESS_MARGIN;
     /* On the gatherer itself there is nothing to gather, which says nothing of the others. */
     if (profile->gathering > 0 || profile->members != 1U << profile->gatherer)
         profile->last_gathering = profile->gathering;

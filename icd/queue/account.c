@@ -78,19 +78,33 @@ static void log_fault(const struct yk_device *device, const struct yk_step *step
                "a %s failed on %s, which gets no more work that another member can do", what, name);
 }
 
+/* The first piece counts as compiling, less what a later one shows its work to have taken. */
+static void note_compiling(struct yk_kernel_state *state, const struct yk_step *step,
+                           const struct yk_computing *piece)
+{
+    struct yk_computing *first = &state->compiling;
+    if (!state->has_run) {
+        *first = *piece;
+    } else if (first->operations > 0 && step->timed && !step->cold) {
+        double work = piece->seconds / piece->operations * first->operations;
+        *first = (struct yk_computing){.seconds = YK_MAX(first->seconds - work, 0)};
+    }
+    state->has_run |= 1U << step->member;
+}
+
 static void charge_launch(const struct yk_step *step, uint64_t bytes)
 {
     struct yk_launch *launch = (struct yk_launch *)step->plan;
     *(step->kind == YK_STEP_UPLOAD ? &launch->cost.bytes_in : &launch->cost.bytes_out) += bytes;
     if (step->kind != YK_STEP_RUN)
         return;
-    if (!launch->state->has_run)
-        launch->state->compile_seconds = YK_MAX(yk_step_seconds(step) - step->seconds, 0);
-    launch->state->has_run |= 1U << step->member;
-    struct yk_computing *computing = step->cold ? &launch->cost.cold : &launch->cost.warm;
-    computing->seconds += yk_step_seconds(step);
-    computing->operations += launch->task.work * (double)(yk_box_groups(&step->box) *
-                                                          yk_grid_group_size(launch->run.grid));
+    const struct yk_computing piece = {
+        yk_step_seconds(step), launch->task.work * (double)(yk_box_groups(&step->box) *
+                                                            yk_grid_group_size(launch->run.grid))};
+    struct yk_computing *sum = step->cold ? &launch->cost.cold : &launch->cost.warm;
+    sum->seconds += piece.seconds;
+    sum->operations += piece.operations;
+    note_compiling(launch->state, step, &piece);
     if (launch->witness && launch->task.schedule)
         yk_witness_note(launch->witness, &launch->task.shape, step);
 }

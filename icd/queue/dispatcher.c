@@ -43,7 +43,8 @@ static void learn_run(const struct yk_step *step)
     uint64_t groups = yk_box_groups(&step->box);
     bool usable = step->outcome == YK_DONE && step->timed && !step->cold;
     if (schedule->deal)
-        yk_deal_record(schedule->deal, step->member, groups, usable ? yk_step_seconds(step) : 0);
+        yk_deal_record(schedule->deal, step->member, groups,
+                       step->outcome == YK_DONE && step->timed ? yk_step_seconds(step) : 0, usable);
     schedule->timings.cold |= !usable;
     if (step->outcome == YK_DONE && step->timed)
         schedule->worked[step->member] += step->finished - step->started;

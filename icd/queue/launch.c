@@ -235,7 +235,7 @@ double yk_launch_preparing(const struct yk_launch *launch, size_t member)
     double build = executable->builds[yk_toolchain.lead->index].seconds /
                    (double)YK_MAX(executable->entries_launched, 1);
     return (executable->builds[member].is_put_off ? build : 0) +
-           (yk_has_member(launch->state->has_run, member) ? 0 : launch->state->compile_seconds);
+           (yk_has_member(launch->state->has_run, member) ? 0 : launch->state->compiling.seconds);
 }
 
 bool yk_launch_is_of(const struct yk_launch *launch, const struct yk_kernel *kernel,

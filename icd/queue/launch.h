@@ -23,8 +23,8 @@ struct yk_kernel_state {
     bool work_is_guessed;
     unsigned pause, next_pause; /* launches that are not to speculate */
     char paused_because[YK_REASON_SIZE];
-    uint32_t has_run;       /* a bit for each member */
-    double compile_seconds; /* what its very first piece took beyond the expected */
+    uint32_t has_run;              /* a bit for each member */
+    struct yk_computing compiling; /* in its very first piece */
 };
 
 struct yk_launch_argument {

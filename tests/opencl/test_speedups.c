@@ -155,6 +155,8 @@ static void a_large_copy_does_not_queue_behind_a_launch(void)
     cJSON_Delete(trace);
 }
 
+static size_t churned_words;
+
 /* Both members have the program first, so that the time of a build has no say. */
 static void one_launch_of_unknown_length(void)
 {
@@ -165,14 +167,18 @@ static void one_launch_of_unknown_length(void)
     set_arguments(clear, "b", random_buffer(PAGE));
     launch_line(clear, PAGE);
     OK(clFinish(cl.queue));
-    cl_mem values = random_buffer(64 * PAGE);
+    cl_mem values = random_buffer(churned_words);
     set_arguments(churn, "bb", values, buffer_of(&(cl_uint){500}, 1));
-    launch_line(churn, 64 * PAGE);
+    launch_line(churn, churned_words);
     emit(values);
 }
 
 static void a_first_launch_that_may_be_long_is_dealt_out_in_pieces(void)
 {
+    /* This fills the driver's cache, and leaves the other size without a profile. */
+    churned_words = PAGE;
+    run_job(&private_pair, one_launch_of_unknown_length);
+    churned_words = 64 * PAGE;
     struct team team = left_alone;
     team.kernels = "{match: clear, split: always}";
     assert_split(run_against_pocl(&team, one_launch_of_unknown_length), "churn");
