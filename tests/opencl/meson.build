@@ -51,7 +51,7 @@ names = [
   'applications', 'faults', 'splitting', 'tiers', 'speedups', 'sequences', 'memory', 'events', 'shares', 'programs',
   'errors', 'images', 'members', 'threads', 'command', 'verify', 'remote',
   'random_splits', 'overlap', 'paced_gpu', 'bursts', 'directives', 'footprints_in_use', 'building',
-  'cpu_driver', 'vendors', 'indices', 'speculation',
+  'cpu_driver', 'vendors', 'indices', 'speculation', 'random_patterns',
 ]
 if get_option('b_sanitize') == 'thread'
   # The other tests use Rusticl, whose locks ThreadSanitizer cannot see.
@@ -59,12 +59,12 @@ if get_option('b_sanitize') == 'thread'
 endif
 random_kernels = {'YOKECL_TEST_KERNELS': get_option('b_sanitize') == 'none' ? '200' : '100'}
 foreach name : names
-  generates = name == 'random_splits'
+  generates = name.startswith('random_')
   test(
     name,
     executable(
       'test_' + name,
-      ['test_' + name + '.c', generates ? 'race_free.c' : []],
+      ['test_' + name + '.c', name == 'random_splits' ? 'race_free.c' : []],
       dependencies: [harness, generates ? analysis_fixture : []],
     ),
     depends: needed,
