@@ -20,6 +20,7 @@ enum yk_memory_mode {
 /* See the table in member/quirks.c. Zeroes are a driver without any. */
 struct yk_quirks {
     bool superseded;            /* so it joins only by name */
+    bool misses_layers;         /* of an image array, when it reads at coordinates of floats */
     unsigned units_per_core;    /* compute units that together are like one of other GPUs */
     unsigned in_place_multiple; /* of the size of host memory that it works on in place */
     const char *kernel_prefix;  /* that it may put before a kernel's name */

@@ -182,6 +182,10 @@ bool yk_speculation_open(struct yk_planner *planner, struct yk_plan *plan,
     planner->speculates = true;
     good = good && add_check(&self);
     planner->speculates = false;
+    YK_EACH_BIT(m, self.stakes->others)
+        for (size_t b = 0; good && b < layout->buffer_count; b++)
+            good = yk_holders_drop(&self.buffers[b]->planned, yk_place_of(m),
+                                   &yk_stake_of(self.stakes, m, b)->changed);
     return good;
 }
 
@@ -235,12 +239,8 @@ bool yk_speculation_settle(struct yk_planner *planner, struct yk_plan *plan,
     const struct yk_stakes *stakes = self.stakes;
     bool holds = speculation->holds && speculation->recoveries == planner->recoveries, good = true;
     *discarded = holds ? 0 : stakes->others;
-    YK_EACH_BIT(m, stakes->others)
-        for (size_t b = 0; good && b < stakes->buffer_count; b++)
-            good = yk_holders_drop(&self.buffers[b]->planned, yk_place_of(m),
-                                   &yk_stake_of(stakes, m, b)->changed);
     if (!holds)
-        return good;
+        return true;
     planner->batch++;
     YK_EACH_BIT(m, stakes->others)
         good = good && take_copy(&self, m);

@@ -19,8 +19,10 @@ static const struct row {
     /* Its compute units are execution units of 8 lanes, and it caches the host's memory by lines.
      */
     {.gpu_vendor = INTEL, .quirks = {.units_per_core = 8, .in_place_multiple = 64}},
-    /* Its header renames the built-ins by macros, and so a kernel that is called like one. */
-    {.platform = "Portable Computing Language", .quirks.kernel_prefix = "_cl_"},
+    /* Its header renames the built-ins by macros, and so a kernel that is called like one. It
+     * rounds a layer's number the wrong way, and scales it for a normalised sampler. */
+    {.platform = "Portable Computing Language",
+     .quirks = {.misses_layers = true, .kernel_prefix = "_cl_"}},
 };
 
 static bool matches(const char *pattern, const char *text)
@@ -38,6 +40,7 @@ void yk_find_quirks(struct yk_device_facts *facts)
             continue;
         facts->simulated |= row->simulated;
         quirks->superseded |= row->quirks.superseded;
+        quirks->misses_layers |= row->quirks.misses_layers;
         if (row->quirks.units_per_core)
             quirks->units_per_core = row->quirks.units_per_core;
         if (row->quirks.in_place_multiple)

@@ -22,6 +22,8 @@ static const struct {
                                  "make the global size a multiple of the local size"},
     [YK_ABSENT_IMAGE] = {"it does not take an image of that format, size or pitch, or a sampler",
                          "use a buffer or another format"},
+    [YK_ABSENT_LAYERS] = {"its driver may read the wrong layer of an image array",
+                          "use a 3D image or a buffer"},
     [YK_ABSENT_ALIGNMENT] = {"a sub-buffer is not aligned for it",
                              "align it to CL_DEVICE_MEM_BASE_ADDR_ALIGN"},
     [YK_ABSENT_REFUSED_GROUP] = {"its driver refused to build it, or to launch such work-groups",

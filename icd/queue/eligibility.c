@@ -38,6 +38,14 @@ static struct yk_absence weigh_storage(const struct yk_storage *storage, bool co
                : because(YK_ABSENT_ALIGNMENT);
 }
 
+static bool reads_layers_unlike_lead(const struct yk_image_layout *image,
+                                     const struct yk_member *member)
+{
+    return (image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY ||
+            image->type == CL_MEM_OBJECT_IMAGE2D_ARRAY) &&
+           member->facts.quirks.misses_layers && !yk_device()->lead->facts.quirks.misses_layers;
+}
+
 /* For a member other than the lead, whose limits the application has been held to. */
 static struct yk_absence weigh_data(const struct yk_launch *launch, const struct yk_member *member)
 {
@@ -50,6 +58,9 @@ static struct yk_absence weigh_data(const struct yk_launch *launch, const struct
                                                                       : YK_PRESENT);
         if (absence.kind)
             return absence;
+        if (binding->storage && !launch->entry->formals[i].written &&
+            reads_layers_unlike_lead(&binding->storage->image, member))
+            return because(YK_ABSENT_LAYERS);
     }
     uint64_t bytes = 0;
     for (size_t i = 0; i < launch->task.shape.buffer_count; i++)

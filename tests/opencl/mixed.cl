@@ -25,3 +25,10 @@ kernel void add_pixels(read_only image2d_t image, sampler_t sampler, global uint
     int2 at = (int2)(get_global_id(0), get_global_id(1));
     sums[at.y * get_global_size(0) + at.x] += read_imageui(image, sampler, at);
 }
+
+kernel void pick(global uint *values, global uint *list)
+{
+    uint value = values[get_global_id(0)]++;
+    if (value % 3 == 0)
+        list[1 + atomic_inc(list)] = value;
+}

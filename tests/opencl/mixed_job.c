@@ -29,6 +29,7 @@ enum kernel {
     SCATTER,
     COUNT_VALUES,
     ADD_PIXELS,
+    PICK,
     KERNELS
 };
 
@@ -89,7 +90,7 @@ static bool reload_binary(cl_device_id device)
 
 static bool build(void)
 {
-    static const char *const names[] = {"blur", "triple", "scatter", "count", "add_pixels"};
+    static const char *const names[] = {"blur", "triple", "scatter", "count", "add_pixels", "pick"};
     const char *source = read_text(source_path("tests/opencl/mixed.cl"));
     cl_platform_id platform;
     cl_device_id device;
@@ -202,6 +203,20 @@ static bool add_an_image(void)
     return true;
 }
 
+/* The places, whose first is 0, become a list. Its model is a count and a sum. */
+static bool pick(void)
+{
+    if (!RUN(PICK, WORDS, 1, OTHER, PLACES))
+        return false;
+    model[PLACES][1] = 0;
+    for (size_t i = 0; i < WORDS; i++) {
+        cl_uint value = model[OTHER][i]++;
+        model[PLACES][0] += value % 3 == 0;
+        model[PLACES][1] += value % 3 == 0 ? value : 0;
+    }
+    return true;
+}
+
 static bool compute(void)
 {
     bool going = write_behind_a_gate();
@@ -216,6 +231,8 @@ static bool compute(void)
         model[OTHER][model[PLACES][i]] += model[GRID][i];
     for (size_t i = 0; i < WORDS; i++)
         model[COUNTS][model[OTHER][i] % BINS]++;
+    if (!pick())
+        return false;
     /* The model holds whether or not these succeed. */
     change_a_mapped_word();
     add_an_image();
@@ -228,7 +245,9 @@ static bool check(enum buffer buffer, size_t words)
     static cl_uint seen[WORDS];
     CALL(clEnqueueReadBuffer(job.queue, job.buffers[buffer], CL_TRUE, 0, BYTES(words), seen,
                              NO_EVENTS));
-    assert_words_equal(seen, model[buffer], words);
+    for (size_t i = 2; buffer == PLACES && i <= model[PLACES][0]; i++)
+        seen[1] += seen[i];
+    assert_words_equal(seen, model[buffer], buffer == PLACES ? 2 : words);
     return true;
 }
 
@@ -263,6 +282,7 @@ void mixed_job(void)
         check(GRID, WORDS);
         check(OTHER, WORDS);
         check(COUNTS, BINS);
+        check(PLACES, WORDS);
     }
     release_all();
     assert_in_range(callbacks, 0, 1);
