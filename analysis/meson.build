@@ -50,8 +50,14 @@ if get_option('b_sanitize') != 'none'
   frontend_arguments += '-DYK_SANITIZED'
 endif
 
+cuda_translator = []
+if get_option('cuda')
+  subdir('frontend/cuda')
+endif
+
 frontend = executable(
   'yokecl-frontend',
+  cuda_translator,
   'frontend/blocks.c',
   'frontend/calls.c',
   'frontend/clang.c',

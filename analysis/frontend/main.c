@@ -1,5 +1,6 @@
 /* yokecl-frontend: reads one request on standard input and writes the reply to standard output. */
 #include "analysis/frontend/bundle.h"
+#include "analysis/frontend/cuda/translate.h"
 #include "analysis/frontend/kernel.h"
 #include "analysis/frontend/module.h"
 #include "analysis/frontend/preprocess.h"
@@ -101,7 +102,12 @@ int main(void)
     allow_deep_stack();
     struct yk_writer input = read_to_end(STDIN_FILENO), result = {0};
     struct yk_reader reader = {input.bytes, input.size, false};
-    if (yk_get_number(&reader) != YK_WIRE_VERSION)
+    uint64_t version = yk_get_number(&reader);
+#ifdef YK_CUDA
+    if (version == YK_CUDA_REQUEST)
+        translate_cuda(&reader);
+#endif
+    if (version != YK_WIRE_VERSION)
         refuse(YK_REPLY_BROKEN, "it belongs to another version of YokeCL");
     enum yk_request request = yk_get_below(&reader, YK_REQUEST_ANALYSE + 1);
     struct yk_target target;
