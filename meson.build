@@ -19,6 +19,10 @@ add_project_arguments(
   language: 'c',
 )
 
+if get_option('cuda')
+  add_project_arguments('-DYK_CUDA', language: 'c')
+endif
+
 root = include_directories('.', 'include')
 threads = dependency('threads')
 libm = cc.find_library('m')
@@ -45,6 +49,10 @@ subdir('scheduler')
 subdir('datamove')
 subdir('icd')
 subdir('conf')
+cuda_compiler = []
+if get_option('cuda')
+  subdir('cuda')
+endif
 subdir('cli')
 if get_option('tests')
   subdir('examples')

@@ -33,7 +33,7 @@ _yokecl_options_then_program() {
 _yokecl() {
     COMPREPLY=()
     if ((COMP_CWORD == 1)); then
-        _yokecl_offer -W "devices run explain profile config --help --version"
+        _yokecl_offer -W "devices run explain profile config cc --help --version"
         return
     fi
     case ${COMP_WORDS[1]} in
@@ -43,6 +43,11 @@ _yokecl() {
     explain)
         if [[ ${COMP_WORDS[COMP_CWORD]} == -* ]]; then
             _yokecl_offer -W "--kernel --global --local --set --help --"
+        fi
+        ;;
+    cc)
+        if [[ ${COMP_WORDS[COMP_CWORD]} == -* ]]; then
+            _yokecl_offer -W "-c -dc -dlink -o -I -D -O -std -l -L -Xcompiler -Xlinker --keep --help"
         fi
         ;;
     config) ((COMP_CWORD > 2)) || _yokecl_offer -W check ;;

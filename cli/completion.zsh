@@ -8,6 +8,7 @@ local -a subcommands=(
     'explain:show what each kernel reads and writes, and whether it splits'
     'profile:measure members or the kernels of a program, and print ratios'
     'config:check the configuration'
+    'cc:compile and link a CUDA program'
 )
 
 _arguments '(- *)--help[show the commands]' '(- *)--version[show the version]' \
@@ -32,7 +33,8 @@ explain)
         '--global[the global size]:X,Y,Z: ' \
         '--local[the local size]:X,Y,Z: ' \
         '*--set[the value of an argument]:NAME=NUMBER: ' \
-        '1:kernel source:_files -g "*.cl"' '*:build option: '
+        '1:kernel source:_files -g "*.(cl|cu)"' '*:build option: '
     ;;
+cc) _files ;;
 config) _arguments '1:action:(check)' '2:file:_files' ;;
 esac

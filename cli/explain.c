@@ -2,6 +2,7 @@
 
 #include "analysis/wire.h"
 #include "cli/commands.h"
+#include "cuda/compiler/compiler.h"
 #include "settings/settings.h"
 
 #include <errno.h>
@@ -133,6 +134,20 @@ static bool make_unit(const struct request *request, const char *text, struct yk
     return !source.failed && !options.failed;
 }
 
+static bool make_unit_of_any_language(const struct request *request, const char *text,
+                                      struct yk_unit *unit)
+{
+#ifdef YK_CUDA
+    const char *suffix = strrchr(request->path, '.');
+    if (suffix && (strcmp(suffix, ".cu") == 0 || strcmp(suffix, ".cuh") == 0)) {
+        const char *source = yk_cuda_source_to_explain(request->path, request->build_options);
+        *unit = (struct yk_unit){.source = strdup(source), .options = strdup("-w")};
+        return unit->source && unit->options;
+    }
+#endif
+    return make_unit(request, text, unit);
+}
+
 static bool has_value_parameter(const struct yk_analysis *analysis, const char *name)
 {
     for (size_t i = 0; i < analysis->kernel_count; i++) {
@@ -207,7 +222,7 @@ int yk_cli_explain(int argc, char **argv)
     struct yk_unit unit;
     const char *why = "out of memory";
     struct yk_analysis *analysis =
-        make_unit(&request, text, &unit)
+        make_unit_of_any_language(&request, text, &unit)
             ? yk_bundle_and_analyse(&unit, &common_device, &why, &complaint)
             : NULL;
     if (!analysis)

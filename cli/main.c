@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/explain.h"
+#include "cuda/compiler/compiler.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -20,13 +21,18 @@ static const struct command commands[] = {
      "[ARGUMENT...]",
      "Runs a program on YokeCL, prints a summary, and returns the program's exit status."},
     {"explain", yk_cli_explain,
-     "FILE.cl [--kernel NAME] [--global X,Y,Z] [--local X,Y,Z] [--set NAME=NUMBER]... [-- BUILD "
+     "FILE.cl|FILE.cu [--kernel NAME] [--global X,Y,Z] [--local X,Y,Z] [--set NAME=NUMBER]... [-- "
+     "BUILD "
      "OPTIONS]",
      "Shows what each kernel reads and writes, whether it splits, and if not, which line is why."},
     {"profile", yk_command_profile, "[-- PROGRAM [ARGUMENT...]]",
      "Measures the members and links, or a program's kernels, and prints the ratios as YAML."},
     {"config", yk_command_config, "check [FILE]",
      "Checks the file, and prints the configuration in effect."},
+#ifdef YK_CUDA
+    {"cc", yk_cuda_compile, "[NVCC'S OPTIONS] FILE...",
+     "Compiles and links a CUDA program, to run on all members. A link named nvcc does the same."},
+#endif
 };
 
 enum {
@@ -95,7 +101,10 @@ static int dispatch(int count, char **arguments)
 
 int main(int count, char **arguments)
 {
-    int status = dispatch(count - 1, arguments + 1);
+    bool is_nvcc = count > 0 && strcmp(basename(arguments[0]), "nvcc") == 0;
+    if (is_nvcc)
+        arguments[0] = "cc";
+    int status = dispatch(count - !is_nvcc, arguments + !is_nvcc);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("yokecl: cannot write the output");
         return EXIT_FAILURE;

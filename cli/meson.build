@@ -13,7 +13,7 @@ yokecl = executable(
   'summary.c',
   'verdicts.c',
   c_args: '-DYK_INSTALLED_VENDORS="@0@"'.format(installed_vendors),
-  dependencies: [analysis, datamove, settings, report, member],
+  dependencies: [analysis, datamove, settings, report, member, cuda_compiler],
   install: true,
 )
 
