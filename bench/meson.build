@@ -28,3 +28,6 @@ bench_jobs += shared_module(
   include_directories: root,
   dependencies: libdl,
 )
+if get_option('cuda')
+  subdir('cuda')
+endif

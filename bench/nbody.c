@@ -34,16 +34,8 @@ static void prepare(const struct job *job)
 
 static void enqueue_round(const struct job *job)
 {
-    cl_int count = (cl_int)job->size;
-    size_t local = GROUP;
-    TRY(clSetKernelArg(advance, 0, sizeof(cl_mem), &positions));
-    TRY(clSetKernelArg(advance, 1, sizeof(cl_mem), &next_positions));
-    TRY(clSetKernelArg(advance, 2, sizeof(cl_mem), &velocities));
-    TRY(clSetKernelArg(advance, 3, sizeof count, &count));
-    TRY(clSetKernelArg(advance, 4, sizeof time_step, &time_step));
-    TRY(clSetKernelArg(advance, 5, sizeof softening, &softening));
-    TRY(clEnqueueNDRangeKernel(job->host->queue, advance, 1, NULL, &job->size, &local, 0, NULL,
-                               NULL));
+    LAUNCH(job->host, advance, LINE(job->size, GROUP), BUFFER(positions), BUFFER(next_positions),
+           BUFFER(velocities), INT(job->size), FLOAT(time_step), FLOAT(softening));
     cl_mem written = next_positions;
     next_positions = positions;
     positions = written;

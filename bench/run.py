@@ -11,7 +11,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Callable, TypeVar
 
-from runner import applications, emulated, examples, growth, memory, overheads, speed, traffic
+from runner import (applications, cuda, emulated, examples, growth, memory, overheads, speed,
+                    traffic)
 from runner.catalogue import BY_NAME
 from runner.chart import chart
 from runner.figures import Table
@@ -30,7 +31,7 @@ MEASURES: dict[str, Callable[[Session], Table]] = {
     "launches": overheads.launches, "startup": overheads.startup,
     "single": overheads.single, "gpus": emulated.gpus,
     "bytes": traffic.traffic, "endurance": memory.endurance, "memory": memory.memory,
-    "growth": growth.growth,
+    "growth": growth.growth, "cuda": cuda.cuda,
     "examples": examples.examples, "divergence": examples.divergence, "library": examples.library,
     "applications": applications.applications,
 }
