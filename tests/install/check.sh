@@ -36,6 +36,11 @@ assert any(k["split"] and min(k["work_groups"].values()) > 0 for k in kernels), 
 END
 }
 
+runs_cuda() {
+    "$1" cc -O2 "$2/saxpy.cu" -o saxpy
+    runs_split "$1" "$2" ./saxpy
+}
+
 offers_yokecl() {
     clinfo -l | grep -q 'Device.*YokeCL' || fail "the loader does not list YokeCL's device"
 }
@@ -54,6 +59,8 @@ check_prefix() {
     rm -rf source build staged
     [ -f "$prefix/include/yokecl/members.h" ] || fail "the header is not installed"
     runs_split "$prefix/bin/yokecl" "$prefix/share/doc/yokecl/examples" "$@"
+    "$(find "$prefix" -name nvcc)" --version >log
+    runs_cuda "$prefix/bin/yokecl" "$prefix/share/doc/yokecl/examples"
     OCL_ICD_VENDORS="$prefix/etc/OpenCL/vendors" offers_yokecl
     test -s "$prefix/share/man/man1/yokecl.1"
     test -s "$prefix/share/bash-completion/completions/yokecl"
@@ -74,6 +81,7 @@ check_deb() {
 
     dpkg -i "$package"
     runs_split /usr/bin/yokecl /usr/share/doc/yokecl/examples "$@"
+    runs_cuda /usr/bin/yokecl /usr/share/doc/yokecl/examples
     offers_yokecl
 
     # Emptying the .icd file is a way to turn a driver off, and an upgrade must respect it.
