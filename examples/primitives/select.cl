@@ -17,6 +17,10 @@ kernel void count_flags(global const int *flags, global uint *counts, int length
         counts[get_group_id(0)] = set;
 }
 
+/* A work-group's results end where the next one's start. Other drivers skip the pragma. */
+#define NEXT (group_id(0) + 1)
+#define RESULTS_END (NEXT < num_groups(0) ? starts[min(NEXT, num_groups(0) - 1)] : count)
+#pragma yokecl access write results[starts[group_id(0)] : RESULTS_END]
 kernel void move_flagged(global const uint *values, global const int *flags,
                          global const uint *starts, global uint *results, int length, int count)
 {
