@@ -58,29 +58,31 @@ static cl_int get_device_ids(cl_platform_id platform, cl_device_type wanted, cl_
     return found ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
 }
 
-__attribute__((visibility("default"))) cl_int clGetLayerInfo(cl_layer_info name, size_t size,
-                                                             void *value, size_t *size_out)
+__attribute__((visibility("default"))) cl_int clGetLayerInfo(cl_layer_info param_name,
+                                                             size_t param_value_size,
+                                                             void *param_value,
+                                                             size_t *param_value_size_ret)
 {
     const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-    if (name != CL_LAYER_API_VERSION || (value && size < sizeof version))
+    if (param_name != CL_LAYER_API_VERSION || (param_value && param_value_size < sizeof version))
         return CL_INVALID_VALUE;
-    if (value)
-        memcpy(value, &version, sizeof version);
-    if (size_out)
-        *size_out = sizeof version;
+    if (param_value)
+        memcpy(param_value, &version, sizeof version);
+    if (param_value_size_ret)
+        *param_value_size_ret = sizeof version;
     return CL_SUCCESS;
 }
 
 /* The loader passes on the calls that the table leaves empty. */
-__attribute__((visibility("default"))) cl_int clInitLayer(cl_uint count,
-                                                          const cl_icd_dispatch *target,
-                                                          cl_uint *own_count,
-                                                          const cl_icd_dispatch **table)
+__attribute__((visibility("default"))) cl_int
+clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch, cl_uint *num_entries_ret,
+            const cl_icd_dispatch **layer_dispatch_ret)
 {
-    next = target;
+    next = target_dispatch;
     own.clGetDeviceIDs = get_device_ids;
     own.clGetDeviceInfo = get_device_info;
-    *own_count = count < sizeof own / sizeof(void *) ? count : sizeof own / sizeof(void *);
-    *table = &own;
+    *num_entries_ret =
+        num_entries < sizeof own / sizeof(void *) ? num_entries : sizeof own / sizeof(void *);
+    *layer_dispatch_ret = &own;
     return CL_SUCCESS;
 }
