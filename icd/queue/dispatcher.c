@@ -68,10 +68,12 @@ static void take_report(struct yk_step *step, void *context)
         learn_run(step);
     else if (succeeded && step->timed && !step->cold && yk_step_is_transfer(step))
         learn_link(dispatcher, step);
-    if (succeeded && step->timed) {
+    /* As on any driver, a launch starts once its data is there. Programs tune themselves by that.
+     */
+    if (succeeded && step->timed && (!plan->task || step->kind == YK_STEP_RUN))
         plan->started = plan->started ? YK_MIN(plan->started, step->started) : step->started;
+    if (succeeded && step->timed)
         plan->finished = YK_MAX(plan->finished, step->finished);
-    }
     dispatcher->step_ended(step);
     if (step->outcome)
         yk_planner_retire(&dispatcher->planner, step);
