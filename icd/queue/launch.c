@@ -50,6 +50,7 @@ void yk_launch_free(struct yk_launch *launch)
         yk_release(launch->arguments[i].memory);
         yk_release(launch->arguments[i].sampler);
     }
+    yk_release(launch->witness);
     yk_release(launch->executable);
     yk_recycle(launch, launch->size);
 }

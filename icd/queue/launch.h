@@ -60,7 +60,7 @@ struct yk_launch {
     uint64_t *groups_run;        /* per member, with success */
     struct yk_absence *absences; /* per member: why it is not willing */
     struct yk_launch_cost cost;  /* of its steps that are over */
-    struct yk_witness *witness;  /* if it is verified; it outlasts the launch's steps */
+    struct yk_witness *witness;  /* with a reference, if it is verified */
 };
 
 /* As the application gives it. `offset` may be NULL, and so may `local`, to have one chosen. */

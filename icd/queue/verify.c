@@ -178,7 +178,7 @@ static void free_check(void *queue, void *argument)
         free(twin->whole);
         free(twin);
     }
-    yk_witness_free(check->witness);
+    yk_release(check->witness);
     yk_release(check->launched);
     yk_release(check->executable);
     free(check);
@@ -358,7 +358,8 @@ static struct yk_event *enqueue_checked(struct check *check, struct yk_queue *qu
                                         cl_command_type type, struct yk_launch *launch,
                                         const struct yk_kernel *kernel, struct yk_event *ready)
 {
-    launch->witness = check->witness = yk_witness_new(launch);
+    check->witness = yk_witness_new(launch);
+    launch->witness = yk_retain(check->witness);
     struct yk_command *whole = check->witness ? whole_launch(check, launch, kernel) : NULL;
     struct yk_event *last = whole ? yk_retain(ready) : NULL;
     for (const struct twin *twin = check->twins; last && twin; twin = twin->next)

@@ -10,27 +10,29 @@ struct writes {
 };
 
 struct yk_witness {
+    struct yk_object object;
     uint32_t ran;
     size_t count;
     struct writes writes[];
 };
 
+static void clear_witness(void *object)
+{
+    struct yk_witness *witness = object;
+    for (size_t b = 0; b < witness->count; b++)
+        YK_EACH_BIT(m, witness->ran)
+            yk_region_clear(&witness->writes[b].by[m]);
+}
+
 struct yk_witness *yk_witness_new(const struct yk_launch *launch)
 {
     const struct yk_shape *shape = &launch->task.shape;
-    struct yk_witness *witness =
-        calloc(1, sizeof *witness + shape->buffer_count * sizeof *witness->writes);
+    struct yk_witness *witness = yk_object_new(
+        YK_OBJECT_INTERNAL, sizeof *witness + shape->buffer_count * sizeof *witness->writes,
+        clear_witness);
     for (; witness && witness->count < shape->buffer_count; witness->count++)
         witness->writes[witness->count].buffer = shape->buffers[witness->count];
     return witness;
-}
-
-void yk_witness_free(struct yk_witness *witness)
-{
-    for (size_t b = 0; witness && b < witness->count; b++)
-        YK_EACH_BIT(m, witness->ran)
-            yk_region_clear(&witness->writes[b].by[m]);
-    free(witness);
 }
 
 /* Where memory runs out, a difference is only laid to all who ran. */

@@ -5,9 +5,8 @@
 
 struct yk_witness;
 
-/* NULL if memory ran out. The launch's buffers must outlive it. */
+/* An object to release; NULL if memory ran out. */
 struct yk_witness *yk_witness_new(const struct yk_launch *launch);
-void yk_witness_free(struct yk_witness *witness); /* takes NULL */
 
 /* Under the lock: a piece of a split launch has run. */
 void yk_witness_note(struct yk_witness *witness, const struct yk_shape *shape,
