@@ -119,6 +119,10 @@ static __device__ unsigned exchange(unsigned value, unsigned other)
     return value;
 }
 
+/* On the device, so that the translator can see that a block agrees on it. */
+static int block_of(int id) { return id / THREADS; }
+static __device__ int block_of(int) { return blockIdx.x; }
+
 #define KERNEL(name)                                                                               \
     ANYWHERE void code_of_##name(int id, Given given, Result &result);                             \
     __global__ void name(Given given, Result *results)                                             \

@@ -1,6 +1,8 @@
 """Prints a CUDA program of random kernels, which compares each with the same code on the host.
 
-Usage: random_kernels.py SEED PLAIN_KERNELS TALKING_KERNELS
+Usage: random_kernels.py SEED KINDS
+
+Each letter of KINDS is a kernel: p is plain, w has warps and barriers, and b has only barriers.
 """
 import random
 import sys
@@ -67,8 +69,8 @@ class Generator:
         """From 0 to 3."""
         if agreement == THREAD:
             return f"(int)({self.integer(1)} & 3)"
-        divisor = "THREADS" if agreement == BLOCK else "32"
-        return f"(int)((id / {divisor} + turns[{agreement}]++ + {self.random.randrange(4)}) & 3)"
+        shared = "block_of(id)" if agreement == BLOCK else "id / 32"
+        return f"(int)(({shared} + turns[{agreement}]++ + {self.random.randrange(4)}) & 3)"
 
     def simple(self, agreement):
         choices = [
@@ -129,12 +131,46 @@ class Generator:
         return "\n".join([f"KERNEL({name})", "{", "START;", *values, body, *kept, "END;", "}"])
 
 
+class Barriers:
+    """Small kernels whose barriers lie under branches that a whole block takes. Their arms end
+    alike, which tempts an optimiser to merge them."""
+
+    def __init__(self, seed):
+        self.pick = random.Random(seed).choice
+
+    def number(self):
+        return f"((block + {self.pick(range(4))}) >> {self.pick('01')} & {self.pick('13')})"
+
+    def statements(self, depth):
+        meet = f"x += exchange(x, id + {self.pick(range(9))});"
+        if depth == 0:
+            test = self.pick([f"if (id % THREADS == {self.pick(range(96))})"] * 3 + [""])
+            return "{ %s %s }" % (
+                self.pick([meet, meet, "", f"for (int i = {self.number()}; i--;) {meet}"]),
+                self.pick([f"{test} *out = x;"] * 4 + [f"{test} *out = x; {meet}", ""]))
+        one, other = (self.statements(self.pick([0, depth - 1])) for _ in range(2))
+        return "{\n%s\n}" % self.pick([
+            f"if ({self.number()}) {one} else {other}",
+            f"if ({self.number()}) {one}",
+            f"if ({self.number()}) {one} {other}",
+            f"if ({self.number()}) {{ {one} return; }} {other}",
+            f"for (int i = {self.number()}; i--;) {one}",
+            f"for (int i = 0; i < 2; i++) {{ {one} if ({self.number()}) break; }} {other}",
+        ])
+
+    def kernel(self, name):
+        return (f"KERNEL({name})\n{{\nunsigned x = id, *out = result.row, block = block_of(id);\n"
+                f"{self.statements(self.pick([1, 2, 3]))}\n}}")
+
+
 def main():
-    seed, plain, talking = map(int, sys.argv[1:])
-    seeds = range(seed, seed + plain + talking)
+    seed = int(sys.argv[1])
+    kinds = {"p": lambda own: Generator(own, False), "w": lambda own: Generator(own, True),
+             "b": Barriers}
+    seeds = range(seed, seed + len(sys.argv[2]))
     print('#include "random_kernels.cuh"')
-    for own in seeds:
-        print(Generator(own, own >= seed + plain).kernel(f"seed_{own}"))
+    for own, kind in zip(seeds, sys.argv[2]):
+        print(kinds[kind](own).kernel(f"seed_{own}"))
     print("int main()\n{", *(f"COMPARE(seed_{own});" for own in seeds), "return verdict();\n}",
           sep="\n")
 

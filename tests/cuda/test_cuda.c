@@ -62,21 +62,35 @@ static void the_dialect_of_nvcc_is_understood(void)
     assert_contains(result.output, "goodbye\n");
 }
 
+/* `kinds` is as in random_kernels.py. The other tests spare the drivers' optimisers. */
+static const cJSON *compare_with_host(long seed, const char *kinds, bool optimises)
+{
+    struct result result =
+        expect(&private_pair, 0,
+               "python3 \"$SOURCE/tests/cuda/random_kernels.py\" %ld %s >random.cu && " CC
+               "-w -fmad=false random.cu && %s" RUN "a.out",
+               seed, kinds, optimises ? "POCL_EXTRA_BUILD_FLAGS= " : "");
+    assert_string_equal(result.output, "right\n");
+    return result.report;
+}
+
 static void random_kernels_give_the_hosts_bytes(void)
 {
-    const char *chosen = getenv("YOKECL_TEST_KERNELS"), *first = getenv("YOKECL_TEST_SEED");
-    long count = chosen ? strtol(chosen, NULL, 10) : 1, seed = first ? strtol(first, NULL, 10) : 1;
-    /* In each program, one kernel in five has warps and barriers. */
-    for (long end = seed + count; seed < end; seed += 5) {
-        struct result result =
-            expect(&private_pair, 0,
-                   "python3 \"$SOURCE/tests/cuda/random_kernels.py\" %ld 4 1 >random.cu && " CC
-                   "-w -fmad=false random.cu && " RUN "a.out",
-                   seed);
-        assert_string_equal(result.output, "right\n");
-        if (seed == 1)
-            assert_split(result.report, "seed_1");
+    const char *count = getenv("YOKECL_TEST_KERNELS"), *first = getenv("YOKECL_TEST_SEED");
+    if (!count) {
+        assert_split(compare_with_host(1, "pppw", false), "seed_1");
+        return;
     }
+    long seed = first ? strtol(first, NULL, 10) : 1;
+    for (long end = seed + strtol(count, NULL, 10); seed < end; seed += 10)
+        compare_with_host(seed, "ppppwbbbbb", true);
+}
+
+/* PoCL loses stores in these kernels if their branches are left as they are. */
+static void barriers_under_branches_survive_an_optimiser(void)
+{
+    assert_split(compare_with_host(101, "bbbb", true), "seed_101");
+    assert_split(compare_with_host(611, "b", true), "seed_611");
 }
 
 static void files_are_compiled_apart_and_linked(void)
@@ -190,6 +204,7 @@ int main(int count, char **arguments)
         ADD_TEST(warps_are_right_on_members_without_them);
         ADD_TEST(the_dialect_of_nvcc_is_understood);
         ADD_TEST(random_kernels_give_the_hosts_bytes);
+        ADD_TEST(barriers_under_branches_survive_an_optimiser);
         ADD_TEST(files_are_compiled_apart_and_linked);
         ADD_TEST(the_benchmark_compares_both_languages);
     }

@@ -25,6 +25,14 @@ bool is_collective(struct kernel *kernel, LLVMValueRef instruction)
     return starts_with_any(callee_of(instruction), names) || keeps_step(kernel, instruction);
 }
 
+bool meets_in(struct kernel *kernel, const struct block *block)
+{
+    LLVMValueRef each = LLVMGetFirstInstruction(block->key);
+    while (each && !is_collective(kernel, each))
+        each = LLVMGetNextInstruction(each);
+    return each;
+}
+
 static void declare_shared(struct kernel *kernel, const char *declaration, uint64_t bytes)
 {
     kernel->shared_bytes += has_string(&kernel->shared, declaration) ? 0 : bytes;

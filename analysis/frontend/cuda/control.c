@@ -153,14 +153,6 @@ static void emit_block(const struct control *control, const struct block *block,
     emit(kernel, "%s", is_guarded ? "}" : "");
 }
 
-static bool meets_in(struct kernel *kernel, const struct block *block)
-{
-    LLVMValueRef each = LLVMGetFirstInstruction(block->key);
-    while (each && !is_collective(kernel, each))
-        each = LLVMGetNextInstruction(each);
-    return each;
-}
-
 /* A **part** of a loop is one of its blocks, or a loop within it, which goes by its header. */
 static bool is_in_part(const struct block *block, const struct block *part, const struct loop *loop)
 {

@@ -152,6 +152,51 @@ static void find_divergence(struct flow *flow)
     }
 }
 
+/* Whether a way leads from the block's end to `stop` without a collective. */
+static bool leads_quietly(const struct flow *flow, size_t order, size_t stop, bool *seen)
+{
+    for (unsigned i = 0; i < successor_count(flow, order); i++) {
+        size_t next = successor(flow, order, i);
+        if (next == stop)
+            return true;
+        if (next == flow->end || seen[next] || meets_in(flow->kernel, block_at(flow, next)))
+            continue;
+        seen[next] = true;
+        if (leads_quietly(flow, next, stop, seen))
+            return true;
+    }
+    return false;
+}
+
+static bool only_returns(const struct flow *flow, size_t order)
+{
+    return order == flow->end ||
+           LLVMIsAReturnInst(LLVMGetFirstInstruction(block_at(flow, order)->key));
+}
+
+/* If threads part after a barrier in one arm of a branch, and meet only in code that the arms
+ * share, PoCL 3.1 sends all of them the first one's way. An optimiser makes arms share their like
+ * ends, too. So such arms become a convoy, even though all threads take the same one. A loop's own
+ * test and an early return are safe. */
+static bool has_fragile_arms(const struct flow *flow, size_t branch)
+{
+    if (successor_count(flow, branch) < 2)
+        return false;
+    size_t meeting = flow->meeting[branch];
+    bool *within = allocate(flow->end, sizeof *within), *seen = allocate(flow->end, sizeof *seen);
+    bool meets = false, parts = false;
+    mark_until(flow, branch, meeting, within);
+    bool has_one_arm =
+        successor(flow, branch, 0) == meeting || successor(flow, branch, 1) == meeting;
+    if (has_one_arm && (within[branch] || only_returns(flow, meeting)))
+        return false;
+    for (size_t i = 0; i < flow->end; i++) {
+        meets |= within[i] && meets_in(flow->kernel, block_at(flow, i));
+        parts = parts || (within[i] && flow->is_spread[i] && leads_quietly(flow, i, meeting, seen));
+    }
+    return meets && parts;
+}
+
 /* A convoy takes in all up to the meeting of each of its blocks, and a loop with its header. */
 static void close_convoys(struct flow *flow)
 {
@@ -183,6 +228,8 @@ size_t *find_convoys(struct kernel *kernel)
     if (has_collective) {
         find_meetings(&flow);
         find_divergence(&flow);
+        for (size_t i = 0; i < count; i++)
+            flow.in_convoy[i] |= has_fragile_arms(&flow, i);
         close_convoys(&flow);
     }
     for (size_t i = 0; i < count; i++) {

@@ -204,6 +204,8 @@ void emit_call(struct kernel *kernel, LLVMValueRef call);
 /* collectives.c: instructions at which a block's threads meet. */
 
 bool is_collective(struct kernel *kernel, LLVMValueRef instruction);
+/* Whether the block has one. */
+bool meets_in(struct kernel *kernel, const struct block *block);
 /* Every thread of the block runs the lines, and those for which `active` holds take part. */
 void emit_collective(struct kernel *kernel, LLVMValueRef instruction, const char *active);
 /* Likewise. Returns a text for the number of threads for which the condition holds. */
