@@ -99,7 +99,7 @@ static void build_original(const struct yk_binary *binary, bool on_disk, struct 
     free_sources((struct yk_source *)order.sources, order.source_count);
 }
 
-cl_int yk_binary_check(const struct yk_binary *binary, bool on_disk, char **log)
+static cl_int check_original(const struct yk_binary *binary, bool on_disk, char **log)
 {
     struct yk_build build;
     build_original(binary, on_disk, &build);
@@ -108,6 +108,13 @@ cl_int yk_binary_check(const struct yk_binary *binary, bool on_disk, char **log)
     build.log = NULL;
     yk_build_clear(&build);
     return status;
+}
+
+static struct yk_source analysed_source(const struct yk_analysis *analysis, size_t unit)
+{
+    return (struct yk_source){.text = analysis->guarded[unit] ? analysis->guarded[unit]
+                                                              : analysis->texts[unit],
+                              .options = analysis->options[unit]};
 }
 
 static bool apply_directives(struct yk_analysis *analysis)
@@ -151,9 +158,7 @@ static const char *build_analysed(struct yk_executable *executable, const struct
     if (!sources)
         return "memory ran out";
     for (size_t i = 0; i < binary->unit_count; i++)
-        sources[i] = (struct yk_source){.text = analysis->guarded[i] ? analysis->guarded[i]
-                                                                     : analysis->texts[i],
-                                        .options = analysis->options[i]};
+        sources[i] = analysed_source(analysis, i);
     const struct yk_build_order order = {YK_BUILD_EXECUTABLE, sources, binary->unit_count,
                                          binary->link_options};
     for (size_t m = 0; m < yk_toolchain.member_count; m++)
@@ -245,6 +250,33 @@ static bool is_blank(const char *log)
     return !log || !log[strspn(log, " \t\r\n")];
 }
 
+/* Whether the lead compiles the analysed text of a unit without a word. A link will ask for that
+ * text again, which the driver then has in its cache. */
+static bool compiles_as_analysed(const struct yk_binary *binary)
+{
+    if (binary->type != CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT || binary->unit_count != 1 ||
+        yk_toolchain.never_cuts || !binary->units[0].predefined)
+        return false;
+    const char *why;
+    struct yk_analysis *analysis = yk_analyse(binary->units, 1, &yk_toolchain.target, &why);
+    if (!analysis)
+        return false;
+    struct yk_build build = {.member = yk_toolchain.lead};
+    const struct yk_source source = analysed_source(analysis, 0);
+    if (!analysis->warns)
+        yk_build_now(&build, &(struct yk_build_order){YK_BUILD_OBJECT, &source, 1, NULL});
+    bool is_silent = build.program && is_blank(build.log);
+    yk_build_clear(&build);
+    yk_analysis_free(analysis);
+    return is_silent;
+}
+
+cl_int yk_binary_check(const struct yk_binary *binary, bool on_disk, char **log)
+{
+    *log = NULL;
+    return compiles_as_analysed(binary) ? CL_SUCCESS : check_original(binary, on_disk, log);
+}
+
 cl_int yk_executable_build(const struct yk_binary *binary, bool on_disk,
                            struct yk_executable **executable, char **log)
 {
@@ -289,11 +321,11 @@ char *yk_binary_log(const struct yk_binary *binary)
     char *log = yk_cache_load(key, &(size_t){0});
     if (log)
         return log;
-    cl_int status = yk_binary_check(binary, true, &log);
+    cl_int status = check_original(binary, true, &log);
     /* Its headers may have left the disk since. */
     if (status && unit->header_count) {
         free(log);
-        status = yk_binary_check(binary, false, &log);
+        status = check_original(binary, false, &log);
     }
     if (!status && log)
         yk_cache_store(key, log, strlen(log));
