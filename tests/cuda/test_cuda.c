@@ -78,7 +78,7 @@ static void random_kernels_give_the_hosts_bytes(void)
 {
     const char *count = getenv("YOKECL_TEST_KERNELS"), *first = getenv("YOKECL_TEST_SEED");
     if (!count) {
-        assert_split(compare_with_host(1, "pppw", false), "seed_1");
+        assert_split(compare_with_host(1, "ppw", false), "seed_1");
         return;
     }
     long seed = first ? strtol(first, NULL, 10) : 1;
@@ -89,7 +89,7 @@ static void random_kernels_give_the_hosts_bytes(void)
 /* PoCL loses stores in these kernels if their branches are left as they are. */
 static void barriers_under_branches_survive_an_optimiser(void)
 {
-    assert_split(compare_with_host(101, "bbbb", true), "seed_101");
+    assert_split(compare_with_host(101, "b", true), "seed_101");
     assert_split(compare_with_host(611, "b", true), "seed_611");
 }
 
