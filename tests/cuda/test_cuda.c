@@ -144,6 +144,7 @@ static void what_is_not_supported_is_named_with_its_line(void)
          "__global__ void k(int *p) { asm(\"mov.u32 %0, %%laneid;\" : \"=r\"(*p)); }"},
         {"recursion", "__device__ int f(int n) { return n < 2 ? n : f(n - 1) * f(n - 2) - n; }"
                       "__global__ void k(int *p) { *p = f(*p); }"},
+        {"allocating memory", "__global__ void k(int *p) { *p = (new int[*p])[p[1]]; }"},
         {"textures", "texture<float, 2> t;"},
         {"managed memory", "__managed__ int m;"},
         {"dynamic parallelism", "__global__ void j() {} __global__ void k() { j<<<1, 1>>>(); }"},

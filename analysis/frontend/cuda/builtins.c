@@ -153,13 +153,18 @@ static void emit_print(struct kernel *kernel, LLVMValueRef call)
 static _Noreturn void refuse_call(struct kernel *kernel, LLVMValueRef callee)
 {
     static const char *const allocators[] = {"malloc", "free", "_Zn", "_Zd", NULL};
+    /* Anywhere in the kernel, since `new` starts with other calls that say less. */
+    for (size_t i = 0; i < kernel->instructions.count; i++) {
+        if (starts_with_any(callee_of(kernel->instructions.items[i]), allocators)) {
+            kernel->current = kernel->instructions.items[i];
+            unsupported(kernel, "allocating memory in a kernel");
+        }
+    }
     if (!LLVMIsAFunction(callee))
         unsupported(kernel, "a call through a pointer that no function of this file can be");
     const char *symbol = name_of(callee), *name = plain_name(symbol);
     if (!LLVMIsDeclaration(callee))
         unsupported(kernel, "recursion, as in the function %s", name);
-    if (starts_with_any(symbol, allocators))
-        unsupported(kernel, "allocating memory in a kernel");
     if (starts_with(symbol, "llvm.") || starts_with(symbol, "__"))
         unsupported(kernel, "the built-in function %s", name);
     refuse(YK_REPLY_INVALID, "%s: error: the device function %s has no definition%s",

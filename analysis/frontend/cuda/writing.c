@@ -1,5 +1,6 @@
 #include "analysis/frontend/cuda/translator.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,14 +15,22 @@ static const char *formatted(const char *pattern, va_list arguments)
     return text;
 }
 
+/* What was inlined from Clang's headers or the C++ library's counts as its caller's line. */
 static const char *file_of(const struct kernel *kernel, LLVMValueRef instruction, unsigned *line)
 {
-    LLVMValueRef located =
-        instruction && LLVMGetDebugLocLine(instruction) ? instruction : kernel->function;
     unsigned length = 0;
-    const char *file = LLVMGetDebugLocFilename(located, &length);
-    *line = LLVMGetDebugLocLine(located);
-    return copy_text(file, length);
+    for (LLVMMetadataRef place = instruction ? LLVMInstructionGetDebugLoc(instruction) : NULL;
+         place; place = LLVMDILocationGetInlinedAt(place)) {
+        const char *name =
+            LLVMDIFileGetFilename(LLVMDIScopeGetFile(LLVMDILocationGetScope(place)), &length);
+        const char *file = copy_text(name, length);
+        *line = LLVMDILocationGetLine(place);
+        if (*line && !strstr(file, "/lib/clang/") && !strstr(file, "/include/c++/"))
+            return file;
+    }
+    const char *name = LLVMGetDebugLocFilename(kernel->function, &length);
+    *line = LLVMGetDebugLocLine(kernel->function);
+    return copy_text(name, length);
 }
 
 const char *place_of_instruction(const struct kernel *kernel, LLVMValueRef instruction)
@@ -45,8 +54,7 @@ void unsupported(const struct kernel *kernel, const char *pattern, ...)
 void move_to(struct kernel *kernel, LLVMValueRef instruction)
 {
     kernel->current = instruction;
-    if (instruction &&
-        (!LLVMGetDebugLocLine(instruction) || strstr(callee_of(instruction), ".sreg.")))
+    if (instruction && !LLVMGetDebugLocLine(instruction))
         return;
     unsigned line;
     struct yk_writer directive = {0};
