@@ -118,12 +118,12 @@ static bool take_analysis(struct yk_reader *result, bool cached, void *context)
 }
 
 static struct yk_analysis *analyse(const struct yk_unit *units, size_t unit_count,
-                                   const struct yk_target *target, const char **why,
-                                   char **complaint)
+                                   const struct yk_target *target, enum yk_window_kind windows,
+                                   const char **why, char **complaint)
 {
     struct inquiry inquiry = {.unit_count = unit_count};
     struct yk_writer request = {0};
-    yk_put_request(&request, YK_REQUEST_ANALYSE, target, units, unit_count);
+    yk_put_request(&request, YK_REQUEST_ANALYSE + windows, target, units, unit_count);
     *why = yk_frontend_ask(&request, unit_count, take_analysis, &inquiry, complaint);
     free(request.bytes);
     return inquiry.analysis;
@@ -137,7 +137,14 @@ struct yk_analysis *yk_analyse(const struct yk_unit *units, size_t unit_count,
         if (!units[i].bundled)
             *why = "its included files could not be collected";
     }
-    return *why ? NULL : analyse(units, unit_count, target, why, NULL);
+    return *why ? NULL : analyse(units, unit_count, target, YK_WHOLE_BUFFERS, why, NULL);
+}
+
+struct yk_analysis *yk_rewrite_for_windows(const struct yk_unit *units, size_t unit_count,
+                                           const struct yk_target *target, enum yk_window_kind kind,
+                                           const char **why)
+{
+    return analyse(units, unit_count, target, kind, why, NULL);
 }
 
 struct yk_analysis *yk_bundle_and_analyse(struct yk_unit *unit, const struct yk_target *target,
@@ -145,7 +152,7 @@ struct yk_analysis *yk_bundle_and_analyse(struct yk_unit *unit, const struct yk_
 {
     *complaint = NULL;
     *why = yk_frontend_bundle(unit, target, complaint);
-    return *why ? NULL : analyse(unit, 1, target, why, complaint);
+    return *why ? NULL : analyse(unit, 1, target, YK_WHOLE_BUFFERS, why, complaint);
 }
 
 void yk_analysis_free(struct yk_analysis *analysis)

@@ -6,6 +6,7 @@
 #include "base/footprint.h"
 #include "base/grid.h"
 #include "base/lists.h"
+#include "base/window.h"
 
 struct yk_header {
     char *name;
@@ -92,6 +93,11 @@ void yk_unit_clear(struct yk_unit *unit);
  * process. On failure it returns NULL and sets `*why` to a static phrase for the report. */
 struct yk_analysis *yk_analyse(const struct yk_unit *units, size_t unit_count,
                                const struct yk_target *target, const char **why);
+
+/* For units that have been analysed: only their texts, whose kernels take that kind of window. */
+struct yk_analysis *yk_rewrite_for_windows(const struct yk_unit *units, size_t unit_count,
+                                           const struct yk_target *target, enum yk_window_kind kind,
+                                           const char **why);
 void yk_analysis_free(struct yk_analysis *analysis);
 
 /* Adds a directive to those of the kernel's pragmas, and warns if it is wrong. Returns false if
@@ -136,6 +142,9 @@ bool yk_footprint_evaluate(const struct yk_kernel_facts *kernel, const struct yk
  * memory ran out. */
 bool yk_lists_evaluate(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,
                        const struct yk_argument *arguments, struct yk_lists *lists);
+
+/* FILE:LINE of an access to that parameter whose index is not followed, or NULL. */
+const char *yk_place_of_loose_access(const struct yk_kernel_facts *kernel, size_t parameter);
 
 /* Pure. A rough count of the operations that one work-item runs, loops included. `*guessed` says
  * whether the length of a loop depends on data. */

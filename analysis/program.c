@@ -87,3 +87,30 @@ void yk_program_free(struct yk_footprint_program *program)
     free(program->loops);
     free(program);
 }
+
+bool yk_access_is_loose(const struct yk_footprint_program *program, const struct yk_access *access)
+{
+    const struct yk_node *nodes = program->nodes;
+    bool *used = calloc(access->offset + 1, sizeof *used), found = false;
+    for (uint32_t i = access->offset + 1; used && !found && i-- > 0;) {
+        if (!used[i] && i != access->offset)
+            continue;
+        found = (nodes[i].operation == YK_UNKNOWN || nodes[i].operation == YK_LOAD) &&
+                nodes[i].width > 1;
+        for (int j = 0; j < 3; j++)
+            used[nodes[i].operands[j]] = true;
+    }
+    free(used);
+    return found;
+}
+
+const char *yk_place_of_loose_access(const struct yk_kernel_facts *kernel, size_t parameter)
+{
+    const struct yk_footprint_program *program = kernel->program;
+    for (size_t i = 0; i < program->access_count; i++) {
+        const struct yk_access *access = &program->accesses[i];
+        if (access->parameter == parameter && yk_access_is_loose(program, access))
+            return access->place;
+    }
+    return NULL;
+}

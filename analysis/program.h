@@ -171,3 +171,7 @@ struct yk_footprint_program {
  * reader failed. */
 struct yk_footprint_program *yk_program_read(struct yk_reader *reader, size_t parameter_count);
 void yk_program_free(struct yk_footprint_program *program);
+
+/* Whether its index comes from data, or from arithmetic that is not followed. Without memory, no.
+ */
+bool yk_access_is_loose(const struct yk_footprint_program *program, const struct yk_access *access);

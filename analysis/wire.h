@@ -10,7 +10,7 @@
 /* A request is the version, its kind, the target and the units. */
 enum yk_request {
     YK_REQUEST_BUNDLE,
-    YK_REQUEST_ANALYSE,
+    YK_REQUEST_ANALYSE, /* and after it, one for each kind of window */
 };
 
 /* A reply is its size, its verdict, and then the result or a message. */

@@ -12,6 +12,7 @@ base = declare_dependency(
     'recycle.c',
     'region.c',
     'region_algebra.c',
+    'window.c',
     include_directories: root,
     dependencies: [threads, xxhash],
   ),

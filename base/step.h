@@ -3,6 +3,7 @@
 
 #include "base/footprint.h"
 #include "base/grid.h"
+#include "base/window.h"
 
 struct yk_run;     /* a kernel with its arguments: see member/step.h */
 struct yk_task;    /* a launch as it is scheduled: see icd/queue/dispatcher.h */
@@ -51,7 +52,23 @@ struct yk_call {
 enum yk_plan_failure {
     YK_PLAN_SOUND,
     YK_PLAN_OUT_OF_MEMORY,
-    YK_PLAN_FAULTED, /* it needs bytes that are lost, or no member will run it */
+    YK_PLAN_FAULTED,      /* it needs bytes that are lost, or no member will run it */
+    YK_PLAN_WITHOUT_ROOM, /* for one of its work-groups */
+};
+
+/* Where a launch may use windows: for each kind, a bit per member, and one per buffer. */
+struct yk_windowing {
+    uint32_t members[YK_WINDOW_KINDS];
+    uint64_t buffers[YK_WINDOW_KINDS];
+    bool are_needed; /* by a member that has no room for the whole buffers */
+    bool is_indivisible;
+    bool streams; /* they will not stay */
+};
+
+/* An object that is kept alive for a plan, as that evicts its buffer. */
+struct yk_held {
+    void *object; /* may be NULL */
+    struct yk_held *next;
 };
 
 /* What the steps of one command share. */
@@ -65,6 +82,8 @@ struct yk_plan {
     uint64_t retried;   /* the recovery that gave it to an unfit member, for want of another */
     bool timed;         /* all its steps are to be */
     uint64_t started, finished; /* of those that were */
+    struct yk_windowing windowing;
+    struct yk_held *held;
 };
 
 /* A step's wait for an earlier one. A weak wait is only for its turn, whether or not it succeeds.
@@ -93,6 +112,8 @@ enum yk_outcome {
     YK_INTERRUPTED, /* it was in the driver behind one that failed, with the same effect */
 };
 
+#define YK_SMALLEST_CHUNK (UINT64_C(64) << 10)
+
 /* Pinned memory or a landing buffer. The back end makes it when it is first used. */
 struct yk_chunk {
     uint64_t size;
@@ -107,6 +128,10 @@ struct yk_step {
     struct yk_plan *plan;
     struct yk_storage *source, *target; /* NULL for the application's memory */
     struct yk_region region;
+    struct yk_device_window
+        *device_window; /* of a transfer, unless the member has all of `target` */
+    struct yk_device_window *
+        *device_windows; /* of a run, the same; from malloc, and ends with NULL */
     struct yk_wait *waits;
     size_t wait_count;
     bool again;      /* it replaces one that a fault left undone */
@@ -123,9 +148,10 @@ struct yk_step {
 
     /* The executor's. */
     bool in_driver, retried;
-    bool detached; /* the application need not wait for it any more */
-    bool cold;     /* its time says little, as when the driver may have compiled */
-    bool compound; /* its event is only that of the last of several calls */
+    bool lacks_room; /* which is why the driver refused it */
+    bool detached;   /* the application need not wait for it any more */
+    bool cold;       /* its time says little, as when the driver may have compiled */
+    bool compound;   /* its event is only that of the last of several calls */
     enum yk_phase phase;
     enum yk_outcome outcome;
     int error;                  /* the driver's code */

@@ -32,23 +32,6 @@ static struct ruling rule(struct yk_trial *trial, uint64_t dimension)
     return yielding.verdict.tier && ruling.verdict.tier < YK_TIER_SPECULATE ? yielding : ruling;
 }
 
-static bool has_unknown_index(struct yk_trial *trial, const struct yk_access *access)
-{
-    const struct yk_node *nodes = trial->kernel->program->nodes;
-    bool *used = calloc(access->offset + 1, sizeof *used), found = false;
-    trial->failed |= !used;
-    for (uint32_t i = access->offset + 1; used && !found && i-- > 0;) {
-        if (!used[i] && i != access->offset)
-            continue;
-        found = (nodes[i].operation == YK_UNKNOWN || nodes[i].operation == YK_LOAD) &&
-                nodes[i].width > 1;
-        for (int j = 0; j < 3; j++)
-            used[nodes[i].operands[j]] = true;
-    }
-    free(used);
-    return found;
-}
-
 static bool is_declared(const struct yk_kernel_facts *kernel, size_t parameter, unsigned effects)
 {
     for (size_t i = 0; i < kernel->declaration_count; i++) {
@@ -105,7 +88,7 @@ static const char *describe(struct yk_trial *trial, const struct yk_access *acce
     if (verdict.tier == YK_TIER_REDUCE)
         return "work-groups update the same bytes with this atomic, so the members' results are "
                "combined";
-    return has_unknown_index(trial, access)
+    return yk_access_is_loose(trial->kernel->program, access)
                ? "the index of this write comes from data, or from arithmetic that is not followed"
                : "different work-groups may write the same bytes here";
 }
@@ -124,7 +107,7 @@ static const char *remark_on(struct yk_trial *trial, struct yk_access *access, e
             remark = describe(trial, access, own, verdict);
         } else if (!remark && !yk_region_is_empty(&own->read) &&
                    !is_declared(trial->kernel, access->parameter, YK_READS) &&
-                   has_unknown_index(trial, access)) {
+                   yk_access_is_loose(trial->kernel->program, access)) {
             remark = "the index of this read is not known, so each member gets all it might read";
         }
     }

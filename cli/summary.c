@@ -104,13 +104,15 @@ static int name_width(const cJSON *items, const char *heading)
 static void print_members(const cJSON *members, FILE *stream)
 {
     int width = name_width(members, "member");
-    fprintf(stream, "  %-*s  %10s  %10s  %10s  %-7s  device\n", width, "member", "busy", "bytes in",
-            "bytes out", "memory");
+    fprintf(stream, "  %-*s  %10s  %10s  %10s  %10s  %10s  %-7s  device\n", width, "member", "busy",
+            "bytes in", "bytes out", "peak", "evicted", "memory");
     for (const cJSON *member = members; member; member = member->next) {
         fprintf(stream, "  %-*s  %8.3f s", width, text_at(member, "name"),
                 yk_number_at(member, "busy_seconds"));
         print_bytes(stream, yk_number_at(member, "bytes_in"));
         print_bytes(stream, yk_number_at(member, "bytes_out"));
+        print_bytes(stream, yk_number_at(member, "peak_bytes"));
+        print_bytes(stream, yk_number_at(member, "evicted_bytes"));
         fprintf(stream, "  %-7s  %s\n", text_at(member, "memory"), text_at(member, "device"));
     }
 }

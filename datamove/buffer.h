@@ -16,10 +16,12 @@ struct yk_buffer {
     struct yk_storage *storage;
     unsigned char *host;
     uint64_t size;
-    uint32_t shared;     /* a bit for each member whose copy is the host's */
-    uint32_t incoherent; /* for each of those whose atomics the host does not see */
-    uint32_t pinned_for; /* and for each that the host's copy is pinned for */
-    uint32_t refused_by; /* and for each that would not take its bytes */
+    uint32_t shared;               /* a bit for each member whose copy is the host's */
+    uint32_t incoherent;           /* for each of those whose atomics the host does not see */
+    uint32_t pinned_for;           /* and for each that the host's copy is pinned for */
+    uint32_t refused_by;           /* and for each that would not take its bytes */
+    uint32_t windowed;             /* and for each that has it in windows */
+    _Atomic uint32_t is_large_for; /* and for each that has needed those for one of its launches */
     bool is_image;
     bool aliased;   /* the application has the address of the host's copy */
     bool mirrored;  /* and may use it without a map */
@@ -31,6 +33,11 @@ struct yk_buffer {
     struct yk_holders planned; /* as they will be once all steps have run */
     struct yk_holders actual;  /* after the steps that have; some copies may be left out */
     struct yk_fragments fragments;
+    struct yk_allocation *allocations,
+        *dropped; /* see room.h; the latter are in no room any more */
+    bool has_been_allocated;
+    struct yk_region handle;
+    struct yk_band handle_band;
     uint64_t departures; /* of a mirrored one: its accesses in other places than the host */
     struct yk_access *accesses, *pattern_change; /* the latest of them that is one */
     struct yk_usage *usage;            /* from the application's first large read or write on */
@@ -43,6 +50,14 @@ struct yk_buffer {
 static inline size_t yk_buffer_place(const struct yk_buffer *buffer, size_t member)
 {
     return member == YK_NO_MEMBER || buffer->shared >> member & 1 ? YK_HOST : yk_place_of(member);
+}
+
+/* A byte past the end, which stands for the driver's object. A run that is given that, but touches
+ * none of its bytes, reads this one. */
+static inline const struct yk_region *yk_buffer_handle(struct yk_buffer *buffer)
+{
+    buffer->handle = yk_region_view(&buffer->handle_band, buffer->size + 1, buffer->size + 2);
+    return &buffer->handle;
 }
 
 /* Records that the host's copy of a new buffer has contents. Returns false if memory ran out. */

@@ -100,7 +100,8 @@ bool yk_plan_defragment(struct yk_planner *planner, struct yk_plan *plan, struct
     struct yk_fragments *fragments = &buffer->fragments;
     fragments->heaviest = YK_MAX(fragments->heaviest, yk_region_weight(used));
     size_t weight = weight_of(&buffer->planned);
-    if (weight <= FREE_WEIGHT + SETS_PER_COMMAND * fragments->heaviest || buffer->poisoned)
+    if (weight <= FREE_WEIGHT + SETS_PER_COMMAND * fragments->heaviest || buffer->poisoned ||
+        buffer->windowed)
         return true;
     fragments->effort += weight * YK_BYTES_PER_BAND;
     if (fragments->effort < fragments->price)

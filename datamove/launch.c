@@ -8,8 +8,9 @@
 static bool is_in_place(const struct yk_view *view, size_t member)
 {
     const struct yk_buffer *buffer = view->buffer;
-    return !buffer->poisoned && yk_holders_have(&buffer->planned, yk_buffer_place(buffer, member),
-                                                view->bytes, view->written);
+    return !buffer->poisoned && !yk_has_member(buffer->windowed, member) &&
+           yk_holders_have(&buffer->planned, yk_buffer_place(buffer, member), view->bytes,
+                           view->written);
 }
 
 bool yk_launch_is_in_place(const struct yk_shape *shape, size_t member)
@@ -33,6 +34,9 @@ static void touch_view(struct yk_node *node, const struct yk_view *view)
     size_t place = yk_buffer_place(view->buffer, node->step.member);
     yk_node_touch(node, view->buffer, place, view->written ? YK_UPDATES : YK_READS, view->bytes);
     note_need(view->buffer, place, view->bytes);
+    struct yk_allocation *own;
+    LL_FOREACH2(view->buffer->allocations, own, sibling)
+        own->used_at = own->member == node->step.member ? own->room->clock : own->used_at;
 }
 
 struct yk_step *yk_plan_fence(struct yk_planner *planner, struct yk_plan *plan, size_t member)
@@ -80,13 +84,16 @@ static bool add_run(struct yk_planner *planner, struct yk_plan *plan, const stru
         struct yk_buffer *buffer = shape->buffers[b];
         const struct yk_touch *touch = yk_layout_touch(layout, piece, b);
         size_t place = yk_buffer_place(buffer, member);
+        size_t before = node->access_count;
         yk_node_touch(node, buffer, place, YK_READS, &touch->need);
         yk_node_touch(node, buffer, place, planner->speculates ? YK_CONTESTS : YK_WRITES,
                       &touch->changed);
         yk_node_touch(node, buffer, place, YK_CONTESTS, &touch->contested);
+        if (node->access_count == before && planner->rooms[member].limit)
+            yk_node_touch(node, buffer, place, YK_READS, yk_buffer_handle(buffer));
         note_need(buffer, place, &touch->need);
     }
-    return yk_node_add(planner, node, true);
+    return yk_node_add(planner, node, yk_node_take_windows(node));
 }
 
 static bool needs_lost_bytes(const struct yk_shape *shape, const struct yk_layout *layout)
@@ -136,6 +143,7 @@ bool yk_add_inputs(struct yk_planner *planner, struct yk_plan *plan, const struc
                                   yk_region_weight(&touch->changed) > 1) &&
                yk_plan_defragment(planner, plan, buffer, &touch->need, false);
     }
+    good = good && yk_provide_for_pieces(planner, plan, shape, layout);
     planner->batch++;
     for (size_t b = 0; layout->verdicts && b < buffers; b++)
         for (size_t i = 0; good && i < layout->verdicts[b].overlap_count; i++)

@@ -81,6 +81,7 @@ static bool add_piece(const struct yk_shape *shape, struct yk_layout *layout, si
     bool good = shape->add_footprints(shape, &layout->pieces[piece].box, parts);
     for (size_t b = 0; b < layout->buffer_count; b++) {
         layout->synchronises |= !yk_region_is_empty(&parts[b].synchronised);
+        layout->awaits |= yk_region_overlaps(&parts[b].awaited, &parts[b].written);
         good = good && set_touch(yk_layout_touch(layout, piece, b), &parts[b]) &&
                (!sums || yk_footprint_add(&sums[b], &parts[b], 0));
         yk_footprint_clear(&parts[b]);
@@ -246,29 +247,59 @@ static bool fill_in(const struct yk_shape *shape, const struct yk_cut *cut,
     }
     layout->independent = !layout->synchronises;
     good = good && (cut->count == 1 || judge(shape, cut, layout, sums));
-    for (size_t b = 0; good && !layout->verdicts && b < buffers; b++)
-        good = !shape->buffers[b]->fragments.by_launches || widen(layout, b);
     for (size_t i = 0; sums && i < sum_count; i++)
         yk_footprint_clear(&sums[i]);
     free(sums);
     return good;
 }
 
+static struct yk_layout *empty_layout(const struct yk_shape *shape, size_t piece_count)
+{
+    struct yk_layout *layout = calloc(1, sizeof *layout + piece_count * sizeof *layout->pieces);
+    if (layout) {
+        layout->references = 1;
+        layout->buffer_count = shape->buffer_count;
+        layout->piece_count = piece_count;
+    }
+    return layout;
+}
+
 static struct yk_layout *new_layout(const struct yk_shape *shape, const struct yk_cut *cut,
                                     const struct yk_pieces *pieces, struct yk_key key)
 {
-    size_t count = list_all(&shape->grid, cut, pieces, NULL);
-    struct yk_layout *layout = calloc(1, sizeof *layout + count * sizeof *layout->pieces);
+    struct yk_layout *layout = empty_layout(shape, list_all(&shape->grid, cut, pieces, NULL));
     if (!layout)
         return NULL;
     layout->key = key;
-    layout->references = 1;
-    layout->buffer_count = shape->buffer_count;
-    layout->piece_count = list_all(&shape->grid, cut, pieces, layout->pieces);
-    if (fill_in(shape, cut, layout))
+    list_all(&shape->grid, cut, pieces, layout->pieces);
+    bool good = fill_in(shape, cut, layout);
+    for (size_t b = 0; good && !layout->verdicts && b < layout->buffer_count; b++)
+        good = !shape->buffers[b]->fragments.by_launches || widen(layout, b);
+    if (good)
         return layout;
     yk_layout_release(layout);
     return NULL;
+}
+
+struct yk_layout *yk_layout_of_box(const struct yk_shape *shape, size_t member,
+                                   const struct yk_box *box)
+{
+    struct yk_layout *layout = empty_layout(shape, 1);
+    if (!layout)
+        return NULL;
+    layout->pieces[0] = (struct yk_piece){member, *box};
+    if (fill_in(shape, &(struct yk_cut){.count = 1, .slices = {{.member = member}}}, layout))
+        return layout;
+    yk_layout_release(layout);
+    return NULL;
+}
+
+uint32_t yk_layout_members(const struct yk_layout *layout)
+{
+    uint32_t members = 0;
+    for (size_t p = 0; p < layout->piece_count; p++)
+        members |= 1U << layout->pieces[p].member;
+    return members;
 }
 
 static bool has_key(const struct yk_layout *layout, struct yk_key key)

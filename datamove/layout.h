@@ -50,6 +50,7 @@ struct yk_layout {
     unsigned references;
     char unsafe_because[YK_REASON_SIZE]; /* empty if the members can run side by side */
     bool synchronises;                   /* so the order of its pieces might matter */
+    bool awaits;                         /* and its groups may have to run at once */
     bool independent;                    /* nor does any member touch what another changes */
     struct yk_verdict *verdicts;         /* per buffer; NULL where nothing is to be merged */
     struct yk_stakes *stakes;            /* NULL unless the outcome has to be checked */
@@ -63,6 +64,12 @@ struct yk_layout {
 struct yk_layout *yk_layout_of(const struct yk_shape *shape, const struct yk_cut *cut,
                                const struct yk_pieces *pieces);
 void yk_layout_release(struct yk_layout *layout);
+
+/* A new one, of a single piece, which no cache has. Any thread. NULL if memory ran out. */
+struct yk_layout *yk_layout_of_box(const struct yk_shape *shape, size_t member,
+                                   const struct yk_box *box);
+
+uint32_t yk_layout_members(const struct yk_layout *layout);
 
 static inline struct yk_touch *yk_layout_touch(const struct yk_layout *layout, size_t piece,
                                                size_t buffer)

@@ -40,6 +40,7 @@ static bool add_chunk(struct yk_planner *planner, struct yk_plan *plan, struct y
     step->target = buffer->storage;
     step->region = part;
     step->window = route->window;
+    step->device_window = route->device_window;
     step->staged = staged;
     step->pinned = staged && is_range && is_pinned(planner, step->member, addresses);
     yk_node_touch(node, buffer, route->place, down ? YK_READS : route->mode, &step->region);
@@ -55,8 +56,8 @@ static bool add_chunk(struct yk_planner *planner, struct yk_plan *plan, struct y
 
 /* With n chunks, what follows waits for 1/n of the transfer, and n steps are paid for. The sum is
  * least where n is the root of their ratio. On the host, chunks are for several threads. */
-bool yk_add_transfer(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
-                     const struct yk_region *region, const struct yk_route *route)
+static bool add_chunks(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
+                       const struct yk_region *region, const struct yk_route *route)
 {
     size_t member = member_of(route->place);
     uint64_t bytes = yk_region_bytes(region), unit = planner->chunk_cost[member], count = 1;
@@ -64,8 +65,11 @@ bool yk_add_transfer(struct yk_planner *planner, struct yk_plan *plan, struct yk
     bool staged = least && !buffer->is_image && (route->overlap || bytes >= least);
     if (staged || member == YK_NO_MEMBER)
         count = YK_MAX((uint64_t)sqrt((double)bytes / (double)unit), 1);
-    if (staged)
-        count = YK_MAX(count, (bytes + YK_LARGEST_CHUNK - 1) / YK_LARGEST_CHUNK);
+    if (staged) {
+        uint64_t largest =
+            planner->largest_chunk[member] ? planner->largest_chunk[member] : YK_LARGEST_CHUNK;
+        count = YK_MAX(count, (bytes + largest - 1) / largest);
+    }
 
     /* Chunks of a power of 2 fill their pinned memory, and tend to end where pieces do. */
     struct yk_span hull = yk_region_hull(region);
@@ -84,6 +88,26 @@ bool yk_add_transfer(struct yk_planner *planner, struct yk_plan *plan, struct yk
             return false;
     }
     return true;
+}
+
+bool yk_add_transfer(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
+                     const struct yk_region *region, const struct yk_route *route)
+{
+    size_t member = member_of(route->place);
+    if (!yk_has_member(buffer->windowed, member))
+        return add_chunks(planner, plan, buffer, region, route);
+    struct yk_region part = {0};
+    struct yk_route own = *route;
+    struct yk_allocation *allocation;
+    bool good = true;
+    LL_FOREACH2(buffer->allocations, allocation, sibling) {
+        own.device_window = &allocation->window;
+        if (good && allocation->member == member && yk_region_overlaps(region, &allocation->serves))
+            good = yk_region_copy(&part, region) && yk_region_keep(&part, &allocation->serves) &&
+                   add_chunks(planner, plan, buffer, &part, &own);
+    }
+    yk_region_clear(&part);
+    return good;
 }
 
 struct moving {

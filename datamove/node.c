@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/recycle.h"
+#include "datamove/eviction.h"
 
 #include <stddef.h>
 #include <utlist.h>
@@ -34,6 +35,7 @@ void yk_node_free(struct yk_node *node)
         yk_region_clear(&node->step.region);
         yk_region_clear(&node->source);
     }
+    free(node->step.device_windows);
     yk_layout_release(node->layout);
     yk_recycle(node, node->size);
 }
@@ -150,7 +152,8 @@ static bool follow(struct yk_planner *planner, const struct yk_access *access)
 static bool find_waits(struct yk_planner *planner, struct yk_node *node)
 {
     struct yk_step *step = &node->step;
-    if (node->memory.end && !follow_in_memory(planner, node))
+    if ((node->after && !add_wait(planner, node, node->after, false)) ||
+        (node->memory.end && !follow_in_memory(planner, node)))
         return false;
     for (size_t i = 0; i < node->access_count; i++)
         if (!follow(planner, &node->accesses[i]))
@@ -255,7 +258,7 @@ static bool stands_for(const struct yk_access *access, const struct yk_access *e
     bool behind = access->mode == YK_READS
                       ? earlier->mode == YK_READS && before->in_driver &&
                             before->kind == YK_STEP_RUN && before->member == own->member
-                      : access->mode != YK_CONTESTS;
+                      : access->mode != YK_CONTESTS && access->mode != YK_TAKES_TURN;
     return behind && spans_meet(access->hull, earlier->hull) &&
            !are_hard_to_compare(access->region, earlier->region) &&
            yk_region_covers(access->region, earlier->region);
@@ -294,6 +297,8 @@ void yk_planner_retire(struct yk_planner *planner, struct yk_step *step)
         if (done && !enter(access))
             access->buffer->untracked = true;
     }
+    if (node->freed)
+        yk_eviction_end(node);
     if (!done) {
         DL_APPEND(planner->undone, node);
         return;

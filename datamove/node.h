@@ -19,10 +19,11 @@ static inline size_t yk_scratch_place(size_t place)
 
 enum yk_mode {
     YK_READS,
-    YK_GAINS,    /* it brings the present values to the place */
-    YK_WRITES,   /* it gives them new values */
-    YK_UPDATES,  /* it reads and writes */
-    YK_CONTESTS, /* it changes the place's copy, which counts only once it is merged */
+    YK_GAINS,      /* it brings the present values to the place */
+    YK_TAKES_TURN, /* with the others in that place, and does nothing */
+    YK_WRITES,     /* it gives them new values */
+    YK_UPDATES,    /* it reads and writes */
+    YK_CONTESTS,   /* it changes the place's copy, which counts only once it is merged */
 };
 
 struct yk_access {
@@ -47,12 +48,14 @@ struct yk_node {
     uint64_t serial, batch;
     size_t size; /* of its memory */
     enum yk_role role;
-    bool keeps_values;        /* its write only changes the holders */
-    bool is_speculative;      /* nothing counts on it, so a fault need not replace it */
-    unsigned owner;           /* the member whose slice it belongs to */
-    struct yk_span memory;    /* the addresses that it touches in the application's memory */
-    struct yk_region source;  /* of a copy */
-    struct yk_layout *layout; /* that its regions belong to, or NULL */
+    bool keeps_values;           /* its write only changes the holders */
+    bool is_speculative;         /* nothing counts on it, so a fault need not replace it */
+    unsigned owner;              /* the member whose slice it belongs to */
+    struct yk_span memory;       /* the addresses that it touches in the application's memory */
+    struct yk_region source;     /* of a copy */
+    struct yk_layout *layout;    /* that its regions belong to, or NULL */
+    struct yk_node *after;       /* that it waits for whatever it touches, or NULL */
+    struct yk_allocation *freed; /* by it, or NULL */
     struct yk_node *prev, *next;
     struct yk_wait few_waits[2];
     size_t access_count;
@@ -111,6 +114,7 @@ struct yk_route {
     enum yk_mode mode; /* at the end that gets the bytes */
     enum yk_role role;
     bool overlap;
+    struct yk_device_window *device_window; /* set on the way */
 };
 
 bool yk_add_transfer(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
@@ -128,3 +132,10 @@ bool yk_add_inputs(struct yk_planner *planner, struct yk_plan *plan, const struc
                    const struct yk_layout *layout, bool overlap);
 bool yk_add_runs(struct yk_planner *planner, struct yk_plan *plan, const struct yk_shape *shape,
                  struct yk_layout *layout, uint32_t members);
+
+/* Makes room on the members: for a layout's pieces, or for a run that is to be planned again there.
+ * Then a new run, once it has its accesses, takes the windows that it is to be given. */
+bool yk_provide_for_pieces(struct yk_planner *planner, struct yk_plan *plan,
+                           const struct yk_shape *shape, const struct yk_layout *layout);
+bool yk_provide_for_run(struct yk_planner *planner, const struct yk_node *run, size_t member);
+bool yk_node_take_windows(struct yk_node *run);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "datamove/layout.h"
+#include "datamove/room.h"
 
 /* A staged transfer is cut into chunks of at most this size, which bounds the pinned memory. */
 #define YK_LARGEST_CHUNK (UINT64_C(4) << 20)
@@ -19,7 +20,14 @@ struct yk_planner {
     /* In bytes, for each link and for the host: what one more chunk costs; and the least transfer
      * that is worth staging, which is 0 for a member that does not stage. */
     uint64_t chunk_cost[YK_MAX_MEMBERS + 1], least_staged[YK_MAX_MEMBERS + 1];
-    struct yk_buffer *pinned; /* the buffers whose host copy is */
+    uint64_t largest_chunk[YK_MAX_MEMBERS]; /* or 0 for YK_LARGEST_CHUNK */
+    struct yk_buffer *pinned;               /* the buffers whose host copy is */
+    struct yk_room rooms[YK_MAX_MEMBERS];
+    uint64_t alignment; /* of a buffer's start, which a plain window keeps */
+    /* The first keeps a buffer alive, and returns NULL if it is going. The second is the step on
+     * the host that frees an allocation. */
+    void *(*hold)(struct yk_buffer *buffer);
+    void (*free_allocation)(void *allocation);
 
     struct yk_step *made;   /* in order, for the owner to take */
     struct yk_buffer *away; /* mirrored buffers that have been used elsewhere, for it to take */
@@ -96,6 +104,11 @@ bool yk_extend_fence(struct yk_planner *planner, struct yk_step *fence, const st
  * whose results are to be downloaded piece by piece. */
 bool yk_plan_pieces(struct yk_planner *planner, struct yk_plan *plan, const struct yk_shape *shape,
                     struct yk_layout *layout, bool overlap, uint64_t send_home);
+
+/* What a member's pieces would take of its room: see yk_room_bytes_for. Any thread. */
+bool yk_layout_bytes(const struct yk_planner *planner, const struct yk_plan *plan,
+                     const struct yk_shape *shape, const struct yk_layout *layout, size_t member,
+                     uint64_t *bytes);
 
 /* Brings to the host what the layout's members lack and only other members hold. */
 bool yk_plan_gathering(struct yk_planner *planner, struct yk_plan *plan,

@@ -3,6 +3,7 @@
 #include "datamove/node.h"
 
 #include "base/array.h"
+#include "datamove/eviction.h"
 
 #include <utlist.h>
 
@@ -23,7 +24,9 @@ static void assess(struct yk_planner *planner, const struct yk_node *node)
 {
     const struct yk_step *step = &node->step;
     uint32_t member = step->member == YK_NO_MEMBER ? 0 : 1U << step->member;
-    bool own_fault = step->outcome == YK_REFUSED || step->outcome == YK_FAILED;
+    bool makes_room = step->outcome == YK_REFUSED && step->lacks_room &&
+                      step->kind != YK_STEP_DOWNLOAD && yk_room_shrink(planner, node);
+    bool own_fault = !makes_room && (step->outcome == YK_REFUSED || step->outcome == YK_FAILED);
     bool withholds = own_fault && step->kind == YK_STEP_DOWNLOAD;
     if (step->outcome == YK_FAILED || withholds)
         planner->failing |= member;
@@ -80,6 +83,8 @@ static size_t stand_in_for(const struct yk_planner *planner, const struct yk_nod
 static bool add_again(struct yk_planner *planner, struct yk_node *node, size_t member)
 {
     struct yk_step *old = &node->step;
+    if (old->kind == YK_STEP_RUN && !yk_provide_for_run(planner, node, member))
+        return false;
     EACH_ACCESS(access, node)
         if (yk_access_needs(access) &&
             !yk_plan_fetch(planner, old->plan, access->buffer,
@@ -107,7 +112,8 @@ static bool add_again(struct yk_planner *planner, struct yk_node *node, size_t m
                       access->region == &old->region    ? &step->region
                       : access->region == &node->source ? &again->source
                                                         : access->region);
-    return yk_node_add(planner, again, good);
+    return yk_node_add(planner, again,
+                       good && (step->kind != YK_STEP_RUN || yk_node_take_windows(again)));
 }
 
 static bool only_moves(const struct yk_node *node)
@@ -160,6 +166,9 @@ void yk_planner_recover(struct yk_planner *planner,
     planner->undone = NULL;
     planner->recoveries++;
     DL_SORT(undone, by_serial);
+    for (node = undone ? undone->prev : NULL; node; node = node == undone ? NULL : node->prev)
+        if (node->freed)
+            yk_eviction_take_back(node);
     DL_FOREACH(undone, node)
         assess(planner, node);
     DL_FOREACH(undone, node)

@@ -23,6 +23,9 @@ static struct yk_span addresses_of(const struct yk_rect *rect, const uint64_t ex
 static bool add_copy(const struct copying *self, const struct yk_transfer *part)
 {
     size_t place = self->place;
+    if (place != YK_HOST &&
+        !yk_room_admit(self->planner, self->plan, part->to, yk_member_at(place)))
+        return false;
     struct yk_node *node = yk_node_new(self->plan, YK_STEP_COPY,
                                        place == YK_HOST ? YK_NO_MEMBER : yk_member_at(place), 2);
     if (!node)
@@ -76,10 +79,15 @@ static bool copy_block(const struct yk_block *block, void *context)
     return good;
 }
 
-/* A member's own copy of the source is of use only if it has its own copy of the target too. */
-static bool can_copy_at(const struct yk_transfer *transfer, size_t place)
+/* A member's own copy of the source is of use only if it has its own copy of the target too,
+ * and both whole. */
+static bool can_copy_at(const struct copying *self, size_t place)
 {
-    return yk_buffer_place(transfer->to, yk_member_at(place)) == place;
+    const struct yk_transfer *transfer = self->transfer;
+    size_t member = yk_member_at(place);
+    return yk_buffer_place(transfer->to, member) == place &&
+           !yk_has_member(transfer->from->windowed, member) &&
+           yk_room_admits(self->planner, transfer->to, member);
 }
 
 /* Where parts overlap, each has been entered as the only holder in turn. */
@@ -99,7 +107,7 @@ static bool copy_where_held(struct copying *self, struct yk_region parts[YK_PLAC
     bool good = yk_region_copy(&parts[YK_HOST], &transfer->source);
     size_t pieces = 0;
     for (size_t place = YK_HOST + 1; good && place < YK_PLACES; place++) {
-        if (yk_region_is_empty(&holders->held[place]) || !can_copy_at(transfer, place))
+        if (yk_region_is_empty(&holders->held[place]) || !can_copy_at(self, place))
             continue;
         good = yk_region_copy(&parts[place], &transfer->source) &&
                yk_region_keep(&parts[place], &holders->held[place]) &&
@@ -131,10 +139,29 @@ static bool plan_copy(struct copying *self, struct yk_region parts[YK_PLACES])
         return copy_where_held(self, parts);
     size_t place = YK_PLACES - 1;
     while (place > YK_HOST &&
-           !(can_copy_at(transfer, place) &&
+           !(can_copy_at(self, place) &&
              yk_region_covers(&transfer->from->planned.held[place], &transfer->source)))
         place--;
     return copy_at(self, place);
+}
+
+/* A write evicts nothing, and fills no window. */
+static bool seek_room(const struct copying *self, struct yk_buffer *buffer,
+                      struct yk_region parts[YK_PLACES])
+{
+    bool good = true;
+    for (size_t m = 0; good && m < YK_MAX_MEMBERS; m++) {
+        struct yk_region *part = &parts[yk_place_of(m)];
+        if (yk_region_is_empty(part))
+            continue;
+        if (!yk_has_member(buffer->is_large_for, m) && yk_room_admits(self->planner, buffer, m)) {
+            good = yk_room_admit(self->planner, self->plan, buffer, m);
+        } else {
+            good = yk_region_add(&parts[YK_HOST], part);
+            yk_region_clear(part);
+        }
+    }
+    return good;
 }
 
 /* A large read or write of one range may pass straight between the application and members. */
@@ -146,10 +173,10 @@ static bool plan_direct(const struct copying *self, struct yk_buffer *buffer, st
     if (!buffer->usage)
         return false;
     buffer->usage->first_place = self->planner->first_place;
-    bool good = reads
-                    ? yk_usage_route_read(buffer->usage, &buffer->planned, range, parts) &&
-                          yk_plan_fetch(self->planner, self->plan, buffer, YK_HOST, &parts[YK_HOST])
-                    : yk_usage_route_write(buffer->usage, range, parts);
+    bool good =
+        reads ? yk_usage_route_read(buffer->usage, &buffer->planned, range, parts) &&
+                    yk_plan_fetch(self->planner, self->plan, buffer, YK_HOST, &parts[YK_HOST])
+              : yk_usage_route_write(buffer->usage, range, parts) && seek_room(self, buffer, parts);
     struct yk_route route = {
         .kind = reads ? YK_STEP_DOWNLOAD : YK_STEP_UPLOAD,
         .window = {address, range.begin},

@@ -78,6 +78,7 @@ void yk_feeder_start(struct yk_feeder *feeder, struct yk_executor *executor, str
 
     yk_lock();
     bool no_room = step->error == CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    step->lacks_room = no_room && member->views != YK_BROKEN;
     if (outcome) {
         yk_executor_finished(executor, step, outcome);
     } else {

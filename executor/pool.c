@@ -4,7 +4,6 @@
 
 #include <utlist.h>
 
-#define SMALLEST_CHUNK (UINT64_C(64) << 10)
 /* Of each size. Pinned chunks let a write return early, so there are many. A landing buffer takes
  * device memory, and only has to last until the kernel that is running has ended. */
 #define MOST_PINNED 64
@@ -13,7 +12,7 @@
 static size_t size_index(uint64_t bytes)
 {
     size_t index = 0;
-    while (SMALLEST_CHUNK << index < bytes)
+    while (YK_SMALLEST_CHUNK << index < bytes)
         index++;
     return index;
 }
@@ -38,7 +37,7 @@ enum yk_grant yk_pool_get(struct yk_pool pools[YK_POOLS], enum yk_pool_kind kind
     *chunk = calloc(1, sizeof **chunk);
     if (!*chunk)
         return YK_DENIED;
-    (*chunk)->size = SMALLEST_CHUNK << index;
+    (*chunk)->size = YK_SMALLEST_CHUNK << index;
     pool->made[index]++;
     return YK_GRANTED;
 }

@@ -54,8 +54,9 @@ struct yk_member {
     _Atomic enum yk_support clock; /* of its events: YK_WORKS once it has agreed with the host's */
     _Atomic enum yk_support rects;
     _Atomic enum yk_support views; /* sub-buffers */
-    _Atomic uint64_t releases;     /* of buffers and samplers, whose handles may then come again */
-    atomic_bool hung;              /* calls into its driver may never return */
+    _Atomic enum yk_support windows;
+    _Atomic uint64_t releases; /* of buffers and samplers, whose handles may then come again */
+    atomic_bool hung;          /* calls into its driver may never return */
 };
 
 /* Fills in a member whose index, name and facts are set, and keeps no context. A CPU leaves

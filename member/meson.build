@@ -2,6 +2,7 @@ member = declare_dependency(
   link_with: static_library(
     'member',
     'abilities.c',
+    'arguments.c',
     'build.c',
     'deferral.c',
     'discovery.c',

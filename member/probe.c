@@ -140,23 +140,58 @@ static enum yk_support try_view(const struct yk_member *member, cl_command_queue
     return !ran ? YK_UNTRIED : right ? YK_WORKS : YK_BROKEN;
 }
 
-static enum yk_support try_views(const struct yk_member *member)
+/* A window's kernel starts from a pointer far outside its buffer. */
+static enum yk_support try_window(const struct yk_member *member, cl_command_queue queue,
+                                  cl_kernel kernel)
 {
     const cl_icd_dispatch *calls = member->calls;
-    const struct yk_source source = {.text = "kernel void probe(global uchar *a) { *a += 2; }",
-                                     .options = ""};
+    const cl_long far = (INT64_C(1) << 40) + (INT64_C(3) << 30), back = -far;
+    unsigned char bytes[2] = {0, 1};
+    cl_mem buffer = calls->clCreateBuffer(member->context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+                                          sizeof bytes, bytes, NULL);
+    const size_t one = 1;
+    bool ran =
+        buffer && !calls->clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer) &&
+        !calls->clSetKernelArg(kernel, 1, sizeof back, &back) &&
+        !calls->clSetKernelArg(kernel, 2, sizeof far, &far) &&
+        !calls->clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL) &&
+        !calls->clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof bytes, bytes, 0, NULL, NULL);
+    if (buffer)
+        calls->clReleaseMemObject(buffer);
+    return !ran ? YK_UNTRIED : bytes[0] == 5 && bytes[1] == 3 ? YK_WORKS : YK_BROKEN;
+}
+
+static enum yk_support try_kernel(const struct yk_member *member, const char *text,
+                                  enum yk_support (*experiment)(const struct yk_member *,
+                                                                cl_command_queue, cl_kernel))
+{
+    const cl_icd_dispatch *calls = member->calls;
+    const struct yk_source source = {.text = text, .options = ""};
     struct yk_build build = {.member = member};
     yk_build_now(&build, &(struct yk_build_order){YK_BUILD_EXECUTABLE, &source, 1, NULL});
     cl_kernel kernel = build.program ? calls->clCreateKernel(build.program, "probe", NULL) : NULL;
     cl_command_queue queue =
         kernel ? calls->clCreateCommandQueue(member->context, member->device, 0, NULL) : NULL;
-    enum yk_support found = queue ? try_view(member, queue, kernel) : YK_UNTRIED;
+    enum yk_support found = queue ? experiment(member, queue, kernel) : YK_UNTRIED;
     if (queue)
         calls->clReleaseCommandQueue(queue);
     if (kernel)
         calls->clReleaseKernel(kernel);
     yk_build_clear(&build);
     return found;
+}
+
+static enum yk_support try_views(const struct yk_member *member)
+{
+    return try_kernel(member, "kernel void probe(global uchar *a) { *a += 2; }", try_view);
+}
+
+static enum yk_support try_windows(const struct yk_member *member)
+{
+    return try_kernel(member,
+                      "kernel void probe(global uchar *a, long back, long far) {"
+                      "    a += back; a[far + 1] += 2; *(global uchar *)((ulong)a + far) = 5; }",
+                      try_window);
 }
 
 /* The result of an experiment that takes time, which the disk cache keeps. */
@@ -181,6 +216,16 @@ bool yk_probe_views(struct yk_member *member)
     if (member->views == YK_BROKEN)
         yk_info("%s gets sub-buffers wrong, so it sits out launches on them", member->name);
     return member->views == YK_WORKS;
+}
+
+bool yk_probe_windows(struct yk_member *member)
+{
+    if (member->windows == YK_UNTRIED) {
+        member->windows = remembered("windows", member, try_windows);
+        if (member->windows == YK_BROKEN)
+            yk_info("%s gets far pointers wrong, so it gets only whole buffers", member->name);
+    }
+    return member->windows == YK_WORKS;
 }
 
 /* The least of a few tries, or 0 on failure. */

@@ -12,6 +12,7 @@ bool yk_probe_rects(struct yk_member *member);
 /* Whether kernels see the right bytes through a sub-buffer. Takes a build, unless the disk cache
  * knows. */
 bool yk_probe_views(struct yk_member *member);
+bool yk_probe_windows(struct yk_member *member);
 
 /* Whether a device that calls its memory the host's still copies pinned memory much quicker. */
 bool yk_probe_pinning(const struct yk_member *member);

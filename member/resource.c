@@ -1,11 +1,17 @@
 #include "member/resource.h"
 
 #include <stdlib.h>
+#include <utlist.h>
+
+/* Over the roots' lists of views, and those views' objects: an eviction may meet a view's release.
+ */
+static pthread_mutex_t viewing = PTHREAD_MUTEX_INITIALIZER;
 
 bool yk_storage_is_shared(const struct yk_storage *root, const struct yk_member *member)
 {
     unsigned multiple = member->facts.quirks.in_place_multiple;
     return member->shared && !root->image.type && (!multiple || root->size % multiple == 0) &&
+           root->size <= member->limits.allocation_bytes &&
            (uintptr_t)root->host % member->limits.alignment == 0;
 }
 
@@ -38,9 +44,8 @@ bool yk_storage_fits(const struct yk_storage *storage, const struct yk_member *m
         if (storage->offset % member->limits.alignment ||
             !lies_on_buffer_well(storage, &member->limits))
             return false;
-        if (storage->image.type
-                ? !member->limits.images || !image_fits(&storage->image, &member->limits)
-                : storage->size > member->limits.allocation_bytes)
+        if (storage->image.type &&
+            (!member->limits.images || !image_fits(&storage->image, &member->limits)))
             return false;
     }
     return true;
@@ -86,6 +91,12 @@ static cl_int create(struct yk_storage *storage, const struct yk_member *member)
     if (!native)
         return CL_MEM_OBJECT_ALLOCATION_FAILURE;
     storage->native[member->index] = native;
+    if (storage->parent) {
+        pthread_mutex_lock(&viewing);
+        if (!storage->prev_view)
+            DL_APPEND2(yk_storage_root(storage)->views, storage, prev_view, next_view);
+        pthread_mutex_unlock(&viewing);
+    }
     return CL_SUCCESS;
 }
 
@@ -106,12 +117,52 @@ cl_int yk_storage_native(struct yk_storage *storage, const struct yk_member *mem
     return CL_SUCCESS;
 }
 
+static void release(cl_mem memory, struct yk_member *member)
+{
+    if (memory && !member->hung) {
+        member->releases++;
+        member->calls->clReleaseMemObject(memory);
+    }
+}
+
 void yk_storage_release(struct yk_storage *storage, struct yk_member *member)
 {
-    if (storage->native[member->index] && !member->hung) {
-        member->releases++;
-        member->calls->clReleaseMemObject(storage->native[member->index]);
+    if (storage->parent) {
+        pthread_mutex_lock(&viewing);
+        if (storage->prev_view)
+            DL_DELETE2(yk_storage_root(storage)->views, storage, prev_view, next_view);
+        storage->prev_view = NULL;
+        pthread_mutex_unlock(&viewing);
     }
+    release(storage->native[member->index], member);
+}
+
+void yk_storage_evict(struct yk_storage *root, struct yk_member *member)
+{
+    pthread_mutex_lock(&viewing);
+    struct yk_storage *view;
+    DL_FOREACH2(root->views, view, next_view) {
+        release(view->native[member->index], member);
+        view->native[member->index] = NULL;
+    }
+    pthread_mutex_unlock(&viewing);
+    release(root->native[member->index], member);
+    root->native[member->index] = NULL;
+}
+
+cl_int yk_window_native(struct yk_device_window *window, const struct yk_member *member,
+                        cl_mem *out)
+{
+    if (!window->memory)
+        window->memory = member->calls->clCreateBuffer(member->context, CL_MEM_READ_WRITE,
+                                                       yk_window_bytes(window), NULL, NULL);
+    *out = window->memory;
+    return window->memory ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE;
+}
+
+void yk_window_release(struct yk_device_window *window, struct yk_member *member)
+{
+    release(window->memory, member);
 }
 
 cl_int yk_sampling_native(struct yk_sampling *sampling, const struct yk_member *member,

@@ -2,6 +2,7 @@
  * step first needs it. */
 #pragma once
 
+#include "base/window.h"
 #include "member/member.h"
 
 /* How an image lies in the host's copy. Layers count as depth, whatever the type. */
@@ -19,7 +20,15 @@ struct yk_storage {
     struct yk_image_layout image;
     cl_mem native[YK_MAX_MEMBERS];
     _Atomic uint32_t refused_by; /* a bit for each member that has no room for it */
+    struct yk_storage *views, *prev_view, *next_view; /* of a root: those that members have made */
 };
+
+static inline struct yk_storage *yk_storage_root(struct yk_storage *storage)
+{
+    while (storage->parent)
+        storage = storage->parent;
+    return storage;
+}
 
 /* Whether the member's copy of this root is the host's. */
 bool yk_storage_is_shared(const struct yk_storage *root, const struct yk_member *member);
@@ -30,13 +39,20 @@ static inline bool yk_storage_is_on_view(const struct yk_storage *storage)
     return storage->parent && (!storage->image.type || storage->parent->parent);
 }
 
-/* Whether it is within the member's limits. */
+/* Whether it is aligned for the member, and if it is an image, within its limits. */
 bool yk_storage_fits(const struct yk_storage *storage, const struct yk_member *member);
 
 cl_int yk_storage_native(struct yk_storage *storage, const struct yk_member *member, cl_mem *out);
 
 /* Any thread, once no step uses it. */
 void yk_storage_release(struct yk_storage *storage, struct yk_member *member);
+
+/* The same for a root with its views, which the member may make again. */
+void yk_storage_evict(struct yk_storage *root, struct yk_member *member);
+
+cl_int yk_window_native(struct yk_device_window *window, const struct yk_member *member,
+                        cl_mem *out);
+void yk_window_release(struct yk_device_window *window, struct yk_member *member);
 
 struct yk_sampling {
     cl_bool normalised;

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "member/arguments.h"
 #include "member/probe.h"
 #include "member/staging.h"
 
@@ -38,6 +39,7 @@ static unsigned char *host_at(const struct enqueuing *work, uint64_t offset)
     return work->step->window.address + (offset - work->step->window.start);
 }
 
+/* For a transfer either way, `from` counts in the root and `to` in the driver's object. */
 static bool move_range(struct enqueuing *work, uint64_t from, uint64_t to, uint64_t size)
 {
     const cl_icd_dispatch *calls = work->member->calls;
@@ -46,10 +48,11 @@ static bool move_range(struct enqueuing *work, uint64_t from, uint64_t to, uint6
     case YK_STEP_UPLOAD:
         return enqueued(work,
                         calls->clEnqueueWriteBuffer(queue, work->target, CL_FALSE, to, size,
-                                                    host_at(work, to), 0, NULL, &work->event));
+                                                    host_at(work, from), 0, NULL, &work->event));
     case YK_STEP_DOWNLOAD:
-        return enqueued(work, calls->clEnqueueReadBuffer(queue, work->target, CL_FALSE, to, size,
-                                                         host_at(work, to), 0, NULL, &work->event));
+        return enqueued(work,
+                        calls->clEnqueueReadBuffer(queue, work->target, CL_FALSE, to, size,
+                                                   host_at(work, from), 0, NULL, &work->event));
     default:
         return enqueued(work, calls->clEnqueueCopyBuffer(queue, work->source, work->target, from,
                                                          to, size, 0, NULL, &work->event));
@@ -66,13 +69,15 @@ static bool move_rect(struct enqueuing *work, const struct yk_block *from,
     const size_t extent[] = {to->size, to->rows, 1};
     switch (work->kind) {
     case YK_STEP_UPLOAD:
-        return enqueued(work, calls->clEnqueueWriteBufferRect(
-                                  queue, work->target, CL_FALSE, at, origin, extent, to->pitch, 0,
-                                  to->pitch, 0, host_at(work, to->start), 0, NULL, &work->event));
+        return enqueued(work,
+                        calls->clEnqueueWriteBufferRect(
+                            queue, work->target, CL_FALSE, at, origin, extent, to->pitch, 0,
+                            from->pitch, 0, host_at(work, from->start), 0, NULL, &work->event));
     case YK_STEP_DOWNLOAD:
-        return enqueued(work, calls->clEnqueueReadBufferRect(
-                                  queue, work->target, CL_FALSE, at, origin, extent, to->pitch, 0,
-                                  to->pitch, 0, host_at(work, to->start), 0, NULL, &work->event));
+        return enqueued(work,
+                        calls->clEnqueueReadBufferRect(
+                            queue, work->target, CL_FALSE, at, origin, extent, to->pitch, 0,
+                            from->pitch, 0, host_at(work, from->start), 0, NULL, &work->event));
     default:
         return enqueued(work, calls->clEnqueueCopyBufferRect(queue, work->source, work->target,
                                                              source, at, extent, from->pitch, 0,
@@ -150,12 +155,33 @@ static bool move_image_range(struct enqueuing *work, uint64_t at, uint64_t end)
     return true;
 }
 
+/* Has a block of the root moved as the driver's object has it: in one go, or row by row. */
+static bool in_window(struct enqueuing *work, const struct yk_block *block,
+                      bool (*move)(struct enqueuing *, const struct yk_block *block,
+                                   const struct yk_block *on_device))
+{
+    const struct yk_device_window *window = work->step->device_window;
+    if (!window)
+        return move(work, block, block);
+    bool is_regular = window->rows == 1 || block->pitch % window->period == 0;
+    for (uint64_t row = 0; row < (is_regular ? 1 : block->rows); row++) {
+        const struct yk_block part = {block->start + row * block->pitch, block->size,
+                                      is_regular ? block->rows : 1, block->pitch};
+        const struct yk_block on_device = {
+            yk_window_offset(window, part.start), part.size, part.rows,
+            window->rows > 1 ? part.pitch / window->period * window->pitch : part.pitch};
+        if (!move(work, &part, &on_device))
+            return false;
+    }
+    return true;
+}
+
 static bool transfer_block(const struct yk_block *block, void *context)
 {
     struct enqueuing *work = context;
     const struct yk_image_layout *image = &work->step->target->image;
     if (!image->type)
-        return move_rows(work, block, block);
+        return in_window(work, block, move_rows);
     /* The same pixels of several rows are one box. */
     size_t in_slice = block->start % image->slice_pitch, in_row = in_slice % image->row_pitch;
     size_t y = in_slice / image->row_pitch;
@@ -172,13 +198,18 @@ static bool transfer_block(const struct yk_block *block, void *context)
 }
 
 /* A landing buffer has the step's rows without the gaps between them. */
-static bool land_block(const struct yk_block *block, void *context)
+static bool land_rows(struct enqueuing *work, const struct yk_block *block,
+                      const struct yk_block *on_device)
 {
-    struct enqueuing *work = context;
     const struct yk_block packed = {work->landed, block->size, block->rows, block->size};
     work->landed += block->size * block->rows;
-    return work->step->kind == YK_STEP_UPLOAD ? move_rows(work, &packed, block)
-                                              : move_rows(work, block, &packed);
+    return work->step->kind == YK_STEP_UPLOAD ? move_rows(work, &packed, on_device)
+                                              : move_rows(work, on_device, &packed);
+}
+
+static bool land_block(const struct yk_block *block, void *context)
+{
+    return in_window(context, block, land_rows);
 }
 
 static void land(struct enqueuing *work)
@@ -233,43 +264,6 @@ static void fill(struct enqueuing *work)
                        range.begin, range.end - range.begin, 0, NULL, &work->event));
 }
 
-/* Most arguments are as they were in the last launch. */
-static cl_int set_argument(struct yk_native_kernel *kernel, cl_uint index, size_t size,
-                           const void *value)
-{
-    const struct yk_member *member = kernel->member;
-    struct yk_bound *bound = kernel->bound ? &kernel->bound[index] : NULL;
-    uint64_t releases = member->releases;
-    bool keeps = bound && value && size <= sizeof bound->bytes;
-    if (keeps && bound->size == size && bound->releases == releases &&
-        memcmp(bound->bytes, value, size) == 0)
-        return CL_SUCCESS;
-    cl_int status = member->calls->clSetKernelArg(kernel->kernel, index, size, value);
-    if (bound)
-        *bound = (struct yk_bound){.size = keeps && !status ? size : 0, .releases = releases};
-    if (keeps)
-        memcpy(bound->bytes, value, size);
-    return status;
-}
-
-static cl_int bind(struct yk_member *member, struct yk_native_kernel *kernel, cl_uint index,
-                   const struct yk_binding *binding)
-{
-    if (binding->storage) {
-        if (yk_storage_is_on_view(binding->storage) && !yk_probe_views(member))
-            return CL_MEM_OBJECT_ALLOCATION_FAILURE;
-        cl_mem memory;
-        cl_int status = yk_storage_native(binding->storage, member, &memory);
-        return status ? status : set_argument(kernel, index, sizeof(cl_mem), &memory);
-    }
-    if (binding->sampling) {
-        cl_sampler sampler;
-        cl_int status = yk_sampling_native(binding->sampling, member, &sampler);
-        return status ? status : set_argument(kernel, index, sizeof(cl_sampler), &sampler);
-    }
-    return set_argument(kernel, index, binding->size, binding->value);
-}
-
 /* Drivers compile again for what they specialise on: PoCL, for the local size, for whether there is
  * an offset, and for whether the range is small. */
 static bool warm_up(struct yk_native_kernel *kernel, const size_t *offset, const size_t *global,
@@ -295,16 +289,12 @@ static void run(struct enqueuing *work)
     struct yk_step *step = work->step;
     const struct yk_run *run = step->plan->run;
     const struct yk_grid *grid = run->grid;
-    struct yk_native_kernel *native = &run->kernels[work->member->index];
+    struct yk_native_kernel *native = yk_step_kernel(step);
     cl_int status = CL_SUCCESS;
     if (!native->kernel) {
         status = yk_native_kernel_catch_up(native);
         step->started = step->timed ? yk_nanoseconds() : 0; /* a build is not the kernel's time */
     }
-    if (!native->bound)
-        native->bound = calloc(run->binding_count + 1, sizeof *native->bound);
-    for (cl_uint i = 0; i < run->binding_count && !status; i++)
-        status = bind(work->member, native, i, &run->bindings[i]);
 
     struct yk_hidden_argument hidden = {0};
     size_t offset[3], global[3], local[3];
@@ -316,8 +306,8 @@ static void run(struct enqueuing *work)
         hidden.groups_elsewhere[d] = (uint32_t)(grid->groups[d] - step->box.count[d]);
     }
     step->cold |= warm_up(native, offset, global, local);
-    if (!status && run->rewritten)
-        status = set_argument(native, (cl_uint)run->binding_count, sizeof hidden, &hidden);
+    if (!status)
+        status = yk_step_set_arguments(step, work->member, &hidden);
     if (!status)
         status = work->member->calls->clEnqueueNDRangeKernel(
             work->queue, native->kernel, (cl_uint)grid->dimensions, offset, global, local, 0, NULL,
@@ -339,7 +329,9 @@ static void move(struct enqueuing *work)
     if (step->source)
         step->error = yk_storage_native(step->source, work->member, &work->source);
     if (!step->error)
-        step->error = yk_storage_native(step->target, work->member, &work->target);
+        step->error = step->device_window
+                          ? yk_window_native(step->device_window, work->member, &work->target)
+                          : yk_storage_native(step->target, work->member, &work->target);
     if (step->error)
         return;
     if (step->phase == YK_PHASE_LAND)
@@ -371,8 +363,7 @@ bool yk_step_may_block(const struct yk_step *step, const struct yk_member *membe
 {
     if (step->kind == YK_STEP_RUN) {
         const struct yk_run *run = step->plan->run;
-        return !run->kernels[member->index].kernel ||
-               (run->has_views && member->views == YK_UNTRIED);
+        return !yk_step_kernel(step)->kernel || (run->has_views && member->views == YK_UNTRIED);
     }
     if (step->phase == YK_PHASE_LINK)
         return !step->pinned && !step->staging->memory;

@@ -12,10 +12,11 @@ struct yk_binding {
     struct yk_sampling *sampling;
     size_t size;
     const void *value;
+    bool is_buffer; /* null or not */
 };
 
 struct yk_run {
-    struct yk_native_kernel *kernels; /* one per member */
+    struct yk_native_kernel *kernels[YK_WINDOW_KINDS]; /* of each, one per member; or NULL */
     const struct yk_binding *bindings;
     size_t binding_count;
     bool rewritten; /* the kernel takes the hidden argument */

@@ -16,6 +16,7 @@ struct member_tally {
     char *name, *device;
     bool shared;
     _Atomic uint64_t bytes_in, bytes_out, busy_nanoseconds, copy_nanoseconds;
+    _Atomic uint64_t peak_bytes, evicted_bytes;
 };
 
 struct reason_tally {
@@ -120,6 +121,14 @@ void yk_report_count_step(struct yk_report *report, size_t member, uint64_t byte
     uint64_t nanoseconds = in_nanoseconds(busy_seconds);
     add_to(&tally->busy_nanoseconds, nanoseconds);
     add_to(&tally->copy_nanoseconds, bytes_in || bytes_out ? nanoseconds : 0);
+}
+
+void yk_report_count_memory(struct yk_report *report, size_t member, uint64_t peak_bytes,
+                            uint64_t evicted_bytes)
+{
+    struct member_tally *tally = &report->members[member];
+    atomic_store_explicit(&tally->peak_bytes, peak_bytes, memory_order_relaxed);
+    atomic_store_explicit(&tally->evicted_bytes, evicted_bytes, memory_order_relaxed);
 }
 
 static struct yk_kernel_tally *add_kernel(struct yk_report *report, const char *name)
@@ -299,6 +308,8 @@ static bool describe_member(cJSON *object, const struct member_tally *member)
            yk_json_add_text(object, "memory", member->shared ? "shared" : "private") &&
            yk_json_add_count(object, "bytes_in", member->bytes_in) &&
            yk_json_add_count(object, "bytes_out", member->bytes_out) &&
+           yk_json_add_count(object, "peak_bytes", member->peak_bytes) &&
+           yk_json_add_count(object, "evicted_bytes", member->evicted_bytes) &&
            yk_json_add_seconds(object, "busy_seconds", member->busy_nanoseconds) &&
            yk_json_add_seconds(object, "copy_seconds", member->copy_nanoseconds);
 }

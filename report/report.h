@@ -18,6 +18,8 @@ bool yk_report_add_member(struct yk_report *report, const char *name, const char
                           bool shared);
 void yk_report_count_step(struct yk_report *report, size_t member, uint64_t bytes_in,
                           uint64_t bytes_out, double busy_seconds);
+void yk_report_count_memory(struct yk_report *report, size_t member, uint64_t peak_bytes,
+                            uint64_t evicted_bytes); /* both so far */
 
 /* The tally for all kernels of that name; NULL if memory ran out. */
 struct yk_kernel_tally *yk_report_kernel(struct yk_report *report, const char *name);

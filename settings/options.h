@@ -34,6 +34,7 @@ struct yk_device_entry {
     struct yk_match match;
     struct yk_ratio ratio;
     int memory; /* enum yk_memory_mode */
+    struct yk_size memory_limit;
 };
 
 struct yk_kernel_entry {
@@ -52,6 +53,8 @@ struct yk_settings {
     int type;               /* enum yk_shown_type */
     int identity;           /* enum yk_identity */
     int split;              /* enum yk_split_mode */
+    struct yk_size capacity;
+    int windows; /* true for always */
     struct yk_list devices; /* of struct yk_device_entry */
     struct yk_list kernels; /* of struct yk_kernel_entry */
 };
@@ -59,6 +62,7 @@ struct yk_settings {
 enum yk_option_kind {
     YK_OPTION_KEYWORD,    /* int */
     YK_OPTION_INDEX,      /* int */
+    YK_OPTION_SIZE,       /* struct yk_size */
     YK_OPTION_TEXT,       /* const struct yk_node * */
     YK_OPTION_RATIO,      /* struct yk_ratio */
     YK_OPTION_RATIOS,     /* struct yk_list */

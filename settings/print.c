@@ -1,6 +1,8 @@
 /* Settings as YAML that reads back the same, led by the option table. */
 #include "settings/options.h"
 
+#include <inttypes.h>
+
 struct printer {
     FILE *stream;
     int indent;
@@ -30,6 +32,8 @@ static bool is_set(const struct yk_option *option, const void *field)
     case YK_OPTION_KEYWORD:
     case YK_OPTION_INDEX:
         return *(const int *)field != YK_UNSET;
+    case YK_OPTION_SIZE:
+        return option->keywords || ((const struct yk_size *)field)->bytes;
     case YK_OPTION_TEXT:
         return *(const struct yk_node *const *)field != NULL;
     case YK_OPTION_RATIO:
@@ -81,6 +85,12 @@ static void print_value(const struct printer *printer, const struct yk_option *o
         break;
     case YK_OPTION_INDEX:
         fprintf(stream, " %d", *(const int *)field);
+        break;
+    case YK_OPTION_SIZE:
+        if (((const struct yk_size *)field)->bytes)
+            fprintf(stream, " %" PRIu64, ((const struct yk_size *)field)->bytes);
+        else
+            fprintf(stream, " %s", option->keywords[((const struct yk_size *)field)->keyword]);
         break;
     case YK_OPTION_TEXT:
         fputc(' ', stream);

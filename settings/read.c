@@ -115,6 +115,44 @@ static bool read_index(const struct yk_complaint *complaint, const struct yk_nod
     return true;
 }
 
+static bool read_size(const struct yk_complaint *complaint, const struct yk_option *option,
+                      const struct yk_node *node, struct yk_size *size)
+{
+    static const struct {
+        const char *name;
+        double bytes;
+    } units[] = {{"", 1},         {"B", 1},    {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30},
+                 {"TiB", 0x1p40}, {"kB", 1e3}, {"MB", 1e6},     {"GB", 1e9},     {"TB", 1e12}};
+    char words[128] = "";
+    for (int i = 0; option->keywords && option->keywords[i]; i++) {
+        size->keyword = i;
+        if (strcasecmp(node->text, option->keywords[i]) == 0)
+            return true;
+        add_word(words, sizeof words, option->keywords[i]);
+    }
+    char *end = NULL;
+    double number = strtod(node->text, &end);
+    if (*end == ',' && isdigit((unsigned char)end[1]))
+        return YK_REFUSE(complaint, node->at, "\"%.60s\" has a comma; write 1.5 GiB or 1500 MB",
+                         node->text);
+    const char *unit = end + strspn(end, " \u00a0\u202f");
+    for (size_t i = 0; end != node->text && i < sizeof units / sizeof *units; i++) {
+        if (strcasecmp(unit, units[i].name) != 0)
+            continue;
+        number = round(number * units[i].bytes);
+        if (!(number >= 1 && number <= 0x1p50))
+            return YK_REFUSE(complaint, node->at,
+                             "\"%s\" must be from 1 byte to 1024 TiB, not \"%.60s\"", option->key,
+                             node->text);
+        *size = (struct yk_size){YK_UNSET, (uint64_t)number};
+        return true;
+    }
+    return YK_REFUSE(
+        complaint, node->at,
+        "\"%s\" cannot be \"%.60s\"; use %s%sa size in bytes, KiB, MiB, GiB, TiB, kB, MB, GB or TB",
+        option->key, node->text, words, *words ? ", or " : "");
+}
+
 static bool read_ratio(const struct yk_complaint *complaint, const struct yk_node *node,
                        struct yk_ratio *ratio)
 {
@@ -266,6 +304,10 @@ static bool read_option(const struct yk_complaint *complaint, const struct yk_op
         *(int *)field = YK_UNSET;
         return absent ||
                (expect_text(complaint, option->key, node) && read_index(complaint, node, field));
+    case YK_OPTION_SIZE:
+        *(struct yk_size *)field = (struct yk_size){option->fallback, 0};
+        return absent || (expect_text(complaint, option->key, node) &&
+                          read_size(complaint, option, node, field));
     case YK_OPTION_TEXT:
         *(const struct yk_node **)field = absent ? NULL : node;
         return absent || expect_text(complaint, option->key, node);

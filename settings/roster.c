@@ -181,6 +181,7 @@ static void choose_by_entries(struct election *election)
         struct yk_member_choice *member = admit(election, device, "an entry of devices takes it");
         member->ratio = entries[i].ratio.weight;
         member->memory = (enum yk_memory_mode)entries[i].memory;
+        member->memory_limit = entries[i].memory_limit.bytes;
         if (entries[i].name)
             snprintf(member->name, sizeof member->name, "%s", entries[i].name->text);
     }

@@ -109,3 +109,13 @@ enum yk_identity yk_settings_identity(const struct yk_settings *settings)
 {
     return (enum yk_identity)settings->identity;
 }
+
+struct yk_size yk_settings_capacity(const struct yk_settings *settings)
+{
+    return settings->capacity;
+}
+
+bool yk_settings_force_windows(const struct yk_settings *settings)
+{
+    return settings->windows;
+}

@@ -27,6 +27,18 @@ enum yk_identity {
     YK_IDENTITY_OWN,
 };
 
+enum yk_capacity_kind {
+    YK_CAPACITY_LEAD,
+    YK_CAPACITY_SUM,
+    YK_CAPACITY_HOST,
+};
+
+/* A number of bytes, or a word that stands for one. */
+struct yk_size {
+    int keyword;    /* negative if there is none */
+    uint64_t bytes; /* 0 if there are none */
+};
+
 struct yk_settings; /* immutable once loaded */
 
 /* Reads `path`, or with NULL the file that the environment names. On failure it returns NULL and
@@ -47,12 +59,15 @@ const char *yk_device_type_name(enum yk_device_type type);
 const char *const *yk_settings_drivers(const struct yk_settings *settings);
 enum yk_shown_type yk_settings_shown_type(const struct yk_settings *settings);
 enum yk_identity yk_settings_identity(const struct yk_settings *settings);
+struct yk_size yk_settings_capacity(const struct yk_settings *settings);
+bool yk_settings_force_windows(const struct yk_settings *settings);
 
 struct yk_member_choice {
     size_t device; /* index into the devices found */
     char name[64]; /* unique among the members */
     double ratio;  /* a weight, or negative when the file gives no ratios */
     enum yk_memory_mode memory;
+    uint64_t memory_limit; /* or 0 */
 };
 
 /* Members stand in the order of the file's entries, or else of the devices found. */

@@ -59,36 +59,52 @@ static struct yk_writer compile(const struct yk_unit *unit, const struct yk_targ
     }
 }
 
-static void analyse(const struct yk_unit *units, size_t count, const struct yk_target *target,
-                    struct yk_writer *result)
+static struct list kernels_in(LLVMModuleRef program)
 {
-    struct options *options = allocate(count, sizeof *options);
-    char **texts = allocate(count, sizeof *texts);
-    LLVMModuleRef program = NULL;
-    for (size_t i = 0; i < count; i++)
-        program = add_unit(program, compile(&units[i], target, &options[i], &texts[i]));
-
-    struct list defined = defined_functions(program), kernels = {0};
-    struct outline outline = {0};
-    bool has_blocks = false;
-    for (size_t i = 0; i < count; i++) {
-        struct rewritten text = rewrite(texts[i], &options[i], i, &defined, &has_blocks, &outline);
-        yk_put_string(result, text.plain);
-        yk_put_string(result, text.guarded);
-        yk_put_string(result, options[i].for_driver);
-    }
-    yk_put_number(result, clang_has_warned());
-
-    simplify_module(program);
+    struct list kernels = {0};
     for (LLVMValueRef function = LLVMGetFirstFunction(program); function;
          function = LLVMGetNextFunction(function)) {
         if (is_kernel(function))
             append(&kernels, function);
     }
+    return kernels;
+}
+
+/* With windows the reply has only the texts, as the kernels are known by then. */
+static void analyse(const struct yk_unit *units, size_t count, const struct yk_target *target,
+                    enum yk_window_kind windows, struct yk_writer *result)
+{
+    struct options *options = allocate(count, sizeof *options);
+    char **texts = allocate(count, sizeof *texts);
+    LLVMModuleRef program = NULL, windowed = NULL;
+    for (size_t i = 0; i < count; i++)
+        program = add_unit(program, compile(&units[i], target, &options[i], &texts[i]));
+
+    struct list defined = defined_functions(program), names = kernels_in(program);
+    for (size_t i = 0; i < names.count; i++)
+        names.items[i] = (void *)name_of(names.items[i]);
+    struct outline outline = {0};
+    bool has_blocks = false;
+    for (size_t i = 0; i < count; i++) {
+        struct rewritten text =
+            rewrite(texts[i], &options[i], i, &defined,
+                    (struct windowing){.kind = windows, .kernels = &names}, &has_blocks, &outline);
+        yk_put_string(result, text.plain);
+        yk_put_string(result, text.guarded);
+        yk_put_string(result, options[i].for_driver);
+        if (windows)
+            windowed = add_unit(windowed, compile_to_bitcode(text.checked, &options[i], false));
+    }
+    yk_put_number(result, clang_has_warned());
+
+    simplify_module(windows ? windowed : program);
+    if (windows == YK_PACKED_WINDOWS)
+        require_translation(windowed);
+    struct list kernels = windows ? (struct list){0} : kernels_in(program);
     yk_put_number(result, kernels.count);
     for (size_t i = 0; i < kernels.count; i++)
         describe_kernel(kernels.items[i], &outline, has_blocks, result);
-    write_pragmas(&outline, result);
+    write_pragmas(windows ? &(struct outline){0} : &outline, result);
 }
 
 int main(void)
@@ -109,7 +125,7 @@ int main(void)
 #endif
     if (version != YK_WIRE_VERSION)
         refuse(YK_REPLY_BROKEN, "it belongs to another version of YokeCL");
-    enum yk_request request = yk_get_below(&reader, YK_REQUEST_ANALYSE + 1);
+    enum yk_request request = yk_get_below(&reader, YK_REQUEST_ANALYSE + YK_WINDOW_KINDS);
     struct yk_target target;
     target.extensions = yk_get_string(&reader);
     target.opencl_version = yk_get_number(&reader);
@@ -128,6 +144,6 @@ int main(void)
     if (request == YK_REQUEST_BUNDLE)
         bundle(units, &target, &result);
     else
-        analyse(units, count, &target, &result);
+        analyse(units, count, &target, request - YK_REQUEST_ANALYSE, &result);
     reply(YK_REPLY_DONE, &result);
 }

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FILE_NAME "unit.cl"
 #define HIDDEN "yokecl_slice"
 #define PICK(first, second, third)                                                                 \
     "(size_t)(d == 0 ? s." first " : d == 1 ? s." second " : d == 2 ? s." third " : 0u)"
@@ -41,80 +40,15 @@ enum {
     REPLACEMENTS = sizeof replacements / sizeof *replacements
 };
 
-struct edit {
-    size_t offset, removed;
-    const char *inserted;
-};
-
 struct rewriter {
-    const char *text;
+    struct edits edits;
     const char *prefix;
     const struct list *defined;
-    struct list edits;
+    struct windowing windowing;
     bool *visited; /* per byte of the text: a declaration or a reference starts there */
     bool used[REPLACEMENTS];
     bool in_function, has_blocks;
 };
-
-static void add_edit(struct rewriter *rewriter, const char *at, size_t removed,
-                     const char *inserted)
-{
-    struct edit *edit = allocate(1, sizeof *edit);
-    *edit = (struct edit){(size_t)(at - rewriter->text), removed, inserted};
-    append(&rewriter->edits, edit);
-}
-
-static const char *closing_parenthesis(const char *at)
-{
-    for (int depth = 0; *(at = skip_space(at)); at++) {
-        if (*at == '"' || *at == '\'') {
-            for (char quote = *at++; *at && *at != quote; at++)
-                at += *at == '\\' && at[1];
-            if (!*at)
-                break;
-        }
-        depth += (*at == '(') - (*at == ')');
-        if (depth == 0)
-            return at;
-    }
-    refuse(YK_REPLY_UNSUPPORTED, "a parenthesis is not closed");
-}
-
-/* Where something is written, which for a macro's argument is inside the invocation. Returns false
- * if that is not in the text. */
-static bool find_offset(CXSourceLocation location, unsigned *offset)
-{
-    CXFile file;
-    clang_getFileLocation(location, &file, NULL, NULL, offset);
-    return file && strcmp(take_string(clang_getFileName(file)), FILE_NAME) == 0;
-}
-
-static const char *find_name(const struct rewriter *rewriter, CXCursor cursor, const char *name)
-{
-    unsigned offset;
-    if (!find_offset(clang_getCursorLocation(cursor), &offset) ||
-        !starts_with(rewriter->text + offset, name))
-        refuse(YK_REPLY_UNSUPPORTED, "a use of %s is hidden in a macro", name);
-    return rewriter->text + offset;
-}
-
-/* Appends to the parenthesised list that follows a function's name. */
-static void extend_list(struct rewriter *rewriter, const char *at, const char *name,
-                        const char *addition)
-{
-    const char *open = skip_space(at + strlen(name));
-    while (*open == ')')
-        open = skip_space(open + 1);
-    if (*open != '(')
-        refuse(YK_REPLY_UNSUPPORTED, "%s is used without a list of arguments", name);
-    const char *close = closing_parenthesis(open), *first = skip_space(open + 1);
-    if (first == close)
-        add_edit(rewriter, close, 0, addition);
-    else if (starts_with(first, "void") && skip_space(first + strlen("void")) == close)
-        add_edit(rewriter, first, strlen("void"), addition);
-    else
-        add_edit(rewriter, close, 0, format(", %s", addition));
-}
 
 static bool is_users(const struct rewriter *rewriter, CXCursor function)
 {
@@ -132,14 +66,15 @@ static void rewrite_call(struct rewriter *rewriter, CXCursor mention)
     /* Outside a function a call is not evaluated, as under sizeof. */
     const char *argument = rewriter->in_function ? HIDDEN : "(uint8)(0u)";
     if (is_users(rewriter, function)) {
-        extend_list(rewriter, find_name(rewriter, mention, name), name, argument);
+        extend_list(&rewriter->edits, find_name(&rewriter->edits, mention, name), name,
+                    format("%s%s", argument, window_argument(&rewriter->windowing, function)));
         return;
     }
     for (size_t i = 0; i < REPLACEMENTS; i++) {
         if (strcmp(name, replacements[i].name) == 0) {
-            const char *at = find_name(rewriter, mention, name);
-            add_edit(rewriter, at, 0, rewriter->prefix);
-            extend_list(rewriter, at, name, argument);
+            const char *at = find_name(&rewriter->edits, mention, name);
+            add_edit(&rewriter->edits, at, 0, rewriter->prefix, PREFIX);
+            extend_list(&rewriter->edits, at, name, argument);
             rewriter->used[i] = true;
         }
     }
@@ -156,13 +91,15 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
         rewriter->visited[offset] = true;
     if (kind == CXCursor_FunctionDecl && is_users(rewriter, cursor)) {
         const char *name = take_string(clang_getCursorSpelling(cursor));
-        extend_list(rewriter, find_name(rewriter, cursor, name), name, "uint8 " HIDDEN);
+        extend_list(&rewriter->edits, find_name(&rewriter->edits, cursor, name), name,
+                    format("uint8 " HIDDEN "%s", window_parameters(&rewriter->windowing, cursor)));
     } else if (kind == CXCursor_DeclRefExpr) {
         rewrite_call(rewriter, cursor);
     } else if (kind == CXCursor_BlockExpr) {
         rewriter->has_blocks = true;
     } else if (kind == CXCursor_CompoundStmt &&
                clang_getCursorKind(parent) == CXCursor_FunctionDecl) {
+        open_windows(&rewriter->windowing, &rewriter->edits, parent, cursor);
         rewriter->in_function = true;
         clang_visitChildren(cursor, visit, rewriter);
         rewriter->in_function = false;
@@ -203,14 +140,15 @@ static void require_all_visited(const struct rewriter *rewriter, CXTranslationUn
     CXFile file = clang_getFile(unit, FILE_NAME);
     CXToken *tokens;
     unsigned count, offset;
-    clang_tokenize(unit,
-                   clang_getRange(clang_getLocationForOffset(unit, file, 0),
-                                  clang_getLocationForOffset(unit, file, strlen(rewriter->text))),
-                   &tokens, &count);
+    clang_tokenize(
+        unit,
+        clang_getRange(clang_getLocationForOffset(unit, file, 0),
+                       clang_getLocationForOffset(unit, file, strlen(rewriter->edits.text))),
+        &tokens, &count);
     for (unsigned i = 0; i < count; i++) {
         if (clang_getTokenKind(tokens[i]) != CXToken_Identifier ||
             !find_offset(clang_getTokenLocation(unit, tokens[i]), &offset) ||
-            rewriter->visited[offset] || rewriter->text[offset] == ' ') /* in our pragmas */
+            rewriter->visited[offset] || rewriter->edits.text[offset] == ' ') /* in our pragmas */
             continue;
         const char *name = take_string(clang_getTokenSpelling(unit, tokens[i]));
         for (size_t j = 0; j < REPLACEMENTS; j++) {
@@ -221,54 +159,20 @@ static void require_all_visited(const struct rewriter *rewriter, CXTranslationUn
     clang_disposeTokens(unit, tokens, count);
 }
 
-static int compare_edits(const void *a, const void *b)
-{
-    const struct edit *left = *(void *const *)a, *right = *(void *const *)b;
-    return (left->offset > right->offset) - (left->offset < right->offset);
-}
-
-static void copy_up_to(const char *text, size_t *done, size_t end, struct yk_writer *result)
-{
-    yk_put_bytes(result, text + *done, end - *done);
-    *done = end;
-}
-
-static char *apply_edits(const struct rewriter *rewriter, const char *start,
-                         const struct list *guards)
-{
-    struct yk_writer result = {0};
-    add_text(&result, start);
-    size_t done = 0, g = 0;
-    for (size_t i = 0; i <= rewriter->edits.count; i++) {
-        const struct edit end = {strlen(i < rewriter->edits.count ? "" : rewriter->text), 0, ""};
-        const struct edit *edit = i < rewriter->edits.count ? rewriter->edits.items[i] : &end;
-        /* libclang visits some expressions twice. */
-        if (i > 0 && edit != &end &&
-            ((const struct edit *)rewriter->edits.items[i - 1])->offset == edit->offset)
-            continue;
-        for (const struct guard *guard;
-             g < guards->count && (guard = guards->items[g])->offset <= edit->offset; g++) {
-            copy_up_to(rewriter->text, &done, guard->offset, &result);
-            add_text(&result, guard->text);
-        }
-        copy_up_to(rewriter->text, &done, edit->offset, &result);
-        add_text(&result, edit->inserted);
-        done += edit->removed;
-    }
-    return text_of(&result);
-}
-
 struct rewritten rewrite(const char *text, const struct options *options, size_t unit_index,
-                         const struct list *defined, bool *has_blocks, struct outline *outline)
+                         const struct list *defined, struct windowing windowing, bool *has_blocks,
+                         struct outline *outline)
 {
     struct rewriter rewriter = {.prefix = format("yokecl_%zu_", unit_index),
                                 .defined = defined,
                                 .visited = allocate(strlen(text) + 1, sizeof(bool))};
+    rewriter.windowing = windowing;
+    rewriter.windowing.prefix = rewriter.prefix;
     CXTranslationUnit unit = parse(text, options);
-    rewriter.text = add_to_outline(outline, unit, FILE_NAME, text);
+    rewriter.edits.text = add_to_outline(outline, unit, FILE_NAME, text);
     clang_visitChildren(clang_getTranslationUnitCursor(unit), visit, &rewriter);
     require_all_visited(&rewriter, unit);
-    struct list guards = find_guards(unit, FILE_NAME, rewriter.text);
+    struct list guards = find_guards(unit, FILE_NAME, rewriter.edits.text);
     clang_disposeTranslationUnit(unit);
     *has_blocks |= rewriter.has_blocks;
 
@@ -281,9 +185,11 @@ struct rewritten rewrite(const char *text, const struct options *options, size_t
                                      rewriter.prefix, replacements[i].name,
                                      replacements[i].parameters, replacements[i].value));
     }
-    if (rewriter.edits.count)
-        qsort(rewriter.edits.items, rewriter.edits.count, sizeof(void *), compare_edits);
-    return (struct rewritten){apply_edits(&rewriter, text_of(&result), &(struct list){0}),
-                              guards.count ? apply_edits(&rewriter, text_of(&result), &guards)
-                                           : ""};
+    const char *start = text_of(&result);
+    const char *built = format("%s%s", start, window_preamble(&rewriter.windowing, false));
+    const char *checked = format("%s%s", start, window_preamble(&rewriter.windowing, true));
+    return (struct rewritten){
+        apply_edits(&rewriter.edits, built, &(struct list){0}),
+        guards.count ? apply_edits(&rewriter.edits, built, &guards) : "",
+        windowing.kind ? apply_edits(&rewriter.edits, checked, &(struct list){0}) : NULL};
 }

@@ -1,4 +1,5 @@
 #include "icd/api/memory.h"
+#include "icd/queue/capacity.h"
 
 static cl_int create_buffer(cl_context handle, const cl_mem_properties *properties,
                             cl_mem_flags flags, size_t size, void *host_pointer,
@@ -7,7 +8,7 @@ static cl_int create_buffer(cl_context handle, const cl_mem_properties *properti
     REQUIRE_CONTEXT(context, handle);
     REQUIRE(!properties || !*properties, CL_INVALID_PROPERTY, "buffers have no properties");
     TRY(yk_check_memory_flags(flags));
-    REQUIRE(size > 0 && size <= yk_device()->lead->limits.allocation_bytes, CL_INVALID_BUFFER_SIZE,
+    REQUIRE(size > 0 && yk_capacity_takes(yk_device(), size), CL_INVALID_BUFFER_SIZE,
             "the size is 0, or above the device's limit");
     TRY(yk_check_host_pointer(flags, host_pointer));
     *buffer = yk_buffer_new(context, flags ? flags : CL_MEM_READ_WRITE, size, host_pointer);

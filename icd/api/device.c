@@ -1,6 +1,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "icd/api/api.h"
+#include "icd/queue/capacity.h"
 #include "icd/queue/common_limits.h"
 
 /* The least that the specification allows. */
@@ -234,6 +235,10 @@ cl_int yk_api_get_device_info(cl_device_id handle, cl_device_info name, size_t s
         return ANSWER(cl_uint, 3);
     case CL_DEVICE_MAX_WORK_ITEM_SIZES:
         return yk_answer(question, yk_common_limits_of(device).item_sizes, 3 * sizeof(size_t));
+    case CL_DEVICE_GLOBAL_MEM_SIZE:
+        return ANSWER(cl_ulong, yk_capacity_of(device).memory);
+    case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
+        return ANSWER(cl_ulong, yk_capacity_of(device).buffer);
     case CL_DEVICE_LOCAL_MEM_SIZE:
         return ANSWER(cl_ulong, yk_common_limits_of(device).local_bytes);
     case CL_DEVICE_MEM_BASE_ADDR_ALIGN:

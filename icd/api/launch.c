@@ -79,6 +79,7 @@ static cl_int launch(cl_command_queue queue_handle, cl_command_type type, cl_ker
     cl_int status = yk_launch_new(kernel, &range, &made);
     REQUIRE(status != CL_INVALID_KERNEL_ARGS, status, "an argument is not set, or was released");
     REQUIRE(status != CL_OUT_OF_HOST_MEMORY, status, "memory ran out");
+    REQUIRE(status != CL_MEM_OBJECT_ALLOCATION_FAILURE, status, "no member has room for it");
     REQUIRE(status == CL_SUCCESS, status, "no member can run a work-group of it");
     if (may_burst && yk_burst_take(queue, made, wanted))
         return event ? yk_enqueued(event, waits, false) : CL_SUCCESS;

@@ -5,6 +5,7 @@
 #include "base/key.h"
 #include "base/log.h"
 #include "icd/program/macros.h"
+#include "icd/program/variants.h"
 #include "member/exit.h"
 
 struct yk_toolchain yk_toolchain;
@@ -36,6 +37,8 @@ static void clear_executable(void *object)
 {
     struct yk_executable *executable = object;
     yk_release(executable->variables);
+    for (size_t kind = 0; kind < YK_WINDOW_KINDS; kind++)
+        yk_variant_free(executable->variants[kind]);
     clear_builds(executable);
     pthread_mutex_destroy(&executable->opening);
 }
@@ -130,6 +133,14 @@ static bool apply_directives(struct yk_analysis *analysis)
     return true;
 }
 
+struct yk_source *yk_sources_of(const struct yk_analysis *analysis)
+{
+    struct yk_source *sources = calloc(analysis->unit_count + 1, sizeof *sources);
+    for (size_t i = 0; sources && i < analysis->unit_count; i++)
+        sources[i] = analysed_source(analysis, i);
+    return sources;
+}
+
 /* Returns why the members cannot use the analysed text, or NULL. */
 static const char *build_analysed(struct yk_executable *executable, const struct yk_binary *binary,
                                   bool on_disk)
@@ -154,11 +165,9 @@ static const char *build_analysed(struct yk_executable *executable, const struct
         return NULL;
     }
 
-    struct yk_source *sources = calloc(binary->unit_count + 1, sizeof *sources);
+    struct yk_source *sources = yk_sources_of(analysis);
     if (!sources)
         return "memory ran out";
-    for (size_t i = 0; i < binary->unit_count; i++)
-        sources[i] = analysed_source(analysis, i);
     const struct yk_build_order order = {YK_BUILD_EXECUTABLE, sources, binary->unit_count,
                                          binary->link_options};
     for (size_t m = 0; m < yk_toolchain.member_count; m++)

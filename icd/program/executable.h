@@ -54,7 +54,8 @@ struct yk_executable {
     const struct yk_build *chosen; /* answers queries: the lead's, unless it has none */
     bool log_differs;          /* from what the lead would say of the original: see yk_binary_log */
     bool allows_uneven_groups; /* by its options */
-    pthread_mutex_t opening;   /* of entries */
+    pthread_mutex_t opening;   /* of entries and variants */
+    struct yk_variant *variants[YK_WINDOW_KINDS];
     size_t entry_count;
     atomic_size_t entries_launched;
     struct yk_entry *entries;
@@ -64,6 +65,9 @@ struct yk_executable {
  * units' included files are still where they were bundled from. */
 cl_int yk_executable_build(const struct yk_binary *binary, bool on_disk,
                            struct yk_executable **executable, char **log);
+
+/* What members build of it, from malloc; or NULL. */
+struct yk_source *yk_sources_of(const struct yk_analysis *analysis);
 
 /* Before a kernel is made of it. Returns the specification's code. */
 cl_int yk_entry_open(struct yk_executable *executable, struct yk_entry *entry);

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/log.h"
+#include "icd/queue/capacity.h"
 #include "icd/queue/eligibility.h"
 #include "icd/queue/witness.h"
 
@@ -136,6 +137,7 @@ void yk_account_step(const struct yk_step *step)
     bool up = step->kind == YK_STEP_UPLOAD;
     yk_report_count_step(device->report, step->member, up ? bytes : 0, up ? 0 : bytes,
                          yk_step_seconds(step));
+    yk_capacity_count(device, step->member);
     if (step->plan->run)
         charge_launch(step, bytes);
 }

@@ -6,6 +6,7 @@
 #include "executor/opencl.h"
 #include "icd/program/executable.h"
 #include "icd/queue/account.h"
+#include "icd/queue/capacity.h"
 #include "icd/queue/event.h"
 #include "icd/queue/profile_store.h"
 #include "icd/queue/verify_log.h"
@@ -227,6 +228,7 @@ static void open_device(void)
     dispatcher->step_ended = yk_account_step;
     dispatcher->plan_advanced = yk_events_plan_advanced;
     dispatcher->times_all = device->trace;
+    yk_capacity_open_rooms(device);
     yk_dispatcher_open(dispatcher, device->member_count);
     owner = getpid();
     yk_guard_exit();

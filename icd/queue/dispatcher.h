@@ -48,6 +48,7 @@ struct yk_schedule {
     uint64_t planned_at;
     uint64_t worked[YK_MAX_MEMBERS]; /* nanoseconds, in pieces */
     struct yk_deal *deal;
+    struct yk_stream *stream;
     struct yk_speculation *speculation;
     uint32_t discarded; /* the members whose slices had to run again, for `reason` */
     char reason[YK_REASON_SIZE];

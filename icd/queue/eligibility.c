@@ -28,14 +28,9 @@ static struct yk_absence weigh_storage(const struct yk_storage *storage, bool co
     if (storage->image.type)
         return because(fits && reads_format(member, &storage->image.format) ? YK_PRESENT
                                                                             : YK_ABSENT_IMAGE);
-    if (fits)
-        return beyond(YK_ABSENT_CONSTANT_BYTES, member->limits.constant_bytes,
-                      constant ? storage->size : 0);
-    while (storage->parent)
-        storage = storage->parent;
-    return storage->size > member->limits.allocation_bytes
-               ? beyond(YK_ABSENT_BUFFER_BYTES, member->limits.allocation_bytes, storage->size)
-               : because(YK_ABSENT_ALIGNMENT);
+    return fits ? beyond(YK_ABSENT_CONSTANT_BYTES, member->limits.constant_bytes,
+                         constant ? storage->size : 0)
+                : because(YK_ABSENT_ALIGNMENT);
 }
 
 static bool reads_layers_unlike_lead(const struct yk_image_layout *image,
@@ -62,10 +57,7 @@ static struct yk_absence weigh_data(const struct yk_launch *launch, const struct
             reads_layers_unlike_lead(&binding->storage->image, member))
             return because(YK_ABSENT_LAYERS);
     }
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < launch->task.shape.buffer_count; i++)
-        bytes += launch->task.shape.buffers[i]->size;
-    return beyond(YK_ABSENT_MEMORY_BYTES, member->limits.memory_bytes, bytes);
+    return because(YK_PRESENT);
 }
 
 /* A program that takes the device for its lead may count on work-items running in lock step, which

@@ -99,6 +99,25 @@ static void complete(struct yk_event *event)
         yk_backend_notify();
 }
 
+static void fail(struct yk_event *event)
+{
+    static const struct {
+        cl_int error;
+        const char *cause;
+    } failures[] = {
+        [YK_PLAN_OUT_OF_MEMORY] = {CL_OUT_OF_HOST_MEMORY, "memory ran out"},
+        [YK_PLAN_FAULTED] = {CL_OUT_OF_RESOURCES,
+                             "it needs bytes that a fault has lost, or no member will run it"},
+        [YK_PLAN_WITHOUT_ROOM] = {CL_MEM_OBJECT_ALLOCATION_FAILURE,
+                                  "its member has no room for what one work-group touches"},
+    };
+    static unsigned count;
+    const struct yk_plan *plan = &event->command->plan;
+    event->error = failures[plan->failure].error;
+    yk_log(count++ < LOUD_FAILURES ? YK_LOG_ERROR : YK_LOG_INFO, "a %s failed with error %d: %s",
+           plan->run ? "launch" : "command", event->error, failures[plan->failure].cause);
+}
+
 /* Returns false if the command has to wait. Planning stops altogether during a fault. */
 static bool make_steps(struct yk_dispatcher *dispatcher, struct yk_event *event)
 {
@@ -110,6 +129,8 @@ static bool make_steps(struct yk_dispatcher *dispatcher, struct yk_event *event)
         event->error ? YK_PLANNED : command->make_steps(command, dispatcher);
     if (progress == YK_NO_MEMORY)
         event->error = CL_OUT_OF_HOST_MEMORY;
+    else if (command->plan.failure == YK_PLAN_WITHOUT_ROOM && !event->error)
+        fail(event);
     /* Few programs look at a command's event, and the others must not read stale bytes. */
     if (event->error && !event->cancelled && command->forfeit)
         command->forfeit(command, &dispatcher->planner);
@@ -165,17 +186,6 @@ static bool begin(struct yk_dispatcher *dispatcher, struct yk_event *event)
     if (command && !make_steps(dispatcher, event))
         hold(event);
     return event->has_steps;
-}
-
-static void fail(struct yk_event *event)
-{
-    static unsigned failures;
-    bool faulted = event->command->plan.failure == YK_PLAN_FAULTED;
-    event->error = faulted ? CL_OUT_OF_RESOURCES : CL_OUT_OF_HOST_MEMORY;
-    yk_log(failures++ < LOUD_FAILURES ? YK_LOG_ERROR : YK_LOG_INFO, "a %s failed with error %d: %s",
-           event->command->plan.run ? "launch" : "command", event->error,
-           faulted ? "it needs bytes that a fault has lost, or no member will run it"
-                   : "memory ran out");
 }
 
 static void advance(struct yk_dispatcher *dispatcher, struct yk_event *event)
@@ -237,6 +247,11 @@ void yk_events_dispose(void *garbage)
     struct yk_event *event, *next;
     LL_FOREACH_SAFE2((struct yk_event *)garbage, event, next, next_work)
     {
+        for (struct yk_held *kept; event->command && (kept = event->command->plan.held);) {
+            event->command->plan.held = kept->next;
+            yk_release(kept->object);
+            free(kept);
+        }
         if (event->command)
             event->command->free(event->command);
         yk_release(event);

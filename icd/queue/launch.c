@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/recycle.h"
 #include "icd/queue/eligibility.h"
+#include "icd/queue/fitting.h"
 #include "icd/queue/local_size.h"
 #include "icd/queue/profile_store.h"
 #include "icd/queue/verify_log.h"
@@ -89,9 +90,11 @@ static struct yk_launch *allocate(const struct yk_kernel *kernel, unsigned char 
     launch->arguments_stamp = kernel->arguments_stamp;
     launch->executable = yk_retain(kernel->executable);
     launch->entry = kernel->entry;
-    launch->run =
-        (struct yk_run){kernel->entry->natives, launch->bindings, count,
-                        kernel->entry->facts && !yk_toolchain.never_cuts, .grid = &shape->grid};
+    launch->run = (struct yk_run){{kernel->entry->natives},
+                                  launch->bindings,
+                                  count,
+                                  kernel->entry->facts && !yk_toolchain.never_cuts,
+                                  .grid = &shape->grid};
     return launch;
 }
 
@@ -155,6 +158,7 @@ static cl_int take_arguments(struct yk_launch *launch, const struct yk_kernel *k
         if (!actual->set)
             return CL_INVALID_KERNEL_ARGS;
         launch->bindings[i].size = actual->size;
+        launch->bindings[i].is_buffer = launch->entry->formals[i].kind == YK_PARAMETER_BUFFER;
         if (actual->value) {
             launch->bindings[i].value = memcpy(value_bytes, actual->value, actual->size);
             value_bytes += actual->size;
@@ -226,7 +230,7 @@ static cl_int set_range(struct yk_launch *launch, const struct yk_kernel *kernel
     if (!range->local)
         choose_local_size(launch, kernel, sizes);
     yk_launch_weigh_groups(launch);
-    return launch->willing ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE;
+    return launch->willing ? yk_launch_weigh_memory(launch, kernel) : CL_INVALID_WORK_GROUP_SIZE;
 }
 
 /* Others are taken to need as long as the lead did. One build serves all the program's kernels. */

@@ -2,7 +2,7 @@
 
 #include "executor/host_step.h"
 #include "executor/opencl.h"
-#include "icd/queue/device.h"
+#include "icd/queue/capacity.h"
 #include "icd/queue/mirror.h"
 #include "icd/queue/transfer.h"
 #include "member/staging.h"
@@ -19,6 +19,7 @@ static void clear_root(struct yk_memory *memory)
         yk_unlock();
     }
     if (buffer) {
+        yk_capacity_withdraw(buffer);
         yk_mirror_remove(memory);
         yk_buffer_clear(buffer);
         yk_profile_release(memory->tracked->producer);

@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/recycle.h"
 #include "datamove/speculation.h"
+#include "icd/queue/stream.h"
 #include "icd/queue/survey.h"
 #include "scheduler/pipeline.h"
 
@@ -95,8 +96,8 @@ bool yk_may_repeat(const struct yk_dispatcher *dispatcher, const struct yk_task 
     size_t member = task->profile->repeat_member;
     *in_place = yk_launch_is_in_place(&task->shape, member);
     /* Otherwise there may be a better member, or copies to hide. */
-    return *in_place ||
-           (!yk_are_several(task->plan->able) && !dispatcher->machine.members[member].stages);
+    return *in_place || (!task->plan->windowing.are_needed && !yk_are_several(task->plan->able) &&
+                         !dispatcher->machine.members[member].stages);
 }
 
 static void note_repeat(struct yk_dispatcher *dispatcher, const struct yk_task *task)
@@ -121,7 +122,11 @@ static bool plan_cut(struct yk_dispatcher *dispatcher, struct yk_task *task,
 {
     struct yk_layout *layout = yk_layout_of(&task->shape, cut, pieces);
     /* Footprints are not exact, so those of small pieces might disagree with their slices'. */
-    if (layout && pieces && (layout->unsafe_because[0] || layout->verdicts || layout->synchronises))
+    bool fits = true;
+    if (layout && pieces && !yk_layout_fits(&dispatcher->planner, task, layout, &fits))
+        return false;
+    if (layout && pieces &&
+        (!fits || layout->unsafe_because[0] || layout->verdicts || layout->synchronises))
         layout = yk_layout_of(&task->shape, cut, NULL);
     return layout && !layout->stakes &&
            yk_plan_pieces(&dispatcher->planner, task->plan, &task->shape, layout, pieces,
@@ -348,6 +353,8 @@ static enum yk_progress begin(struct yk_dispatcher *dispatcher, struct yk_task *
     request->work = task->work;
     request->able = task->plan->able;
     request->neighbour = neighbour ? neighbour->shares : NULL;
+    /* Such a launch is long, and trying another cut would move all its data. */
+    request->always |= task->plan->windowing.are_needed;
     request->judge = judge;
     request->context = &judging;
     if (yk_wants_timings(task->profile, request))
@@ -371,9 +378,13 @@ static enum yk_progress begin(struct yk_dispatcher *dispatcher, struct yk_task *
     yk_survey_launch(dispatcher, task, request);
     if (decision->dealt)
         return open_deal(dispatcher, task, request);
-    struct yk_layout *layout =
-        decision->cut.count > 1 ? yk_layout_of(&task->shape, &decision->cut, NULL) : NULL;
-    if (layout && layout->stakes)
+    struct yk_layout *layout = yk_layout_of(&task->shape, &decision->cut, NULL);
+    bool fits;
+    if (!layout || !yk_layout_fits(&dispatcher->planner, task, layout, &fits))
+        return YK_NO_MEMORY;
+    if (!fits)
+        return yk_stream(dispatcher, task);
+    if (layout->stakes)
         return yk_dispatch_speculation(dispatcher, task, layout);
     return plan_decision(dispatcher, task) ? YK_PLANNED : YK_NO_MEMORY;
 }
@@ -385,6 +396,7 @@ enum yk_progress yk_dispatch_launch(struct yk_dispatcher *dispatcher, struct yk_
         return YK_NOT_YET;
     enum yk_progress progress = !task->schedule           ? begin(dispatcher, task, request)
                                 : dispatcher->speculating ? yk_dispatch_outcome(dispatcher, task)
+                                : task->schedule->stream  ? yk_stream(dispatcher, task)
                                                           : deal(dispatcher, task);
     yk_dispatch_steps(dispatcher);
     if (progress != YK_PLANNED)
@@ -427,6 +439,7 @@ void yk_dispatch_end(struct yk_dispatcher *dispatcher, struct yk_task *task)
         task->profile->repeats = 0;
     dispatcher->speculating = dispatcher->speculating == task ? NULL : dispatcher->speculating;
     yk_speculation_free(schedule->speculation);
+    free(schedule->stream);
     free(schedule->deal);
     yk_recycle(schedule, sizeof *schedule);
     task->schedule = NULL;
