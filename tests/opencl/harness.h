@@ -26,6 +26,7 @@ struct team {
     size_t members;
     unsigned shared;       /* a bit per member */
     const char *ratios[2]; /* "" for none */
+    const char *memory_limit; /* of each */
     const char *split;
     const char *kernels;  /* the value of that key */
     const char *settings; /* further lines of the configuration */
@@ -90,7 +91,7 @@ const cJSON *kernel_in(const cJSON *report, const char *name);
 uint64_t count_in(const cJSON *object, const char *key);
 /* A member's entry in a kernel's "work_groups" or "work_items". */
 uint64_t share_of(const cJSON *kernel, const char *key, size_t member);
-/* The members' "bytes_in" or "bytes_out", summed. */
+/* The members' "bytes_in", "bytes_out" or "evicted_bytes", summed. */
 uint64_t bytes_moved(const cJSON *report, const char *key);
 
 /* Every launch was split, and every member ran work-groups. */

@@ -34,7 +34,7 @@ needed += shared_module(
   dependencies: icd_dependencies,
   link_args: '-Wl,-z,nodelete,--wrap=' + ',--wrap='.join(wrapped),
 )
-foreach file : ['access.cl', 'appends.cl', 'common.cl', 'images.cl', 'indices.cl', 'tiers.cl', 'work_items.cl']
+foreach file : ['access.cl', 'appends.cl', 'common.cl', 'images.cl', 'indices.cl', 'room.cl', 'tiers.cl', 'work_items.cl']
   needed += import('fs').copyfile(file)
 endforeach
 
@@ -51,7 +51,7 @@ names = [
   'applications', 'faults', 'splitting', 'tiers', 'speedups', 'sequences', 'memory', 'events', 'shares', 'programs',
   'errors', 'images', 'members', 'threads', 'command', 'verify', 'remote',
   'random_splits', 'overlap', 'paced_gpu', 'bursts', 'directives', 'footprints_in_use', 'building',
-  'cpu_driver', 'vendors', 'indices', 'speculation', 'random_patterns',
+  'cpu_driver', 'vendors', 'indices', 'speculation', 'random_patterns', 'room',
 ]
 if get_option('b_sanitize') == 'thread'
   # The other tests use Rusticl, whose locks ThreadSanitizer cannot see.

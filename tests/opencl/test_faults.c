@@ -147,6 +147,19 @@ static void a_device_loses_its_commands_from_each_one_on(void)
     sweep(&team, "FAILING_CALL", "calls");
 }
 
+static void so_they_do_where_memory_is_short(void)
+{
+    static const char *const faults[][3] = {{"once", "FAILING_CALL", "calls"},
+                                            {"late", "FAILING_CALL", "calls"},
+                                            {"once", "FAILING_ALLOCATION", "allocations"}};
+    for (size_t i = 0; i < COUNT(faults); i++) {
+        struct team team = faulty_pair(faults[i][0], "*", "*");
+        team.memory_limit = "24 KiB";
+        team.settings = "windows: always";
+        sweep(&team, faults[i][1], faults[i][2]);
+    }
+}
+
 static long sweep_pipeline(const char *mode)
 {
     const struct team team = faulty_pair(mode, "cl@(Enqueue*|CreateBuffer|GetEvent*Info)", "*");
@@ -299,6 +312,7 @@ int main(int count, char **arguments)
     ADD_TEST(each_driver_call_fails_once);
     ADD_TEST(a_device_dies_at_each_call);
     ADD_TEST(a_device_loses_its_commands_from_each_one_on);
+    ADD_TEST(so_they_do_where_memory_is_short);
     ADD_TEST(a_pipeline_outlasts_any_one_refusal);
     ADD_TEST(a_device_loses_a_pipeline_at_each_call);
     ADD_TEST(each_allocation_fails_once);

@@ -233,11 +233,16 @@ static void run_whole_and_split(uint64_t *state, struct tally *tally)
     run_job(&(struct team){"PoCL", .members = 0}, run_trials);
     batch.whole = false;
     for (; batch.first_trial < batch.count; batch.first_trial = batch.end_trial) {
+        /* Every other job has a member that streams, and one that takes what cannot be streamed. */
+        bool is_cramped = batch.first_trial / KERNELS_PER_RATIO % 2;
         struct team team = private_pair;
+        team.shared = is_cramped ? 2 : 0;
+        team.memory_limit = is_cramped ? "500 KiB" : NULL;
         for (int m = 0; m < 2; m++)
             team.ratios[m] = ratios[random_below(state, COUNT(ratios))];
         batch.end_trial = YK_MIN(batch.first_trial + KERNELS_PER_RATIO, batch.count);
-        const cJSON *counts = kernel_in(run_job(&team, run_trials), "batch");
+        const cJSON *report = run_job(&team, run_trials), *counts = kernel_in(report, "batch");
+        assert_int_equal(bytes_moved(report, "evicted_bytes") > 0, is_cramped);
         assert_true(share_of(counts, "work_groups", 0) && share_of(counts, "work_groups", 1));
         tally->launches += count_in(counts, "launches");
         tally->split += count_in(counts, "split");

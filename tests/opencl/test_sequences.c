@@ -353,9 +353,13 @@ int main(int count, char **arguments)
     static const struct team slow_three = {"a shared and two private members with random delays",
                                            .members = 3, .shared = 1, .altered = true};
     setenv("DELAY_SEED", "1", false);
+    static const struct team cramped = {"two members with little memory", .members = 2,
+                                        .altered = true, .memory_limit = "12 KiB"};
+    static const struct team windowed = {"three members with windows", .members = 3, .shared = 2,
+                                         .memory_limit = "40 KiB", .settings = "windows: always"};
     static const struct team *const teams[] = {&private_pair, &shared_pair, &mixed_pair,  &three,
                                                &slow_pair,    &slow_three,  &two_vendors, &gpu_pair,
-                                               &users_team,   NULL};
+                                               &cramped, &windowed, &users_team,   NULL};
     static const struct scenario scenario = {SCENARIO(random_commands_equal_the_host_model),
                                              .split = {"advance", "add_reversed", "halve_if_even"}};
     add_scenarios(&scenario, 1, teams);
@@ -365,7 +369,11 @@ int main(int count, char **arguments)
     static const struct team two_gpus = {
         "two slow GPUs", .members = 2, .gpus = "1,0.5",
         .pacing = {"PACED_LINK_RATE=3e8", "PACED_ITEM_SECONDS=1e-8"}};
-    static const struct team *const one[] = {&one_gpu, NULL}, *const two[] = {&two_gpus, NULL};
+    static const struct team small_gpus = {
+        "two slow and small GPUs", .members = 2, .gpus = "1,0.5", .settings = "capacity: host",
+        .pacing = {"PACED_LINK_RATE=3e8", "PACED_ITEM_SECONDS=1e-8", "PACED_MEMORY_BYTES=700000"}};
+    static const struct team *const one[] = {&one_gpu, NULL};
+    static const struct team *const two[] = {&two_gpus, &small_gpus, NULL};
     static const struct scenario staged[] = {
         {SCENARIO(so_they_do_where_copies_are_staged)},
         {SCENARIO(so_they_do_where_copies_are_staged), .split = {"advance", "add_reversed"}}};

@@ -7,6 +7,7 @@
  *   PACED_LAUNCH_SECONDS  the latency of each command on the kernel engine (default: 1e-5)
  *   PACED_COPY_SECONDS    the latency of each transfer (default: 2e-5)
  *   PACED_MEMORY_BYTES    each device's memory (default: 4 GiB)
+ *   PACED_TAKEN_BYTES     how much of that other programs have (default: 0)
  *   PACED_CLOCK=fake      every command's timestamps are 0, 1, 2 and 3, like Rusticl's
  *   PACED_DISPLAY=1       CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV is true
  *   PACED_VENDORS         what the devices imitate, such as "nvidia,amd,intel,cpu": see vendor.c
@@ -40,7 +41,7 @@ enum {
 
 extern struct settings {
     double link_rate, item_seconds, launch_seconds, copy_seconds;
-    cl_ulong memory_bytes;
+    cl_ulong memory_bytes, taken_bytes;
     bool fake_clock, display;
 } settings;
 

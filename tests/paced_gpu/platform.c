@@ -51,6 +51,7 @@ static void read_settings(void)
         .launch_seconds = number_setting("PACED_LAUNCH_SECONDS", "1e-5", 0),
         .copy_seconds = number_setting("PACED_COPY_SECONDS", "2e-5", 0),
         .memory_bytes = (cl_ulong)number_setting("PACED_MEMORY_BYTES", "4294967296", 1),
+        .taken_bytes = (cl_ulong)number_setting("PACED_TAKEN_BYTES", "0", 0),
         .fake_clock = strcmp(text_setting("PACED_CLOCK", ""), "fake") == 0,
         .display = strcmp(text_setting("PACED_DISPLAY", ""), "1") == 0,
     };

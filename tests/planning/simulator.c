@@ -28,6 +28,24 @@ struct command {
 static struct sim_world *running;
 static struct command *commands;
 
+static void add_tiles(struct yk_footprint *sum, uint64_t size, enum sim_reach reach,
+                      struct yk_box box)
+{
+    uint64_t side = (uint64_t)sqrt((double)size / 4), tile = side / SIM_SIDE;
+    if (reach == SIM_ROWS || reach == SIM_COLUMNS) {
+        box.first[reach == SIM_COLUMNS] = 0;
+        box.count[reach == SIM_COLUMNS] = SIM_SIDE;
+    }
+    struct yk_region tiles = {0};
+    uint64_t start = 4 * tile * (box.first[1] * side + box.first[0]);
+    assert_true(yk_region_add_range(&tiles, start, start + 4 * tile * box.count[0]) &&
+                yk_region_repeat(&tiles, 4 * side, tile * box.count[1]));
+    assert_true(reach == SIM_WRITTEN || yk_region_add(&sum->read, &tiles));
+    assert_true(reach < SIM_WRITTEN || (yk_region_add(&sum->written, &tiles) &&
+                                        yk_region_add(&sum->surely_written, &tiles)));
+    yk_region_clear(&tiles);
+}
+
 static bool add_footprints(const struct yk_shape *shape, const struct yk_box *box,
                            struct yk_footprint *sums)
 {
@@ -37,6 +55,10 @@ static bool add_footprints(const struct yk_shape *shape, const struct yk_box *bo
         const struct yk_buffer *buffer = shape->buffers[v];
         enum sim_reach reach =
             launch->kernel->reach[(const struct yk_tracked_buffer *)buffer - running->buffers];
+        if (running->program.is_tiled) {
+            add_tiles(&sums[v], buffer->size, reach, *box);
+            continue;
+        }
         uint64_t unit = buffer->size / SIM_GROUPS, begin = box->first[0],
                  end = begin + box->count[0];
         uint64_t margin = reach == SIM_ALL ? SIM_GROUPS : reach == SIM_HALO;
@@ -56,7 +78,7 @@ static double run_seconds(struct sim_world *world, struct yk_step *step)
     const struct sim_kernel *kernel = launch->kernel;
     size_t m = step->member;
     const struct sim_member *member = &world->members[m];
-    uint64_t groups = step->box.count[0];
+    uint64_t groups = step->box.count[0] * step->box.count[1];
     double begin = (double)step->box.first[0] / SIM_GROUPS,
            end = begin + (double)groups / SIM_GROUPS;
     double part =
@@ -96,7 +118,7 @@ static void count_step(const struct yk_step *step)
 {
     running->steps[step->kind] += step->outcome == YK_DONE;
     if (step->kind == YK_STEP_RUN) {
-        running->groups_run[step->member] += step->box.count[0];
+        running->groups_run[step->member] += step->box.count[0] * step->box.count[1];
         running->longest_piece =
             fmax(running->longest_piece, (double)(step->finished - step->started) * 1e-9);
     } else if (step->member != YK_NO_MEMBER &&
@@ -177,6 +199,11 @@ static void launch_kernel(struct sim_world *world, size_t index)
                                             kernel->reach[b] >= SIM_WRITTEN};
         task->shape.view_count = task->shape.buffer_count = ++v;
     }
+    if (world->program.is_tiled)
+        task->shape.grid = (struct yk_grid){2, {0}, {16, 16, 1}, {SIM_SIDE, SIM_SIDE, 1}};
+    if (world->members[0].memory)
+        launch->plan.windowing = (struct yk_windowing){
+            {0, launch->plan.able, launch->plan.able}, {0, UINT64_MAX, UINT64_MAX}, .are_needed = true};
     bool in_place;
     if (yk_repeat_member(task) != YK_NO_MEMBER &&
         yk_may_repeat(&world->dispatcher, task, &in_place)) {
@@ -242,8 +269,11 @@ static void start(struct sim_world *world)
         model->stages = member->stages;
         model->has_watchdog = member->has_watchdog;
         shared |= (uint32_t)model->shared << m;
+        struct yk_room *room = &dispatcher->planner.rooms[m];
+        room->limit = room->ceiling = room->largest = member->memory;
     }
     dispatcher->machine.host_threads = world->host_threads ? world->host_threads : 4;
+    dispatcher->planner.alignment = YK_PACKED_ALIGNMENT;
     dispatcher->nanoseconds = nanoseconds;
     dispatcher->step_ended = count_step;
     dispatcher->plan_advanced = ignore;
@@ -299,6 +329,9 @@ void sim_reset(struct sim_world *world, bool profiles)
 {
     struct yk_dispatcher *dispatcher = &world->dispatcher;
     for (size_t b = 0; b < SIM_MOST; b++) {
+        struct yk_allocation *all = yk_room_withdraw(&world->buffers[b].buffer), *each, *next;
+        LL_FOREACH_SAFE2(all, each, next, sibling)
+            yk_allocation_free(each);
         yk_buffer_clear(&world->buffers[b].buffer);
         for (size_t i = 0; i < YK_CACHED_LAYOUTS; i++)
             yk_layout_release(world->layouts[b][i]);

@@ -5,6 +5,7 @@
 #include "executor/virtual.h"
 #include "icd/queue/dispatcher.h"
 
+#define SIM_SIDE UINT64_C(64)
 #define SIM_GROUPS 4096
 #define SIM_MOST 4
 
@@ -17,6 +18,7 @@ struct sim_member {
     bool stages;             /* then ordinary memory crosses its link at half the rate */
     bool has_watchdog;
     double build_seconds; /* before its first run */
+    uint64_t memory;      /* 0 for no limit */
 };
 
 enum sim_reach {
@@ -24,6 +26,8 @@ enum sim_reach {
     SIM_OWN,  /* a group reads its own part of the buffer */
     SIM_HALO, /* and its neighbours' */
     SIM_ALL,
+    SIM_ROWS, /* of a square matrix, that its tile lies in */
+    SIM_COLUMNS,
     SIM_WRITTEN, /* it writes its own part */
     SIM_UPDATED, /* it reads and writes that */
 };
@@ -44,6 +48,7 @@ struct sim_program {
     unsigned written, read; /* a bit per buffer */
     bool waits_before_reading;
     bool one_kernel; /* the kernels differ only in their buffers, and so share a profile */
+    bool is_tiled;   /* its groups are a square, and each has a tile of a matrix */
     int turns;       /* over the kernels in one round, if more than one */
 };
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #define MIB (UINT64_C(1) << 20)
+#define GPU_MEMORY (4096 * MIB)
 #define CPU .speed = 1, .latency = 10e-6, .fill = 16
 #define GPU .speed = 20, .bytes_per_second = 16e9, .latency = 10e-6, .fill = 256, .stages = true
 #define FAST_GPU .speed = 1, .bytes_per_second = 25e9, .latency = 5e-6, .fill = 64, .stages = true
@@ -231,6 +232,75 @@ static void a_steady_plan_has_no_step_too_many(void **state)
     assert_steady_steps(&workloads[3], 4, 4, 4);
 }
 
+/* The steady seconds of a round on so many GPUs, with that much memory each unless it is 0. */
+static double seconds_within(uint64_t memory, size_t count, const struct workload *workload,
+                             uint64_t *bytes_moved)
+{
+    struct sim_world *world = world_of(&real_gpus, workload);
+    world->count = count;
+    for (size_t m = 0; m < count; m++)
+        world->members[m].memory = memory;
+    sim_rounds(world, count > 1 ? 4 : 1);
+    double seconds = sim_rounds(world, 1);
+    *bytes_moved = world->bytes_moved;
+    for (size_t m = 0; memory && m < count; m++)
+        assert_in_range(world->dispatcher.planner.rooms[m].peak, memory / 2,
+                        count > 1 ? memory * 8 / 10 * 115 / 100 : memory);
+    return seconds;
+}
+
+static double speed_in_windows(size_t count, const struct workload *workload, uint64_t *bytes_moved)
+{
+    double unlimited = seconds_within(0, count, workload, bytes_moved);
+    double speed = unlimited / seconds_within(GPU_MEMORY, count, workload, bytes_moved);
+    printf("simulated, %s: %.2f of the unlimited speed\n", workload->name, speed);
+    return speed;
+}
+
+static void four_gpus_hold_three_times_what_one_does(void **state)
+{
+    const uint64_t half = 6554 * MIB;
+    const struct workload stencil = {
+        "a stencil of 12.8 GiB",
+        {.buffer_bytes = {half, half},
+         .kernels = {{.seconds = 0.05, .reach = {SIM_HALO, SIM_WRITTEN}},
+                     {.seconds = 0.05, .reach = {SIM_WRITTEN, SIM_HALO}}}}};
+    const struct workload loop = {
+        "a loop of 12.8 GiB",
+        {.buffer_bytes = {2 * half}, .kernels = {{.seconds = 0.05, .reach = {SIM_UPDATED}}}}};
+    uint64_t bytes;
+    assert_true(speed_in_windows(4, &stencil, &bytes) >= 0.9);
+    assert_in_range(bytes, 1, 24 * half / SIM_GROUPS);
+    assert_true(speed_in_windows(4, &loop, &bytes) >= 0.9);
+    assert_int_equal(bytes, 0);
+}
+
+/* What does not fit crosses the link both ways at once, and the host copies all that too. */
+static void one_gpu_streams_ten_times_its_memory(void **state)
+{
+    const struct workload loop = {
+        "", {.buffer_bytes = {10 * GPU_MEMORY}, .kernels = {{.seconds = 0.15, .reach = {SIM_UPDATED}}}}};
+    uint64_t bytes;
+    double rate = 9.0 * GPU_MEMORY / seconds_within(GPU_MEMORY, 1, &loop, &bytes);
+    double link = real_gpus.members[0].bytes_per_second, host = 4 * 10e9 / 2;
+    printf("simulated, a stream of 40 GiB: %.2f of the link's rate, %.2f of the host's\n",
+           rate / link, rate / host);
+    assert_true(rate >= 0.85 * YK_MIN(link, host));
+    assert_in_range(bytes, 18 * GPU_MEMORY, 19 * GPU_MEMORY);
+}
+
+static void a_product_is_cut_in_two_dimensions(void **state)
+{
+    const uint64_t side = 36864, size = 4 * side * side;
+    const struct workload product = {
+        "a product of three times 5 GiB",
+        {.buffer_bytes = {size, size, size},
+         .kernels = {{.seconds = 10, .reach = {SIM_ROWS, SIM_COLUMNS, SIM_WRITTEN}}},
+         .is_tiled = true}};
+    uint64_t bytes;
+    assert_true(speed_in_windows(1, &product, &bytes) >= 0.8);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -243,6 +313,9 @@ int main(void)
         cmocka_unit_test(chains_that_take_turns_are_shared_out_evenly),
         cmocka_unit_test(no_piece_keeps_a_display_waiting_for_half_a_second),
         cmocka_unit_test(a_steady_plan_has_no_step_too_many),
+        cmocka_unit_test(four_gpus_hold_three_times_what_one_does),
+        cmocka_unit_test(one_gpu_streams_ten_times_its_memory),
+        cmocka_unit_test(a_product_is_cut_in_two_dimensions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
