@@ -11,7 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Callable, TypeVar
 
-from runner import (applications, cuda, emulated, examples, growth, memory, overheads, speed,
+from runner import (applications, cuda, emulated, examples, growth, large, memory, overheads, speed,
                     traffic)
 from runner.catalogue import BY_NAME
 from runner.chart import chart
@@ -29,7 +29,7 @@ MEASURES: dict[str, Callable[[Session], Table]] = {
     "speed": speed.speed, "ratios": speed.ratios, "unequal": speed.unequal,
     "vendors": speed.vendors, "first": speed.first, "sizes": speed.sizes,
     "launches": overheads.launches, "startup": overheads.startup,
-    "single": overheads.single, "gpus": emulated.gpus,
+    "single": overheads.single, "gpus": emulated.gpus, "large": large.large,
     "bytes": traffic.traffic, "endurance": memory.endurance, "memory": memory.memory,
     "growth": growth.growth, "cuda": cuda.cuda,
     "examples": examples.examples, "divergence": examples.divergence, "library": examples.library,

@@ -10,7 +10,7 @@ from runner.figures import Row, Table, Target, ratio, seconds_at
 from runner.jobs import BenchError, Environment, PacedJob, finish
 from runner.race import Race, Rules, run_race
 from runner.session import Session
-from runner.team import Team, shares_in, team_on
+from runner.team import Json, Team, report_from, shares_in, team_on
 
 # The jobs have a sixteenth of the data of a real one, and time passes sixteen times more slowly.
 # So a trip's 4 MiB stand for 64 MiB on a link of 25 GB/s, with latencies of 5 and 10 microseconds.
@@ -71,19 +71,22 @@ def why_not_emulated(team: Team) -> Optional[str]:
     return None if paced_driver(team.build).exists() else "the paced driver is not built"
 
 
-def compile_ahead(team: Team, label: str, command: list[str]) -> None:
+def compile_ahead(team: Team, label: str, command: list[str],
+                  settings: Optional[Json] = None) -> Json:
     """PoCL compiles at a kernel's first launch, and holds up all the emulated GPUs meanwhile. Real
-    ones do not, so a run that is neither slowed nor remembered fills its cache first."""
-    venue = team.yoked(ratios=[1] * len(team.members), cache=team.new_folder())
+    ones do not, so a run that is neither slowed nor remembered fills its cache first. Returns its
+    report."""
+    venue = team.yoked(ratios=[1] * len(team.members), cache=team.new_folder(),
+                       settings=settings)
     for name in pacing():
         del venue.environment[name]
     with PacedJob(label, command, venue) as job:
         job.answer()
         finish([job])
+    return report_from(venue)
 
 
-def race_on_emulated(team: Team, case: Case, size: int, repeats: int, seconds: float,
-                     settling_seconds: float) -> Race:
+def emulated_team(team: Team, case: Case) -> Team:
     environment = {name: value for name, value in os.environ.items()
                    if not name.startswith("PACED_")}
     # A GPU's driver compiles a kernel once, not again for each local size and offset.
@@ -92,6 +95,12 @@ def race_on_emulated(team: Team, case: Case, size: int, repeats: int, seconds: f
     gpus = team_on(team, str(paced_driver(team.build)), environment)
     if len(gpus.members) != len(case.speeds.split(",")):
         raise BenchError("not every emulated GPU became a member")
+    return gpus
+
+
+def race_on_emulated(team: Team, case: Case, size: int, repeats: int, seconds: float,
+                     settling_seconds: float) -> Race:
+    gpus = emulated_team(team, case)
     label, command = case.benchmark.name, case.benchmark.command(team.build, size)
     compile_ahead(gpus, label, command)
     return run_race(gpus, label, command,
