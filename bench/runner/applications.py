@@ -237,15 +237,17 @@ class Survey:
         if self.session.only:
             return
         self.session.announce("random kernels")
-        output = subprocess.run(
-            [self.team.build / "tests/opencl/test_random_splits"], cwd=ROOT, text=True,
-            env=dict(os.environ, YOKECL_TEST_KERNELS=str(RANDOM_KERNELS)), stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT, timeout=PATIENCE_SECONDS)
-        counts = re.findall(r"(\d+) kernels, (\d+) wrong", output.stdout)
-        if output.returncode or not counts:
-            raise BenchError(f"random kernels failed:\n{output.stdout}")
-        self.add("kernels with a wrong byte", "random", sum(int(wrong) for _, wrong in counts),
-                 f"of {sum(int(count) for count, _ in counts)}", at_most=0)
+        for name in "splits", "patterns":
+            output = subprocess.run(
+                [self.team.build / f"tests/opencl/test_random_{name}"], cwd=ROOT, text=True,
+                env=dict(os.environ, YOKECL_TEST_KERNELS=str(RANDOM_KERNELS)),
+                stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=PATIENCE_SECONDS)
+            counts = re.findall(r"(\d+) kernels(?:, (\d+) wrong| passed)", output.stdout)
+            if output.returncode or not counts:
+                raise BenchError(f"random kernels failed:\n{output.stdout}")
+            self.add("kernels with a wrong byte", f"random {name}",
+                     sum(int(wrong or 0) for _, wrong in counts),
+                     f"of {sum(int(count) for count, _ in counts)}", at_most=0)
 
 
 PARTS: dict[str, Callable[[Survey], None]] = {part.__name__: part for part in (

@@ -86,15 +86,16 @@ static void a_wrong_directive_is_refused_at_its_mistake(void **state)
 static void every_key_is_read_and_printed(void **state)
 {
     char *text = printed(load_text("drivers: [/a.icd, libb.so]\ntype: cpu\nidentity: own\n"
-                                   "split: never\n"
+                                   "split: never\ncapacity: sum\nwindows: always\n"
                                    "devices: [{name: 'a\"b', ratio: 0.5, memory: shared,\n"
+                                   "  memory_limit: 2 kB,\n"
                                    "  match: {type: gpu, platform: P*, device: D?, index: 2}}]\n"
                                    "kernels: [{match: k, split: auto, ratios: {'a\"b': 3}}, {}]"));
     assert_string_equal(text, "drivers:\n  - \"/a.icd\"\n  - \"libb.so\"\ntype: cpu\n"
-                              "identity: own\nsplit: never\n"
+                              "identity: own\nsplit: never\ncapacity: sum\nwindows: always\n"
                               "devices:\n  - name: \"a\\\"b\"\n    match:\n      type: gpu\n"
                               "      platform: \"P*\"\n      device: \"D?\"\n      index: 2\n"
-                              "    ratio: 0.5\n    memory: shared\n"
+                              "    ratio: 0.5\n    memory: shared\n    memory_limit: 2000\n"
                               "kernels:\n  - match: \"k\"\n    split: auto\n    ratios:\n"
                               "      \"a\\\"b\": 3\n  - {}\n");
     assert_means(text, text);
@@ -194,6 +195,20 @@ static void wrong_ratios_are_refused(void **state)
     assert_refused("devices:\n- ratio: 0\n- ratio: 0%\n", ":2:10: ", "all ratios are zero");
     assert_refused("kernels:\n- ratios: {gpu: 0}\n", ":2:17: ", "all ratios are zero");
     assert_refused("kernels:\n- ratios: {gpu, cpu: 1}\n", ":2:12: ", "no ratio");
+}
+
+static void sizes_take_units(void **state)
+{
+    assert_means("capacity: 1.5GiB", "capacity: 1610612736");
+    assert_means("capacity: 6 gb", "capacity: 6000000000");
+    assert_means("capacity: '2\u00a0KIB'", "capacity: 2048");
+    assert_means("capacity: Host", "capacity: host");
+    assert_refused("capacity: 6 G\n", ":1:11: ", "lead, sum, host, or a size");
+    assert_refused("capacity: 1,5 GB\n", ":1:11: ", "comma");
+    assert_refused("capacity: 2000 TB\n", ":1:11: ", "1024 TiB");
+    assert_refused("devices:\n- memory_limit: 0\n", ":2:17: ", "from 1 byte");
+    assert_refused("devices:\n- memory_limit: -1 MB\n", ":2:17: ", "from 1 byte");
+    assert_refused("devices:\n- memory_limit: host\n", ":2:17: ", "use a size");
 }
 
 static void decimal_commas_are_refused_in_both_styles(void **state)
@@ -344,6 +359,7 @@ int main(void)
         cmocka_unit_test(repeats_are_refused),
         cmocka_unit_test(wrong_ratios_are_refused),
         cmocka_unit_test(decimal_commas_are_refused_in_both_styles),
+        cmocka_unit_test(sizes_take_units),
         cmocka_unit_test(wrong_values_are_refused),
         cmocka_unit_test(unknown_members_are_refused),
         cmocka_unit_test(syntax_errors_name_the_cause),
