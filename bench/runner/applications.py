@@ -101,24 +101,22 @@ class Survey:
                 self.forced_reports[application.name].append(report_from(venue))
         return self.forced_reports[application.name]
 
-    def add_split(self, name: str, report: Json, least: Optional[float]) -> None:
+    def add_split(self, name: str, report: Json) -> None:
         whole = max(report["kernels"],
                     key=lambda each: float(each["seconds"] - each["split_seconds"]))
         reasons = whole["whole_because"]
         self.add("kernel time in split launches, when forced", name,
                  report["split_seconds"] / report["kernel_seconds"],
-                 f"{whole['name']}: {max(reasons, key=reasons.get)}" if reasons else "", least)
+                 f"{whole['name']}: {max(reasons, key=reasons.get)}" if reasons else "", 0.9)
 
     def split(self) -> None:
         for application in self.each("split"):
-            # docs/analysis.md says what is safe for LightGBM.
-            self.add_split(application.name, self.forced(application)[-1],
-                           None if application.name == "lightgbm" else 0.9)
+            self.add_split(application.name, self.forced(application)[-1])
         if self.wants(LATTICE.name):
             venue = self.team.yoked(self.session.rules.memory, settings={"split": "always"})
             self.session.bytes_in_life(LATTICE, self.session.size_of(LATTICE), venue,
                                        SETTLING_ROUNDS)
-            self.add_split(LATTICE.name, report_from(venue), 0.9)
+            self.add_split(LATTICE.name, report_from(venue))
 
     def race(self, application: Application) -> Race:
         rules = self.session.rules
