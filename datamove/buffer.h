@@ -9,6 +9,7 @@ struct yk_fragments {
     size_t heaviest; /* of the regions that single commands have used */
     uint64_t effort, price;
     uint64_t spent;   /* on moves since a launch last used it */
+    uint64_t detours; /* short launches in a row that have not found it in place */
     bool by_launches; /* they have scattered it, so each piece now takes all that it spans */
 };
 

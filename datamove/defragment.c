@@ -11,6 +11,11 @@
 /* A link carries about this much in the time of one step. */
 #define BYTES_PER_STEP (FREE_WEIGHT * YK_BYTES_PER_BAND)
 
+/* A launch that takes the whole way through scheduler and planner costs about so many steps. */
+#define STEPS_PER_DETOUR 2
+/* Fewer say little about what comes next. */
+#define LEAST_DETOURS 64
+
 #define EVEN_CELLS 16
 #define MOST_CELLS (EVEN_CELLS + 2 * YK_MAX_MEMBERS)
 #define SIMPLE_WEIGHT 4 /* of a set in a cell that may stay: a column, and a range */
@@ -130,4 +135,37 @@ bool yk_plan_defragment(struct yk_planner *planner, struct yk_plan *plan, struct
         if (cells[i].keepers && !hand_over(planner, plan, buffer, &cells[i]))
             return false;
     return true;
+}
+
+bool yk_count_detour(const struct yk_planner *planner, const struct yk_shape *shape, size_t member)
+{
+    uint64_t fewest = UINT64_MAX, bytes = 0;
+    bool may_move = true;
+    for (size_t b = 0; b < shape->buffer_count; b++) {
+        struct yk_buffer *buffer = shape->buffers[b];
+        buffer->fragments.detours++;
+        fewest = YK_MIN(fewest, buffer->fragments.detours);
+        bytes += buffer->size;
+        may_move &= !buffer->aliased && !buffer->poisoned &&
+                    yk_region_is_empty(&buffer->planned.held[YK_LOST]) &&
+                    yk_room_admits(planner, buffer, member);
+    }
+    const struct yk_room *room = &planner->rooms[member];
+    return may_move && (!room->limit || room->used + bytes <= room->limit) &&
+           fewest >= LEAST_DETOURS + bytes / (STEPS_PER_DETOUR * BYTES_PER_STEP);
+}
+
+bool yk_plan_into_place(struct yk_planner *planner, struct yk_plan *plan,
+                        const struct yk_shape *shape, size_t member)
+{
+    bool good = true;
+    for (size_t v = 0; good && v < shape->view_count; v++) {
+        struct yk_buffer *buffer = shape->views[v].buffer;
+        size_t place = yk_buffer_place(buffer, member);
+        buffer->fragments.detours = 0;
+        good = (place == YK_HOST || yk_room_admit(planner, plan, buffer, member)) &&
+               yk_plan_zeroes(planner, plan, buffer, shape->views[v].bytes) &&
+               yk_plan_fetch(planner, plan, buffer, place, shape->views[v].bytes);
+    }
+    return good && yk_plan_in_place(planner, plan, shape, member);
 }

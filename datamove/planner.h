@@ -94,6 +94,12 @@ bool yk_launch_is_in_place(const struct yk_shape *shape, size_t member);
 bool yk_plan_in_place(struct yk_planner *planner, struct yk_plan *plan,
                       const struct yk_shape *shape, size_t member);
 
+/* A short launch is not in place. Returns whether such detours have cost as much as bringing its
+ * arguments there whole; which the second then does. */
+bool yk_count_detour(const struct yk_planner *planner, const struct yk_shape *shape, size_t member);
+bool yk_plan_into_place(struct yk_planner *planner, struct yk_plan *plan,
+                        const struct yk_shape *shape, size_t member);
+
 /* A fence touches what is added to it, until anything else is planned. A view is refused unless it
  * is in place, and all that it would wait for is in the queue of the member's driver. */
 #define YK_FENCE_VIEWS 32

@@ -86,13 +86,18 @@ void yk_dispatcher_recover(struct yk_dispatcher *dispatcher);
 
 double yk_task_operations(const struct yk_task *task);
 
+enum yk_repeat {
+    YK_NO_REPEAT,
+    YK_REPEAT_IN_PLACE,
+    YK_REPEAT_INTO_PLACE,
+    YK_REPEAT_BY_FOOTPRINT, /* which alone needs the shape's key */
+};
+
 /* A short launch goes where the last few of its profile went, without the scheduler. The first
- * returns that member, or YK_NO_MEMBER, and the second whether the data allows it. Only a repeat
- * that is not in place needs the shape's key. */
+ * returns that member, or YK_NO_MEMBER, and the second how the data allows it. */
 size_t yk_repeat_member(const struct yk_task *task);
-bool yk_may_repeat(const struct yk_dispatcher *dispatcher, const struct yk_task *task,
-                   bool *in_place);
-bool yk_dispatch_repeat(struct yk_dispatcher *dispatcher, struct yk_task *task, bool in_place);
+enum yk_repeat yk_way_to_repeat(const struct yk_dispatcher *dispatcher, const struct yk_task *task);
+bool yk_dispatch_repeat(struct yk_dispatcher *dispatcher, struct yk_task *task, enum yk_repeat way);
 
 /* For a repeat that has no step but that fence. Returns the seconds that it should take. */
 double yk_note_fenced(struct yk_dispatcher *dispatcher, struct yk_task *task,

@@ -146,17 +146,20 @@ static enum yk_progress plan_launch(struct yk_command *command, struct yk_dispat
         command->plan.able = yk_launch_able_members(launch, dispatcher->planner.failing);
         return resume(launch, dispatcher);
     }
-    bool in_place = false;
-    if (!yk_launch_find_repeat(launch, dispatcher) || !yk_may_repeat(dispatcher, task, &in_place)) {
+    enum yk_repeat way = yk_launch_find_repeat(launch, dispatcher)
+                             ? yk_way_to_repeat(dispatcher, task)
+                             : YK_NO_REPEAT;
+    if (!way) {
         atomic_store_explicit(&command->event->queue->streak, 0, memory_order_relaxed);
         return task->profile ? schedule(launch, dispatcher) : YK_NO_MEMORY;
     }
     atomic_uint *streak = &command->event->queue->streak;
-    atomic_store_explicit(streak, in_place ? *streak + 1 : 0, memory_order_relaxed);
-    if (!in_place)
+    atomic_store_explicit(streak, way == YK_REPEAT_IN_PLACE ? *streak + 1 : 0,
+                          memory_order_relaxed);
+    if (way == YK_REPEAT_BY_FOOTPRINT)
         yk_launch_set_key(launch);
     yk_launch_count(launch);
-    return yk_dispatch_repeat(dispatcher, task, in_place) ? YK_PLANNED : YK_NO_MEMORY;
+    return yk_dispatch_repeat(dispatcher, task, way) ? YK_PLANNED : YK_NO_MEMORY;
 }
 
 void yk_launch_note_run(struct yk_launch *launch, const struct yk_step *step)

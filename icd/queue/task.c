@@ -90,14 +90,18 @@ size_t yk_repeat_member(const struct yk_task *task)
                : YK_NO_MEMBER;
 }
 
-bool yk_may_repeat(const struct yk_dispatcher *dispatcher, const struct yk_task *task,
-                   bool *in_place)
+enum yk_repeat yk_way_to_repeat(const struct yk_dispatcher *dispatcher, const struct yk_task *task)
 {
     size_t member = task->profile->repeat_member;
-    *in_place = yk_launch_is_in_place(&task->shape, member);
+    if (yk_launch_is_in_place(&task->shape, member))
+        return YK_REPEAT_IN_PLACE;
+    if (task->plan->windowing.are_needed)
+        return YK_NO_REPEAT;
     /* Otherwise there may be a better member, or copies to hide. */
-    return *in_place || (!task->plan->windowing.are_needed && !yk_are_several(task->plan->able) &&
-                         !dispatcher->machine.members[member].stages);
+    if (yk_are_several(task->plan->able))
+        return yk_count_detour(&dispatcher->planner, &task->shape, member) ? YK_REPEAT_INTO_PLACE
+                                                                           : YK_NO_REPEAT;
+    return dispatcher->machine.members[member].stages ? YK_NO_REPEAT : YK_REPEAT_BY_FOOTPRINT;
 }
 
 static void note_repeat(struct yk_dispatcher *dispatcher, const struct yk_task *task)
@@ -133,13 +137,17 @@ static bool plan_cut(struct yk_dispatcher *dispatcher, struct yk_task *task,
                           send_home);
 }
 
-bool yk_dispatch_repeat(struct yk_dispatcher *dispatcher, struct yk_task *task, bool in_place)
+bool yk_dispatch_repeat(struct yk_dispatcher *dispatcher, struct yk_task *task, enum yk_repeat way)
 {
     size_t member = task->profile->repeat_member;
     struct yk_cut cut;
     yk_cut_whole(&task->shape.grid, member, &cut);
-    bool good = in_place ? yk_plan_in_place(&dispatcher->planner, task->plan, &task->shape, member)
-                         : plan_cut(dispatcher, task, &cut, NULL, 0);
+    struct yk_planner *planner = &dispatcher->planner;
+    bool good = way == YK_REPEAT_IN_PLACE
+                    ? yk_plan_in_place(planner, task->plan, &task->shape, member)
+                : way == YK_REPEAT_INTO_PLACE
+                    ? yk_plan_into_place(planner, task->plan, &task->shape, member)
+                    : plan_cut(dispatcher, task, &cut, NULL, 0);
     yk_dispatch_steps(dispatcher);
     note_repeat(dispatcher, task);
     return good;
@@ -332,6 +340,8 @@ static void allow_repeats(const struct yk_task *task, const struct yk_request *r
             YK_SPLIT_SECONDS &&
         !(is_open && (request->always || decision->whole_because == task->schedule->reason));
     profile->repeats = repeats ? REPEATS : 0;
+    for (size_t b = 0; !repeats && b < task->shape.buffer_count; b++)
+        task->shape.buffers[b]->fragments.detours = 0;
     if (!repeats)
         return;
     profile->repeat_member = member;

@@ -225,6 +225,27 @@ static void what_a_failed_burst_wrote_cannot_be_read(void)
     run_job(&team, read_after_a_failed_fence);
 }
 
+static void short_launches_follow_a_split_one(void)
+{
+    const size_t words = (size_t)64 * PAGE;
+    prepare();
+    for (size_t b = 0; b < 2; b++) {
+        buffers[b] = buffer_of(models[b] = random_words(words), words);
+        advance_on_device(buffers[b], words);
+        advance_on_host(models[b], words);
+    }
+    for (size_t i = 0; i < LAUNCHES / 10; i++)
+        enqueue((struct call){0, 1, below(words - GROUP), GROUP, (cl_uint)i}, NULL);
+    assert_holds(buffers[0], models[0], words);
+}
+
+static void a_split_buffer_stays_right_under_scattered_launches(void)
+{
+    const struct team team = {"a private pair", .members = 2, .split = "auto",
+                              .kernels = "{match: advance, split: always}"};
+    assert_split(run_job(&team, short_launches_follow_a_split_one), "advance");
+}
+
 int main(int count, char **arguments)
 {
     static const struct team threaded = {"a shared member", .members = 1, .shared = 1,
@@ -241,6 +262,7 @@ int main(int count, char **arguments)
     };
     add_scenarios(scenarios, COUNT(scenarios), teams);
     ADD_TEST(the_driver_makes_few_events_and_the_report_has_every_launch);
+    ADD_TEST(a_split_buffer_stays_right_under_scattered_launches);
     ADD_TEST(a_refused_launch_or_fence_loses_nothing);
     ADD_TEST(what_a_failed_burst_wrote_cannot_be_read);
     return run_added_tests(count, arguments);

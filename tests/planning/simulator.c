@@ -202,12 +202,14 @@ static void launch_kernel(struct sim_world *world, size_t index)
     if (world->program.is_tiled)
         task->shape.grid = (struct yk_grid){2, {0}, {16, 16, 1}, {SIM_SIDE, SIM_SIDE, 1}};
     if (world->members[0].memory)
-        launch->plan.windowing = (struct yk_windowing){
-            {0, launch->plan.able, launch->plan.able}, {0, UINT64_MAX, UINT64_MAX}, .are_needed = true};
-    bool in_place;
-    if (yk_repeat_member(task) != YK_NO_MEMBER &&
-        yk_may_repeat(&world->dispatcher, task, &in_place)) {
-        assert_true(yk_dispatch_repeat(&world->dispatcher, task, in_place));
+        launch->plan.windowing = (struct yk_windowing){{0, launch->plan.able, launch->plan.able},
+                                                       {0, UINT64_MAX, UINT64_MAX},
+                                                       .are_needed = true};
+    enum yk_repeat way = yk_repeat_member(task) == YK_NO_MEMBER
+                             ? YK_NO_REPEAT
+                             : yk_way_to_repeat(&world->dispatcher, task);
+    if (way) {
+        assert_true(yk_dispatch_repeat(&world->dispatcher, task, way));
         launch->planned = true;
     }
     while (!launch->planned) {
@@ -331,7 +333,7 @@ void sim_reset(struct sim_world *world, bool profiles)
     for (size_t b = 0; b < SIM_MOST; b++) {
         struct yk_allocation *all = yk_room_withdraw(&world->buffers[b].buffer), *each, *next;
         LL_FOREACH_SAFE2(all, each, next, sibling)
-            yk_allocation_free(each);
+        yk_allocation_free(each);
         yk_buffer_clear(&world->buffers[b].buffer);
         for (size_t i = 0; i < YK_CACHED_LAYOUTS; i++)
             yk_layout_release(world->layouts[b][i]);

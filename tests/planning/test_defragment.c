@@ -94,12 +94,32 @@ static void without_launches_the_bytes_come_home_once(void **state)
     assert_in_range(bytes_moved, BYTES / 2, BYTES + COMMANDS);
 }
 
+static void short_launches_earn_their_buffer(void **state)
+{
+    struct yk_plan plan = {0};
+    struct yk_band band;
+    struct yk_buffer *buffers[] = {&buffer};
+    const struct yk_region all = yk_region_view(&band, 0, BYTES);
+    struct yk_view view = {&buffer, 0, &all, NULL, true};
+    const struct yk_shape shape = {
+        {1, {0}, {1, 1, 1}, {1, 1, 1}}, &view, buffers, .view_count = 1, .buffer_count = 1};
+    size_t detours = 1;
+    while (!yk_count_detour(&planner, &shape, 0))
+        assert_true(detours++ < COMMANDS / 100);
+    assert_true(detours > 100);
+    assert_true(yk_plan_into_place(&planner, &plan, &shape, 0));
+    run_steps();
+    assert_true(yk_launch_is_in_place(&shape, 0));
+    assert_int_equal(bytes_moved, 2 * (BYTES - BYTES / 3));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(scattered_writes_go_to_the_members_around_them, start, end),
         cmocka_unit_test_setup_teardown(scattered_reads_are_forgotten, start, end),
         cmocka_unit_test_setup_teardown(without_launches_the_bytes_come_home_once, start, end),
+        cmocka_unit_test_setup_teardown(short_launches_earn_their_buffer, start, end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
