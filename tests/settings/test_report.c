@@ -39,6 +39,7 @@ static void the_report_has_the_documented_shape(void **state)
 {
     struct yk_report *report = two_members();
     yk_report_count_step(report, 0, (UINT64_C(1) << 60) + 1, 7, 1.25);
+    yk_report_count_memory(report, 0, 9, 8);
     yk_report_kernel(report, "never_launched");
     struct yk_kernel_tally *blur = yk_report_kernel(report, "blur");
     assert_ptr_equal(blur, yk_report_kernel(report, "blur"));
@@ -59,10 +60,12 @@ static void the_report_has_the_documented_shape(void **state)
     assert_string_equal(
         written(report),
         "{\"format\":1,\"members\":[{\"name\":\"gpu\",\"device\":\"Big\",\"memory\":\"private\","
-        "\"bytes_in\":1152921504606846977,\"bytes_out\":7,\"busy_seconds\":1.250000000,"
+        "\"bytes_in\":1152921504606846977,\"bytes_out\":7,"
+        "\"peak_bytes\":9,\"evicted_bytes\":8,\"busy_seconds\":1.250000000,"
         "\"copy_seconds\":1.250000000},"
         "{\"name\":\"cpu\",\"device\":\"Small\",\"memory\":\"shared\",\"bytes_in\":0,"
-        "\"bytes_out\":0,\"busy_seconds\":0.000000000,\"copy_seconds\":0.000000000}],"
+        "\"bytes_out\":0,\"peak_bytes\":0,\"evicted_bytes\":0,"
+        "\"busy_seconds\":0.000000000,\"copy_seconds\":0.000000000}],"
         "\"kernels\":[{\"name\":\"blur\",\"seconds\":0.750000000,\"split_seconds\":0.500000000,"
         "\"bytes_in\":33,\"bytes_out\":20,"
         "\"launches\":3,\"split\":1,\"split_work_items\":640,"
