@@ -184,8 +184,12 @@ static void many_alike(void)
 {
     prepare();
     warm_up(NULL);
-    for (int i = WARM_UP; i < LAUNCHES; i++)
+    for (int i = WARM_UP; i < LAUNCHES; i++) {
         enqueue(usual, NULL);
+        /* On a busy machine commands may pile up, and no burst starts behind those. */
+        if (i % (LAUNCHES / 12) == 0)
+            OK(clFinish(cl.queue));
+    }
     assert_holds(buffers[0], models[0], WORDS);
 }
 
