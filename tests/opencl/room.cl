@@ -5,10 +5,10 @@ kernel void smooth(global uint *to, global const uint *from)
     to[at] = from[at] * 3 + from[y > 0 ? at - width : at] + from[y + 1 < height ? at + width : at];
 }
 
-kernel void multiply(global uint *c, global const uint *a, global const uint *b, uint n)
+kernel void multiply(global uint4 *c, global const uint4 *a, global const uint4 *b, uint n)
 {
     size_t x = get_global_id(0), y = get_global_id(1);
-    uint sum = 0;
+    uint4 sum = 0;
     for (uint k = 0; k < n; k++)
         sum += a[y * n + k] * b[k * n + x];
     c[y * n + x] = sum;

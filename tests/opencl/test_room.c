@@ -87,10 +87,10 @@ static void a_streamed_loop_keeps_a_part_resident(void)
 
 static void multiply_matrices(void)
 {
-    const size_t n = 544;
+    const size_t n = 272, words = 4 * n * n;
     cl_kernel multiply = kernel_from("room.cl", "multiply");
-    cl_mem product = buffer_with(0, n * n, NULL);
-    set_arguments(multiply, "bbbu", product, random_buffer(n * n), random_buffer(n * n), n);
+    cl_mem product = buffer_with(0, words, NULL);
+    set_arguments(multiply, "bbbu", product, random_buffer(words), random_buffer(words), n);
     launch(multiply, 2, NULL, SIZES(n, n), SIZES(8, 4));
     emit(product);
 }
