@@ -67,7 +67,8 @@ static struct yk_node *new_turn(struct yk_plan *plan, enum yk_step_kind kind,
     return node;
 }
 
-bool yk_await_room(struct yk_planner *planner, struct yk_plan *plan, struct yk_allocation *allocation)
+bool yk_await_room(struct yk_planner *planner, struct yk_plan *plan,
+                   struct yk_allocation *allocation)
 {
     allocation->is_in_doubt = false;
     return !allocation->room->last_free ||
@@ -144,14 +145,17 @@ void yk_eviction_end(const struct yk_node *node)
 /* Whatever was allocated since has waited for that step, so no driver has made it. */
 void yk_eviction_take_back(const struct yk_node *node)
 {
-    struct yk_allocation *each, *next;
-    DL_FOREACH_SAFE(node->freed->room->live, each, next) {
+    const struct yk_room *room = node->freed->room;
+    struct yk_allocation *each, *next, *later = NULL;
+    DL_FOREACH_SAFE(room->live, each, next) {
         if (each->made_at > node->serial) {
             leave(each);
-            yk_allocation_free(each);
+            LL_PREPEND2(later, each, sibling);
         }
     }
     enter(node->freed);
+    LL_FOREACH_SAFE2(later, each, next, sibling)
+        yk_allocation_free(each);
 }
 
 static bool is_used_by(const struct yk_node *node, const struct yk_allocation *allocation)

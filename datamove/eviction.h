@@ -6,7 +6,8 @@
 
 /* These return false if memory ran out. The first has all use of the allocation wait for the
  * evictions so far. */
-bool yk_await_room(struct yk_planner *planner, struct yk_plan *plan, struct yk_allocation *allocation);
+bool yk_await_room(struct yk_planner *planner, struct yk_plan *plan,
+                   struct yk_allocation *allocation);
 bool yk_move_in(struct yk_planner *planner, struct yk_plan *plan, struct yk_allocation *allocation);
 bool yk_evict(struct yk_planner *planner, struct yk_plan *plan, struct yk_allocation *allocation);
 

@@ -129,8 +129,7 @@ static bool settle(const struct provision *self)
 static bool evict_overlaps(const struct provision *self, const struct yk_allocation *made)
 {
     struct yk_allocation *own, *next;
-    LL_FOREACH_SAFE2(made->buffer->allocations, own, next, sibling)
-    {
+    LL_FOREACH_SAFE2(made->buffer->allocations, own, next, sibling) {
         if (own->member == made->member &&
             (made->is_whole || own->is_whole || yk_region_overlaps(&own->serves, &made->serves)) &&
             !yk_evict(self->planner, self->plan, own))

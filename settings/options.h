@@ -54,7 +54,7 @@ struct yk_settings {
     int identity;           /* enum yk_identity */
     int split;              /* enum yk_split_mode */
     struct yk_size capacity;
-    int windows; /* true for always */
+    int windows;            /* true for always */
     struct yk_list devices; /* of struct yk_device_entry */
     struct yk_list kernels; /* of struct yk_kernel_entry */
 };

@@ -112,8 +112,7 @@ void yk_capacity_withdraw(struct yk_buffer *buffer)
     yk_lock();
     struct yk_allocation *all = yk_room_withdraw(buffer), *allocation, *next;
     yk_unlock();
-    LL_FOREACH_SAFE2(all, allocation, next, sibling)
-    {
+    LL_FOREACH_SAFE2(all, allocation, next, sibling) {
         yk_window_release(&allocation->window, &yk_device()->members[allocation->member]);
         yk_allocation_free(allocation);
     }

@@ -245,8 +245,7 @@ bool yk_events_settle(struct yk_dispatcher *dispatcher, void **garbage)
 void yk_events_dispose(void *garbage)
 {
     struct yk_event *event, *next;
-    LL_FOREACH_SAFE2((struct yk_event *)garbage, event, next, next_work)
-    {
+    LL_FOREACH_SAFE2((struct yk_event *)garbage, event, next, next_work) {
         for (struct yk_held *kept; event->command && (kept = event->command->plan.held);) {
             event->command->plan.held = kept->next;
             yk_release(kept->object);

@@ -87,8 +87,8 @@ static bool find_halving(const struct yk_planner *planner, const struct yk_task 
 }
 
 /* There must be room for what the pieces before and after have of their own, too. That is about
- * twice what halving saves. Where halves share next to nothing, small ones cost no more traffic, and
- * leave most of the room to what a loop will find there again. */
+ * twice what halving saves. Where halves share next to nothing, small ones cost no more traffic,
+ * and leave most of the room to what a loop will find there again. */
 static bool is_small_enough(uint64_t bytes, uint64_t half, uint64_t room)
 {
     uint64_t saved = bytes - YK_MIN(half, bytes);

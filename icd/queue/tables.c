@@ -70,7 +70,9 @@ static enum yk_progress fetch(struct yk_launch *launch, struct yk_planner *plann
     struct yk_buffer *buffer = yk_buffer_of(root);
     bool holds_indices = root && parameter->holds_indices && worth > 0;
     if (holds_indices) {
-        if (!root->indices && !(root->indices = calloc(1, sizeof *root->indices)))
+        if (!root->indices)
+            root->indices = calloc(1, sizeof *root->indices);
+        if (!root->indices)
             return YK_NO_MEMORY;
         notice_changes(root);
         root->indices->launches += !launch->has_sought_tables;

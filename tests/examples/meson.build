@@ -1,5 +1,5 @@
 if get_option('b_sanitize') != 'thread'
-  foreach name : ['kernels', 'spmv', 'bench']
+  foreach name : ['kernels', 'spmv'] + (get_option('b_sanitize') == 'none' ? ['bench'] : [])
     test(
       name,
       executable('test_' + name, 'test_' + name + '.c', 'programs.c', dependencies: harness),

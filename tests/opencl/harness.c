@@ -111,8 +111,8 @@ static const char *config_of(const struct team *team)
                      driver_of(team), team->rusticl ? ", " RUSTICL_ICD : "");
     for (size_t i = 0; i < team->members; i++)
         text = formatted("%s- name: m%zu\n  match: {index: %zu}\n  memory: %s\n  ratio: %s\n"
-                         "  memory_limit: %s\n", text,
-                         i, i, team->shared >> i & 1 ? "shared" : "private",
+                         "  memory_limit: %s\n",
+                         text, i, i, team->shared >> i & 1 ? "shared" : "private",
                          i < 2 && team->ratios[i] ? team->ratios[i] : "1",
                          team->memory_limit ? team->memory_limit : "");
     return text;

@@ -24,8 +24,8 @@
 struct team {
     const char *name;
     size_t members;
-    unsigned shared;       /* a bit per member */
-    const char *ratios[2]; /* "" for none */
+    unsigned shared;          /* a bit per member */
+    const char *ratios[2];    /* "" for none */
     const char *memory_limit; /* of each */
     const char *split;
     const char *kernels;  /* the value of that key */

@@ -57,7 +57,11 @@ if get_option('b_sanitize') == 'thread'
   # The other tests use Rusticl, whose locks ThreadSanitizer cannot see.
   names = ['threads']
 endif
-random_kernels = {'YOKECL_TEST_KERNELS': get_option('b_sanitize') == 'none' ? '200' : '100'}
+is_plain = get_option('b_sanitize') == 'none'
+random_runs = {
+  'YOKECL_TEST_KERNELS': is_plain ? '200' : '100',
+  'YOKECL_TEST_SEQUENCES': is_plain ? '100' : '40',
+}
 foreach name : names
   generates = name.startswith('random_')
   test(
@@ -68,7 +72,7 @@ foreach name : names
       dependencies: [harness, generates ? analysis_fixture : []],
     ),
     depends: needed,
-    env: driver_test_environment + (generates ? random_kernels : {}),
+    env: driver_test_environment + (generates or name == 'sequences' ? random_runs : {}),
     priority: name == names[0] ? 2 : 1,
     suite: 'opencl',
     timeout: 900,

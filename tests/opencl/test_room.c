@@ -15,9 +15,9 @@ enum {
     ROWS = 1640,
 };
 
-static const struct team one_gpu = {"a small GPU", .members = 1, .gpus = "1", .pacing = {SMALL},
-                                    .split = "auto", ALL_MEMORY};
-static const struct team four_gpus = {"four small GPUs",  .members = 4,    .gpus = "1,1,1,1",
+static const struct team one_gpu = {"a small GPU",     .members = 1,    .gpus = "1",
+                                    .pacing = {SMALL}, .split = "auto", ALL_MEMORY};
+static const struct team four_gpus = {"four small GPUs", .members = 4,    .gpus = "1,1,1,1",
                                       .pacing = {SMALL}, .split = "auto", ALL_MEMORY};
 static const struct team limited_pair = {"two members with a limit", .members = 2,
                                          .memory_limit = "1 MiB"};

@@ -359,7 +359,7 @@ int main(int count, char **arguments)
                                          .memory_limit = "40 KiB", .settings = "windows: always"};
     static const struct team *const teams[] = {&private_pair, &shared_pair, &mixed_pair,  &three,
                                                &slow_pair,    &slow_three,  &two_vendors, &gpu_pair,
-                                               &cramped, &windowed, &users_team,   NULL};
+                                               &cramped,      &windowed,    &users_team,  NULL};
     static const struct scenario scenario = {SCENARIO(random_commands_equal_the_host_model),
                                              .split = {"advance", "add_reversed", "halve_if_even"}};
     add_scenarios(&scenario, 1, teams);

@@ -16,7 +16,8 @@ struct destructor {
 bool make_resident(cl_mem root)
 {
     cl_device_id device = root->object.context->device;
-    if (!root->resident && root->size + device->device_bytes + settings.taken_bytes <= settings.memory_bytes) {
+    if (!root->resident &&
+        root->size + device->device_bytes + settings.taken_bytes <= settings.memory_bytes) {
         root->resident = true;
         device->device_bytes += root->size;
         tally_memory(device);

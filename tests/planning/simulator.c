@@ -333,7 +333,7 @@ void sim_reset(struct sim_world *world, bool profiles)
     for (size_t b = 0; b < SIM_MOST; b++) {
         struct yk_allocation *all = yk_room_withdraw(&world->buffers[b].buffer), *each, *next;
         LL_FOREACH_SAFE2(all, each, next, sibling)
-        yk_allocation_free(each);
+            yk_allocation_free(each);
         yk_buffer_clear(&world->buffers[b].buffer);
         for (size_t i = 0; i < YK_CACHED_LAYOUTS; i++)
             yk_layout_release(world->layouts[b][i]);

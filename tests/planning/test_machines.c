@@ -278,8 +278,9 @@ static void four_gpus_hold_three_times_what_one_does(void **state)
 /* What does not fit crosses the link both ways at once, and the host copies all that too. */
 static void one_gpu_streams_ten_times_its_memory(void **state)
 {
-    const struct workload loop = {
-        "", {.buffer_bytes = {10 * GPU_MEMORY}, .kernels = {{.seconds = 0.15, .reach = {SIM_UPDATED}}}}};
+    const struct workload loop = {"",
+                                  {.buffer_bytes = {10 * GPU_MEMORY},
+                                   .kernels = {{.seconds = 0.15, .reach = {SIM_UPDATED}}}}};
     uint64_t bytes;
     double rate = 9.0 * GPU_MEMORY / seconds_within(GPU_MEMORY, 1, &loop, &bytes);
     double link = real_gpus.members[0].bytes_per_second, host = 4 * 10e9 / 2;
