@@ -58,10 +58,20 @@ static void record_joining(struct yk_profile *profile, const struct yk_machine *
                         all);
 }
 
+/* A deal may leave all the work to one member. As a slice's, that time would never be renewed. */
+static bool was_split(const struct yk_decision *decision, const struct yk_timings *timings)
+{
+    size_t workers = 0;
+    for (size_t s = 0; s < decision->cut.count; s++)
+        workers += !decision->dealt || timings->groups[decision->cut.slices[s].member];
+    return workers > 1;
+}
+
 void yk_profile_record(struct yk_profile *profile, const struct yk_machine *machine,
                        const struct yk_decision *decision, const struct yk_timings *timings)
 {
-    bool split = decision->cut.count > 1, current = decision->generation == profile->generation;
+    bool split = was_split(decision, timings),
+         current = decision->generation == profile->generation;
     double longest = 0, most = 0, least = INFINITY, noise = 0;
     for (size_t s = 0; s < decision->cut.count; s++) {
         size_t m = decision->cut.slices[s].member;

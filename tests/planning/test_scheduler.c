@@ -71,6 +71,14 @@ static void a_member_builds_only_once_that_pays(void **state)
     WORLD(1, 1);
     world.members[1].build_seconds = 0.1;
     assert_true(sim_rounds(&world, 1) < 0.6);
+    /* However slow the first launch was, which the lead had to itself. */
+    WORLD(0.1, 0.1);
+    world.members[1].build_seconds = 1;
+    world.program.kernels[0].handicap[0] = 4;
+    sim_rounds(&world, 1);
+    world.program.kernels[0].handicap[0] = 0;
+    sim_rounds(&world, 40);
+    assert_true(sim_rounds(&world, 1) < 0.055);
 }
 
 static void eight_members_share_a_launch(void **state)
