@@ -113,6 +113,9 @@ enum yk_outcome {
 };
 
 #define YK_SMALLEST_CHUNK (UINT64_C(64) << 10)
+/* Of each size, for each direction. A landing buffer takes device memory, and only has to last
+ * until the kernel that is running has ended. */
+#define YK_MOST_LANDINGS 8
 
 /* Pinned memory or a landing buffer. The back end makes it when it is first used. */
 struct yk_chunk {

@@ -4,10 +4,8 @@
 
 #include <utlist.h>
 
-/* Of each size. Pinned chunks let a write return early, so there are many. A landing buffer takes
- * device memory, and only has to last until the kernel that is running has ended. */
+/* Of each size. Pinned chunks let a write return early, so there are many. */
 #define MOST_PINNED 64
-#define MOST_LANDINGS 8
 
 static size_t size_index(uint64_t bytes)
 {
@@ -30,7 +28,7 @@ enum yk_grant yk_pool_get(struct yk_pool pools[YK_POOLS], enum yk_pool_kind kind
         return YK_GRANTED;
     }
     bool pinned = kind == YK_PINNED_IN || kind == YK_PINNED_OUT;
-    if (pool->made[index] == (pinned ? MOST_PINNED : MOST_LANDINGS)) {
+    if (pool->made[index] == (pinned ? MOST_PINNED : YK_MOST_LANDINGS)) {
         DL_APPEND(pool->waiting[index], step);
         return YK_QUEUED_UP;
     }

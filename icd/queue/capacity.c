@@ -11,10 +11,10 @@
 /* Landing buffers are to have at most this part of the memory. */
 #define LANDING_PART 16
 
-/* There are eight of each size up to the largest chunk, for each direction. */
+/* Of all sizes up to the largest chunk, in both directions. */
 static uint64_t landing_bytes(uint64_t chunk)
 {
-    return 2 * UINT64_C(8) * (2 * chunk - YK_SMALLEST_CHUNK);
+    return (2 * chunk - YK_SMALLEST_CHUNK) * YK_MOST_LANDINGS * 2;
 }
 
 static uint64_t memory_of(const struct yk_device *device, size_t member)
