@@ -5,7 +5,7 @@
 #include "analysis/analysis.h"
 
 /* Changes whenever a message or the meaning of a footprint program does. */
-#define YK_WIRE_VERSION UINT64_C(0x796b636c00000005)
+#define YK_WIRE_VERSION UINT64_C(0x796b636c00000006)
 
 /* A request is the version, its kind, the target and the units. */
 enum yk_request {

@@ -10,6 +10,9 @@ enum {
     LEAST_GAP = 2 * YK_PACKED_ALIGNMENT,
 };
 
+/* Within this span, the error of a divisor stays inside the gap between two rows. */
+#define LONGEST_PACKED_SPAN (UINT64_C(1) << 37)
+
 struct periods {
     uint64_t items[MOST_PERIODS], last_start;
     size_t count, blocks;
@@ -79,7 +82,7 @@ struct yk_device_window yk_window_around(const struct yk_region *region, uint64_
                                             .rows = 1,
                                             .lead = hull.begin % alignment};
     struct periods periods = {0};
-    if (may_pack)
+    if (may_pack && hull.end - hull.begin <= LONGEST_PACKED_SPAN)
         yk_region_each_block(region, find_periods, &periods);
     uint64_t most = yk_window_bytes(&best) / 2;
     for (size_t i = 0; i < periods.count; i++) {
@@ -95,4 +98,11 @@ bool yk_window_region(const struct yk_device_window *window, uint64_t end, struc
 {
     return yk_region_add_range(region, window->start, window->start + window->width) &&
            yk_region_repeat(region, window->period, window->rows) && yk_region_clip(region, 0, end);
+}
+
+struct yk_divisor yk_window_divisor(const struct yk_device_window *window)
+{
+    unsigned shift = (unsigned)__builtin_clzll(window->rows);
+    unsigned __int128 scaled = (unsigned __int128)YK_PACKED_ALIGNMENT << shift;
+    return (struct yk_divisor){(uint64_t)(scaled / window->period) + 1, shift};
 }

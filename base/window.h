@@ -44,6 +44,15 @@ static inline uint64_t yk_window_offset(const struct yk_device_window *window, u
                              : distance);
 }
 
+/* A byte of a packed window lies in the row (distance / YK_PACKED_ALIGNMENT + 1) * factor >> shift,
+ * which takes one multiplication of 64 bits. */
+struct yk_divisor {
+    uint64_t factor;
+    unsigned shift;
+};
+
+struct yk_divisor yk_window_divisor(const struct yk_device_window *window);
+
 /* The smallest that has the region, which is not empty: plain, or with `may_pack` packed if that
  * takes at most half as much. */
 struct yk_device_window yk_window_around(const struct yk_region *region, uint64_t alignment,

@@ -73,8 +73,9 @@ static cl_ulong4 describe_window(const struct yk_step *run, size_t index)
         return (cl_ulong4){{window ? yk_window_offset(window, offset) : 0}};
     for (size_t i = 0; window_of(run, &bindings[i]) != window; i++)
         tag += bindings[i].is_buffer;
-    return (cl_ulong4){{tag << YK_WINDOW_TAG_SHIFT | offset, window->start,
-                        UINT64_MAX / window->period + 1, window->period - window->pitch}};
+    const struct yk_divisor divisor = yk_window_divisor(window);
+    return (cl_ulong4){{tag << YK_WINDOW_TAG_SHIFT | offset, window->start, divisor.factor,
+                        (window->period - window->pitch) | divisor.shift}};
 }
 
 cl_int yk_step_set_arguments(const struct yk_step *run, struct yk_member *member,

@@ -85,21 +85,29 @@ static void analyse(const struct yk_unit *units, size_t count, const struct yk_t
         names.items[i] = (void *)name_of(names.items[i]);
     struct outline outline = {0};
     bool has_blocks = false;
+    struct rewritten *rewritten = allocate(count, sizeof *rewritten);
+    size_t sites = 0;
     for (size_t i = 0; i < count; i++) {
-        struct rewritten text =
+        rewritten[i] =
             rewrite(texts[i], &options[i], i, &defined,
-                    (struct windowing){.kind = windows, .kernels = &names}, &has_blocks, &outline);
-        yk_put_string(result, text.plain);
-        yk_put_string(result, text.guarded);
-        yk_put_string(result, options[i].for_driver);
+                    (struct windowing){.kind = windows, .kernels = &names, .sites = &sites},
+                    &has_blocks, &outline);
         if (windows)
-            windowed = add_unit(windowed, compile_to_bitcode(text.checked, &options[i], false));
+            windowed =
+                add_unit(windowed, compile_to_bitcode(rewritten[i].checked, &options[i], false));
     }
-    yk_put_number(result, clang_has_warned());
-
     simplify_module(windows ? windowed : program);
     if (windows == YK_PACKED_WINDOWS)
         require_translation(windowed);
+    const char *macros = sites ? name_windows(windowed, sites) : "";
+    for (size_t i = 0; i < count; i++) {
+        yk_put_string(result, format("%s%s", macros, rewritten[i].plain));
+        yk_put_string(result,
+                      format("%s%s", *rewritten[i].guarded ? macros : "", rewritten[i].guarded));
+        yk_put_string(result, options[i].for_driver);
+    }
+    yk_put_number(result, clang_has_warned());
+
     struct list kernels = windows ? (struct list){0} : kernels_in(program);
     yk_put_number(result, kernels.count);
     for (size_t i = 0; i < kernels.count; i++)

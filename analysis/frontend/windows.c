@@ -11,6 +11,8 @@
 #define TABLE "yokecl_windows"
 #define TABLE_PARAMETER "__private const yokecl_window *" TABLE
 #define TRANSLATION "translate"
+#define OPENER "open"
+#define SITE "YOKECL_SITE_"
 
 /* As libclang numbers them. */
 enum {
@@ -71,8 +73,8 @@ static const char *prologue(const struct windowing *windowing, CXCursor function
         const char *pointer = format("*(%s char *__private *)&%s",
                                      space == CLANG_GLOBAL ? "__global" : "__constant", name);
         if (space == CLANG_GLOBAL && packs && *name)
-            text = format("%s %s = %sopen(%s, yokecl_window_%d, " TABLE " + %u);", text, pointer,
-                          windowing->prefix, pointer, i, count);
+            text = format("%s %s = %s" OPENER "(%s, yokecl_window_%d, " TABLE ", %u);", text,
+                          pointer, windowing->prefix, pointer, i, count);
         else if (space && *name)
             text =
                 format("%s %s += (long)yokecl_window_%d%s;", text, pointer, i, packs ? ".s0" : "");
@@ -132,6 +134,12 @@ static bool points_to_global(CXCursor argument)
     return space_behind(clang_getCursorType(argument)) == CLANG_GLOBAL;
 }
 
+/* Each place that translates has a number, for which a macro later names its window. */
+static const char *new_site(struct walk *walk)
+{
+    return format("%zu", (*walk->windowing->sites)++);
+}
+
 /* These touch one object at their pointer, or at an offset from it. Others fail the check. */
 static void translate_built_in(struct walk *walk, CXCursor call)
 {
@@ -147,9 +155,11 @@ static void translate_built_in(struct walk *walk, CXCursor call)
         if (!points_to_global(argument))
             continue;
         if (starts_with_any(name, others)) {
-            enclose(walk->edits, argument, "YOKECL_REAL((", "))");
+            enclose(walk->edits, argument, "YOKECL_REAL((", format("), %s)", new_site(walk)));
         } else if (starts_with_any(name, transfers)) {
-            add_edit(walk->edits, find_start(walk->edits, call), 0, "yokecl_", PREFIX);
+            const char *at = find_start(walk->edits, call);
+            add_edit(walk->edits, at, 0, "yokecl_", PREFIX);
+            extend_list(walk->edits, at, name, new_site(walk));
             if (!has_string(&walk->windowing->transfers, name))
                 append(&walk->windowing->transfers, name);
         }
@@ -162,7 +172,7 @@ static enum CXChildVisitResult translate(CXCursor cursor, CXCursor parent, CXCli
     struct walk *walk = context, inner = *walk;
     enum CXCursorKind kind = clang_getCursorKind(cursor);
     if (is_accessed(walk, cursor))
-        enclose(walk->edits, cursor, "(*YOKECL_REAL((&(", "))))");
+        enclose(walk->edits, cursor, "(*YOKECL_REAL((&(", format(")), %s))", new_site(walk)));
     if (kind == CXCursor_CallExpr)
         translate_built_in(walk, cursor);
     inner.user = kind == CXCursor_ParenExpr ? walk->user : cursor;
@@ -186,43 +196,58 @@ static const char *transfer_macro(const char *name)
     unsigned long lanes = *digits ? strtoul(digits, NULL, 10) : 1;
     lanes += lanes == 3 && strstr(name, "a_half");
     const char *data = starts_with(name, "vstore") ? "data, " : "";
-    return format("#define yokecl_%s(%sat, p) %s(%s0, YOKECL_REAL((p) + (size_t)(at) * %lu))\n",
-                  name, data, name, data, lanes);
+    return format(
+        "#define yokecl_%s(%sat, p, site) %s(%s0, YOKECL_REAL((p) + (size_t)(at) * %lu, site))\n",
+        name, data, name, data, lanes);
 }
 
-/* A packed window's argument has a made-up address, its start, 2^64 over its period, and what each
- * row saves. That quotient finds the row exactly, as rows end well before the next period. Any
- * other window's has only the distance by which to move the pointer. */
+/* A packed window's argument has a made-up address, its start, and the factor of
+ * yk_window_divisor; then what each row saves, and in the low bits of that the divisor's shift. Any
+ * other window's has only the distance by which to move the pointer. With a window's number for a
+ * constant, a compiler keeps the table in registers. */
 const char *window_preamble(const struct windowing *windowing, bool for_check)
 {
     if (windowing->kind != YK_PACKED_WINDOWS)
         return "";
-    const char *body = format(
-        "\n{\n    ulong tag = ((ulong)p >> %d) - %d;\n    if (tag > 0xff)\n"
-        "        return (__global char *)p;\n    ulong4 shape = " TABLE "[tag].shape;\n"
-        "    ulong distance = ((ulong)p << %d >> %d) - shape.s1;\n"
-        "    return " TABLE
-        "[tag].first + (distance - mul_hi(distance, shape.s2) * shape.s3);\n}\n",
-        YK_WINDOW_TAG_SHIFT, YK_WINDOW_TAG, 64 - YK_WINDOW_TAG_SHIFT, 64 - YK_WINDOW_TAG_SHIFT);
-    const char *text = format(
-        "typedef struct { ulong4 shape; __global char *first; } yokecl_window;\n"
-        "__global char *%sopen(__global char *p, ulong4 shape, __private yokecl_window "
-        "*window)\n{\n"
-        "    window->shape = shape;\n    window->first = p + shape.s1 %% %d;\n"
-        "    return shape.s2 ? (__global char *)shape.s0 : p + (long)shape.s0;\n}\n"
-        "%s__global char *%s" TRANSLATION "(const volatile __global void *p, " TABLE_PARAMETER ")%s"
-        "#define YOKECL_REAL(p) ((__typeof__((p) + 0))%s" TRANSLATION "(p, " TABLE "))\n",
-        windowing->prefix, YK_PACKED_ALIGNMENT, for_check ? "" : "__attribute__((always_inline)) ",
-        windowing->prefix, for_check ? ";\n" : body, windowing->prefix);
+    const char *opening =
+        format("\n{\n    " TABLE "[n].shape = shape;\n"
+               "    " TABLE "[n].shape.s0 = (shape.s0 >> %1$d << %1$d) + shape.s1;\n"
+               "    " TABLE "[n].first = p + shape.s1 %% %2$d;\n"
+               "    return shape.s2 ? (__global char *)shape.s0 : p + (long)shape.s0;\n}\n",
+               YK_WINDOW_TAG_SHIFT, YK_PACKED_ALIGNMENT);
+    const char *translation =
+        format("\n{\n    ulong tag = n < 0 ? ((ulong)p >> %1$d) - %2$d : (ulong)n;\n"
+               "    if (n < 0 ? tag > 0xff : !" TABLE "[tag].shape.s2)\n"
+               "        return (__global char *)p;\n    ulong4 shape = " TABLE "[tag].shape;\n"
+               "    ulong distance = (ulong)p - shape.s0;\n"
+               "    ulong row = (distance / %3$d + 1) * shape.s2 >> (shape.s3 & 63);\n"
+               "    return " TABLE "[tag].first + (distance - row * (shape.s3 & ~(ulong)63));\n}\n",
+               YK_WINDOW_TAG_SHIFT, YK_WINDOW_TAG, YK_PACKED_ALIGNMENT);
+    const char *text =
+        format("typedef struct { ulong4 shape; __global char *first; } yokecl_window;\n"
+               "%1$s__global char *%2$s" OPENER "(__global char *p, ulong4 shape, "
+               "__private yokecl_window *" TABLE ", int n)%3$s"
+               "%1$s__global char *%2$s" TRANSLATION
+               "(const volatile __global void *p, " TABLE_PARAMETER ", int n)%4$s"
+               "#define YOKECL_REAL(p, site) ((__typeof__((p) + 0))%2$s" TRANSLATION "(p, " TABLE
+               ", %5$s))\n",
+               for_check ? "" : "__attribute__((always_inline)) ", windowing->prefix,
+               for_check ? ";\n" : opening, for_check ? ";\n" : translation,
+               for_check ? "site" : SITE "##site");
     for (size_t i = 0; i < windowing->transfers.count; i++)
         text = format("%s%s", text, transfer_macro(windowing->transfers.items[i]));
     return text;
 }
 
-static bool is_translation(LLVMValueRef value)
+static bool is_call_of(LLVMValueRef value, const char *helper)
 {
     const char *name = LLVMIsACallInst(value) ? name_of(LLVMGetCalledValue(value)) : "";
-    return starts_with(name, "yokecl_") && strstr(name, TRANSLATION);
+    return starts_with(name, "yokecl_") && strstr(name, helper);
+}
+
+static bool is_translation(LLVMValueRef value)
+{
+    return is_call_of(value, TRANSLATION);
 }
 
 /* A buffer's parameter is never used as it came, so one that is must be an image. */
@@ -245,9 +270,10 @@ void require_translation(LLVMModuleRef program)
     for (LLVMValueRef function = LLVMGetFirstFunction(program); function;
          function = LLVMGetNextFunction(function)) {
         EACH_INSTRUCTION(access, function) {
-            bool touches = LLVMIsALoadInst(access) || LLVMIsAStoreInst(access) ||
-                           LLVMIsAAtomicRMWInst(access) || LLVMIsAAtomicCmpXchgInst(access) ||
-                           (LLVMIsACallInst(access) && !is_translation(access));
+            bool touches =
+                LLVMIsALoadInst(access) || LLVMIsAStoreInst(access) ||
+                LLVMIsAAtomicRMWInst(access) || LLVMIsAAtomicCmpXchgInst(access) ||
+                (LLVMIsACallInst(access) && !is_translation(access) && !is_call_of(access, OPENER));
             int end = !touches ? 0 : LLVMGetNumOperands(access) - (LLVMIsACallInst(access) != NULL);
             for (int i = LLVMIsAStoreInst(access) != NULL; i < end; i++) {
                 if (is_pointer(LLVMGetOperand(access, i)) && !is_real(LLVMGetOperand(access, i)))
@@ -255,4 +281,47 @@ void require_translation(LLVMModuleRef program)
             }
         }
     }
+}
+
+/* The last argument of an opening or a translation. */
+static size_t number_in(LLVMValueRef call)
+{
+    return LLVMConstIntGetZExtValue(LLVMGetOperand(call, LLVMGetNumArgOperands(call) - 1));
+}
+
+/* `window` is one more than its number: 0 while none is known, and SIZE_MAX if it may be several.
+ */
+static void find_window(LLVMValueRef pointer, struct set *seen, size_t *window)
+{
+    while (derives_pointer(opcode_of(pointer)))
+        pointer = LLVMGetOperand(pointer, 0);
+    LLVMOpcode opcode = opcode_of(pointer);
+    if (!insert(seen, pointer))
+        return;
+    if (opcode == LLVMPHI || opcode == LLVMSelect) {
+        for (int i = opcode == LLVMSelect; i < LLVMGetNumOperands(pointer); i++)
+            find_window(LLVMGetOperand(pointer, i), seen, window);
+    } else {
+        size_t own = is_call_of(pointer, OPENER) ? number_in(pointer) + 1 : SIZE_MAX;
+        *window = !*window || *window == own ? own : SIZE_MAX;
+    }
+}
+
+const char *name_windows(LLVMModuleRef program, size_t sites)
+{
+    size_t *windows = allocate(sites + 1, sizeof *windows);
+    for (LLVMValueRef function = LLVMGetFirstFunction(program); function;
+         function = LLVMGetNextFunction(function)) {
+        EACH_INSTRUCTION(call, function) {
+            struct set seen = {0};
+            if (is_translation(call))
+                find_window(LLVMGetOperand(call, 0), &seen, &windows[number_in(call)]);
+            clear_set(&seen);
+        }
+    }
+    struct yk_writer macros = {0};
+    for (size_t site = 0; site < sites; site++)
+        add_text(&macros, format("#define " SITE "%zu %d\n", site,
+                                 windows[site] == SIZE_MAX ? -1 : (int)windows[site] - 1));
+    return text_of(&macros);
 }

@@ -14,6 +14,7 @@ struct windowing {
     enum yk_window_kind kind;
     const struct list *kernels; /* their names */
     const char *prefix;         /* for the unit's own helpers */
+    size_t *sites;              /* counts the places that translate, in all units */
     struct list transfers;      /* the vloadN and vstoreN that it uses */
 };
 
@@ -24,9 +25,13 @@ const char *window_argument(const struct windowing *windowing, CXCursor function
 void open_windows(struct windowing *windowing, struct edits *edits, CXCursor function,
                   CXCursor body);
 
-/* What the rewritten text needs before it. For the check, the translation has no body. */
+/* What the rewritten text needs before it. For the check, its helpers have no bodies. */
 const char *window_preamble(const struct windowing *windowing, bool for_check);
 
 /* Refuses unless every access to global memory in a program that was compiled for the check goes
  * through the translation. */
 void require_translation(LLVMModuleRef program);
+
+/* From the same program: the macros that the rewritten texts need before them, which name the
+ * window of each access where that is always the same. */
+const char *name_windows(LLVMModuleRef program, size_t sites);

@@ -64,3 +64,22 @@ kernel void mark(global uint *words, uint first)
 {
     words[first + get_global_id(0)] += get_global_id(0);
 }
+
+uint swap_field(global uint *fields, uint field, uint value)
+{
+    global uint *at = fields + field * get_global_size(0) + get_global_id(0);
+    uint old = *at;
+    *at = value;
+    return old;
+}
+
+/* One access serves both buffers, and another picks its buffer as it runs. */
+kernel void mix_either(global uint *one, global uint *other)
+{
+    size_t i = get_global_id(0), n = get_global_size(0);
+    uint carried = one[i];
+    for (uint field = 1; field < 8; field++)
+        carried = swap_field(one, field, swap_field(other, field, carried) * 3);
+    global uint *chosen = carried & 1 ? one : other;
+    chosen[i] = carried + chosen[7 * n + i];
+}

@@ -1,6 +1,6 @@
 simulator = static_library('simulator', 'simulator.c', dependencies: [dispatcher, cmocka])
 foreach name : [
-  'combine', 'cut', 'defragment', 'holders', 'machines', 'region', 'scheduler', 'tier',
+  'combine', 'cut', 'defragment', 'holders', 'machines', 'region', 'scheduler', 'tier', 'window',
 ]
   test(
     name,
