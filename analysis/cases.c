@@ -29,6 +29,7 @@ struct yk_cases {
     const struct yk_world *world;
     const struct yk_form *address;
     struct yk_sink *sink;
+    const struct yk_region *bound; /* of what all cases may add, or NULL */
     int steps_left;
     struct yk_form atoms[MOST_ATOMS]; /* each is not negative */
     yk_condition alternatives[MOST_ALTERNATIVES];
@@ -62,10 +63,13 @@ static void meet_symbols(struct yk_cases *cases, struct progress *progress,
         uint32_t symbol = form->symbols[i] - (kind == YK_SYMBOL_REMAINDER);
         if (kind == YK_SYMBOL_FREE || find_symbol(cases, progress->symbol_count, symbol) >= 0)
             continue;
-        if (kind == YK_SYMBOL_VAGUE || progress->symbol_count == MOST_SYMBOLS)
+        if (kind == YK_SYMBOL_VAGUE || progress->symbol_count == MOST_SYMBOLS) {
             progress->is_exact = false;
-        else
-            cases->symbols[progress->symbol_count++] = symbol;
+            continue;
+        }
+        cases->symbols[progress->symbol_count++] = symbol;
+        if (definition_of(cases, symbol)->divisor)
+            meet_symbols(cases, progress, &definition_of(cases, symbol)->forms[0]);
     }
 }
 
@@ -246,18 +250,17 @@ static int explore_both(struct yk_cases *cases, const struct progress *progress,
 static int explore(struct yk_cases *cases, struct progress progress, int allowed)
 {
     bool may_split = allowed > 1 && --cases->sink->fuel > 0;
+    if (cases->bound && yk_sink_covers(cases->sink, cases->bound, progress.is_exact))
+        return 0;
     while (progress.symbols_done < progress.symbol_count) {
         int place = progress.symbols_done++;
         const struct yk_definition *definition = definition_of(cases, cases->symbols[place]);
         cases->arms[place] = OPEN;
-        if (definition->divisor) {
-            meet_symbols(cases, &progress, &definition->forms[0]);
-        } else if (may_split) {
+        if (!definition->divisor && may_split) {
             yk_condition arms[] = {definition->condition, yk_not(definition->condition)};
             return explore_both(cases, &progress, arms, place, allowed);
-        } else {
-            progress.is_exact = false;
         }
+        progress.is_exact &= definition->divisor != 0;
     }
     while (progress.alternatives_done < progress.alternative_count) {
         yk_condition alternative = cases->alternatives[progress.alternatives_done++];
@@ -284,9 +287,24 @@ void yk_cases_solve(struct yk_cases *cases, const struct yk_world *world,
     cases->world = world;
     cases->address = address;
     cases->sink = sink;
+    cases->bound = NULL;
     struct progress progress = {.is_exact = true};
     meet_symbols(cases, &progress, address);
-    if (assume(cases, &progress, condition))
-        explore(cases, progress,
-                (sink->effects & YK_WRITES) ? MOST_WRITTEN_CASES : MOST_READ_CASES);
+    if (!assume(cases, &progress, condition))
+        return;
+    /* Of many choices, often none bears on the address, so that the first case says it all. */
+    struct yk_footprint bound = {0};
+    if (progress.alternative_count + progress.symbol_count > 2) {
+        struct yk_sink plain = *sink;
+        plain.footprint = &bound;
+        plain.effects = YK_READS;
+        cases->sink = &plain;
+        explore(cases, progress, 1);
+        cases->sink = sink;
+        cases->bound = &bound.read;
+        sink->fuel = plain.fuel;
+        sink->failed = plain.failed;
+    }
+    explore(cases, progress, (sink->effects & YK_WRITES) ? MOST_WRITTEN_CASES : MOST_READ_CASES);
+    yk_footprint_clear(&bound);
 }

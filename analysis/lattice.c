@@ -137,9 +137,10 @@ static void cover(struct yk_sink *sink, struct yk_region *region, struct yk_span
         !yk_region_add_range(region, YK_MIN(own.begin, hull.begin), YK_MAX(own.end, hull.end));
 }
 
-static bool may_be_awaited(unsigned effects)
+static bool is_awaited(unsigned effects, bool is_exact)
 {
-    return (effects & YK_SYNCHRONISES) && !(effects & YK_LISTED);
+    return (effects & YK_SYNCHRONISES) && !(effects & YK_LISTED) &&
+           (is_exact || (effects & YK_AWAITS));
 }
 
 static void deliver(struct yk_sink *sink, const struct yk_region *bytes, bool is_exact)
@@ -169,8 +170,7 @@ static void deliver(struct yk_sink *sink, const struct yk_region *bytes, bool is
         cover(sink, &footprint->synchronised, hull);
         cover(sink, &footprint->read, yk_region_hull(&footprint->synchronised));
     }
-    if (may_be_awaited(sink->effects) && (is_exact || (sink->effects & YK_AWAITS)) &&
-        !unite(sink, &footprint->awaited, bytes))
+    if (is_awaited(sink->effects, is_exact) && !unite(sink, &footprint->awaited, bytes))
         cover(sink, &footprint->awaited, hull);
 }
 
@@ -233,28 +233,51 @@ void yk_sink_add(struct yk_sink *sink, struct yk_lattice *lattice)
         deliver_shape(sink, &shape, lattice->start, begin, end);
 }
 
-static bool plainly_has(const struct yk_region *region, yk_wide begin, yk_wide end)
+typedef bool coverage(const struct yk_region *region, const struct yk_region *part);
+
+static bool plainly_covers(const struct yk_region *region, const struct yk_region *range)
 {
-    return region->band_count == 1 && !region->bands[0].period && region->bands[0].begin <= begin &&
-           end <= region->bands[0].end;
+    return region->band_count == 1 && !region->bands[0].period &&
+           region->bands[0].begin <= range->bands[0].begin &&
+           range->bands[0].end <= region->bands[0].end;
+}
+
+/* Whether `deliver` would leave the footprint as it is. */
+static bool has_already(const struct yk_sink *sink, const struct yk_region *bytes, bool is_exact,
+                        coverage *covers)
+{
+    const struct yk_footprint *footprint = sink->footprint;
+    unsigned effects = sink->effects;
+    for (size_t i = 0; i < footprint->reduction_count; i++)
+        if (footprint->reductions[i].combination == yk_combination_in(effects) &&
+            footprint->reductions[i].width == sink->access_size)
+            return covers(&footprint->reductions[i].region, bytes);
+    bool is_new_kind = yk_combination_in(effects) ||
+                       (yk_scalars_in(effects) & ~footprint->scalar_widths) ||
+                       ((effects & YK_REWRITES) && !footprint->rewrites_neighbours);
+    return !is_new_kind && (!(effects & YK_READS) || covers(&footprint->read, bytes)) &&
+           (!(effects & YK_WRITES) || covers(&footprint->written, bytes)) &&
+           (!(effects & YK_SURELY) || !is_exact || covers(&footprint->surely_written, bytes)) &&
+           (!(effects & YK_SYNCHRONISES) || covers(&footprint->synchronised, bytes)) &&
+           (!is_awaited(effects, is_exact) || covers(&footprint->awaited, bytes));
 }
 
 bool yk_sink_has(const struct yk_sink *sink, struct yk_range addresses)
 {
-    const struct yk_footprint *footprint = sink->footprint;
     yk_wide begin = 0, end = sink->buffer_size;
     if (addresses.low >= INT64_MIN && addresses.high <= INT64_MAX) {
         begin = yk_most(begin, addresses.low);
         end = yk_least(end, addresses.high + sink->access_size);
     }
-    unsigned effects = sink->effects;
-    bool is_new_kind = yk_combination_in(effects) ||
-                       (yk_scalars_in(effects) & ~footprint->scalar_widths) ||
-                       ((effects & YK_REWRITES) && !footprint->rewrites_neighbours);
-    return begin >= end ||
-           (!is_new_kind && (!(effects & YK_READS) || plainly_has(&footprint->read, begin, end)) &&
-            (!(effects & YK_WRITES) || plainly_has(&footprint->written, begin, end)) &&
-            (!(effects & YK_SURELY) || plainly_has(&footprint->surely_written, begin, end)) &&
-            (!(effects & YK_SYNCHRONISES) || plainly_has(&footprint->synchronised, begin, end)) &&
-            (!may_be_awaited(effects) || plainly_has(&footprint->awaited, begin, end)));
+    if (begin >= end)
+        return true;
+    struct yk_band storage;
+    const struct yk_region range = yk_region_view(&storage, (uint64_t)begin, (uint64_t)end);
+    return has_already(sink, &range, true, plainly_covers);
+}
+
+bool yk_sink_covers(struct yk_sink *sink, const struct yk_region *bytes, bool is_exact)
+{
+    sink->fuel -= (int64_t)yk_region_weight(bytes);
+    return yk_region_is_empty(bytes) || has_already(sink, bytes, is_exact, yk_region_covers);
 }

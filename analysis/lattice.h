@@ -34,3 +34,6 @@ void yk_sink_add_everything(struct yk_sink *sink);
 
 /* Whether an access at any address of the range would add nothing. */
 bool yk_sink_has(const struct yk_sink *sink, struct yk_range addresses);
+
+/* The same of any of these bytes, at a price in fuel. */
+bool yk_sink_covers(struct yk_sink *sink, const struct yk_region *bytes, bool is_exact);

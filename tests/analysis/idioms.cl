@@ -246,3 +246,25 @@ kernel void clashing_strides(global char *a, ulong p, ulong q)
     a[x * q] = 1;
     a[x * 3 + y * q + z * p] = 2;
 }
+
+void report_match(global uint *found, global const uint *bounds, uint hash)
+{
+    uint at = bounds[512] < hash ? 512 : 0;
+    at += bounds[256] < hash ? 256 : 0;
+    at += bounds[128] < hash ? 128 : 0;
+    at += bounds[64] < hash ? 64 : 0;
+    at += bounds[32] < hash ? 32 : 0;
+    at += bounds[16] < hash ? 16 : 0;
+    at += bounds[8] < hash ? 8 : 0;
+    if (at > 100 && at < 900 && bounds[0] == hash)
+        found[hash % 8 * 4] = at;
+}
+
+kernel void report_matches(global uint *found, global const uint *bounds)
+{
+    uint id = get_global_id(0);
+    report_match(found, bounds, bounds[id]);
+    report_match(found, bounds, bounds[id + 1]);
+    report_match(found, bounds, bounds[id + 2]);
+    report_match(found, bounds, bounds[id + 3]);
+}
