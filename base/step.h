@@ -95,7 +95,8 @@ struct yk_wait {
 };
 
 /* A staged upload is packed into pinned memory, crosses the link into a landing buffer, and is
- * copied into place on the device. A download goes the other way. Other steps have one phase. */
+ * copied into place on the device; a direct one crosses into place. A download goes the other way.
+ * Other steps have one phase. */
 enum yk_phase {
     YK_PHASE_WHOLE,
     YK_PHASE_PACK,
@@ -140,7 +141,8 @@ struct yk_step {
     bool again;      /* it replaces one that a fault left undone */
     bool fenced;     /* a run that is in no lane, and has no event: a fence stands for it */
     bool staged;     /* a transfer that runs beside the member's kernels */
-    bool pinned;     /* its window is pinned for the member, and its region is one range */
+    bool direct;     /* a staged one that has its allocation to itself, and needs no landing */
+    bool pinned;     /* a staged one without packing: its window is pinned, or it is retried */
     bool detachable; /* an upload of one range, whose window is not needed once it is packed */
 
     /* Set before the executor gets it. */

@@ -22,11 +22,19 @@ static bool is_pinned(const struct yk_planner *planner, size_t member, struct yk
     return false;
 }
 
+/* Two queues must not use one allocation at once. A stream's are small and have one user, so their
+ * transfers take turns with all else in them, where others need a landing buffer. */
+static bool is_direct(const struct yk_planner *planner, const struct yk_route *route)
+{
+    return route->allocation && route->allocation->is_streamed && route->window_place == YK_HOST &&
+           yk_has_member(planner->with_engines, route->allocation->member);
+}
+
 /* Takes `part` over. */
 static bool add_chunk(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
                       struct yk_region part, const struct yk_route *route, bool staged)
 {
-    struct yk_node *node = yk_node_new(plan, route->kind, member_of(route->place), 2);
+    struct yk_node *node = yk_node_new(plan, route->kind, member_of(route->place), 3);
     if (!node) {
         yk_region_clear(&part);
         return false;
@@ -40,8 +48,9 @@ static bool add_chunk(struct yk_planner *planner, struct yk_plan *plan, struct y
     step->target = buffer->storage;
     step->region = part;
     step->window = route->window;
-    step->device_window = route->device_window;
+    step->device_window = route->allocation ? &route->allocation->window : NULL;
     step->staged = staged;
+    step->direct = is_direct(planner, route);
     step->pinned = staged && is_range && is_pinned(planner, step->member, addresses);
     yk_node_touch(node, buffer, route->place, down ? YK_READS : route->mode, &step->region);
     if (route->window_place == YK_APPLICATION) {
@@ -51,23 +60,28 @@ static bool add_chunk(struct yk_planner *planner, struct yk_plan *plan, struct y
         yk_node_touch(node, buffer, route->window_place, down ? route->mode : YK_READS,
                       &step->region);
     }
-    return yk_node_add(planner, node, true);
+    bool good = !step->direct || yk_region_copy(&node->source, &route->allocation->serves);
+    yk_node_touch(node, buffer, route->place, YK_TAKES_TURN, &node->source);
+    return yk_node_add(planner, node, good);
 }
 
 /* With n chunks, what follows waits for 1/n of the transfer, and n steps are paid for. The sum is
- * least where n is the root of their ratio. On the host, chunks are for several threads. */
+ * least where n is the root of their ratio. On the host, chunks are for several threads. A
+ * stream's pieces are chunks enough. */
 static bool add_chunks(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
                        const struct yk_region *region, const struct yk_route *route)
 {
     size_t member = member_of(route->place);
     uint64_t bytes = yk_region_bytes(region), unit = planner->chunk_cost[member], count = 1;
     uint64_t least = planner->least_staged[member];
-    bool staged = least && !buffer->is_image && (route->overlap || bytes >= least);
-    if (staged || member == YK_NO_MEMBER)
+    bool direct = is_direct(planner, route);
+    bool staged = direct || (least && !buffer->is_image && (route->overlap || bytes >= least));
+    if (!direct && (staged || member == YK_NO_MEMBER))
         count = YK_MAX((uint64_t)sqrt((double)bytes / (double)unit), 1);
     if (staged) {
-        uint64_t largest =
-            planner->largest_chunk[member] ? planner->largest_chunk[member] : YK_LARGEST_CHUNK;
+        uint64_t largest = planner->largest_chunk[member] && !direct
+                               ? planner->largest_chunk[member]
+                               : YK_LARGEST_CHUNK;
         count = YK_MAX(count, (bytes + largest - 1) / largest);
     }
 
@@ -101,7 +115,7 @@ bool yk_add_transfer(struct yk_planner *planner, struct yk_plan *plan, struct yk
     struct yk_allocation *allocation;
     bool good = true;
     LL_FOREACH2(buffer->allocations, allocation, sibling) {
-        own.device_window = &allocation->window;
+        own.allocation = allocation;
         if (good && allocation->member == member && yk_region_overlaps(region, &allocation->serves))
             good = yk_region_copy(&part, region) && yk_region_keep(&part, &allocation->serves) &&
                    add_chunks(planner, plan, buffer, &part, &own);

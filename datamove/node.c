@@ -83,9 +83,17 @@ static bool are_hard_to_compare(const struct yk_region *a, const struct yk_regio
     return one && other && YK_MAX(one, other) % YK_MIN(one, other);
 }
 
+/* Direct transfers in one direction are in one queue, which gives them their turns. */
+static bool share_turn(const struct yk_access *access, const struct yk_access *other)
+{
+    const struct yk_step *one = &access->node->step, *another = &other->node->step;
+    return one->direct && another->direct && one->kind == another->kind &&
+           (access->mode == YK_TAKES_TURN || other->mode == YK_TAKES_TURN);
+}
+
 static bool must_follow(const struct yk_access *access, const struct yk_access *earlier)
 {
-    if (!spans_meet(access->hull, earlier->hull))
+    if (!spans_meet(access->hull, earlier->hull) || share_turn(access, earlier))
         return false;
     bool siblings = are_siblings(access->node, earlier->node);
     if (siblings && access->node->role == YK_SIDE_BY_SIDE)

@@ -114,7 +114,7 @@ struct yk_route {
     enum yk_mode mode; /* at the end that gets the bytes */
     enum yk_role role;
     bool overlap;
-    struct yk_device_window *device_window; /* set on the way */
+    struct yk_allocation *allocation; /* set on the way, if that is a window */
 };
 
 bool yk_add_transfer(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,

@@ -20,8 +20,9 @@ struct yk_planner {
     /* In bytes, for each link and for the host: what one more chunk costs; and the least transfer
      * that is worth staging, which is 0 for a member that does not stage. */
     uint64_t chunk_cost[YK_MAX_MEMBERS + 1], least_staged[YK_MAX_MEMBERS + 1];
-    uint64_t largest_chunk[YK_MAX_MEMBERS]; /* or 0 for YK_LARGEST_CHUNK */
-    struct yk_buffer *pinned;               /* the buffers whose host copy is */
+    uint64_t largest_chunk[YK_MAX_MEMBERS]; /* that lands, or 0 for YK_LARGEST_CHUNK */
+    uint32_t with_engines; /* members that copy beside kernels, with or without room for landings */
+    struct yk_buffer *pinned; /* the buffers whose host copy is */
     struct yk_room rooms[YK_MAX_MEMBERS];
     uint64_t alignment; /* of a buffer's start, which a plain window keeps */
     /* The first keeps a buffer alive, and returns NULL if it is going. The second is the step on

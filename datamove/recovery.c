@@ -37,7 +37,8 @@ static void assess(struct yk_planner *planner, const struct yk_node *node)
         if (own_fault && step->kind != YK_STEP_RUN)
             access->buffer->refused_by |= member;
         /* A refused copy has at most written values that are right, or are about to be. */
-        if (access->mode == YK_READS ? withholds : step->outcome > YK_REFUSED)
+        if (access->mode == YK_READS ? withholds
+                                     : access->mode != YK_TAKES_TURN && step->outcome > YK_REFUSED)
             drop(access);
     }
 }

@@ -53,6 +53,7 @@ uint64_t yk_room_bytes_for(const struct yk_planner *planner, const struct yk_pla
     return sum;
 }
 
+/* A run that touches none of a window's bytes would not take turns with its direct transfers. */
 static struct yk_allocation *find(const struct yk_demand *demand, size_t member,
                                   enum yk_window_kind kind)
 {
@@ -61,7 +62,9 @@ static struct yk_allocation *find(const struct yk_demand *demand, size_t member,
         if (own->member == member &&
             (own->is_whole ||
              (kind >= (own->window.rows > 1 ? YK_PACKED_WINDOWS : YK_PLAIN_WINDOWS) &&
-              yk_region_covers(&own->serves, &demand->bytes))))
+              yk_region_covers(&own->serves, &demand->bytes) &&
+              !(own->is_streamed && yk_region_is_empty(&demand->bytes) &&
+                !yk_region_is_empty(&own->serves)))))
             return own;
     }
     return NULL;
@@ -147,6 +150,8 @@ static bool allocate(const struct provision *self, struct yk_buffer *buffer,
     window.root = buffer->storage;
     *made = (struct yk_allocation){.window = window,
                                    .is_whole = window.start == 0 && window.width == buffer->size,
+                                   .is_streamed = self->plan->windowing.streams &&
+                                                  window.width != buffer->size,
                                    .buffer = buffer,
                                    .room = self->room,
                                    .member = self->member,

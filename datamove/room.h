@@ -14,6 +14,7 @@ struct yk_node;
 struct yk_allocation {
     struct yk_device_window window;
     bool is_whole;    /* then the driver's object is the storage's own */
+    bool is_streamed; /* a window for one piece, which its transfers may have to themselves */
     bool is_in_doubt; /* the driver may have yet to make it, in room that has yet to be freed */
     struct yk_region serves;
     struct yk_buffer *buffer;

@@ -23,23 +23,28 @@ size_t yk_lane_of(const struct yk_step *step)
     return lane_in_phase(step, step->phase);
 }
 
-/* The phase at the host's end of a staged transfer; and those at the ends of any step. */
+/* The phases at the two ends of a staged transfer; and those at the ends of any step. */
 static enum yk_phase host_phase(const struct yk_step *step)
 {
     return step->pinned ? YK_PHASE_LINK : YK_PHASE_PACK;
+}
+
+static enum yk_phase device_phase(const struct yk_step *step)
+{
+    return step->direct ? YK_PHASE_LINK : YK_PHASE_LAND;
 }
 
 static enum yk_phase first_phase(const struct yk_step *step)
 {
     return !step->staged                  ? YK_PHASE_WHOLE
            : step->kind == YK_STEP_UPLOAD ? host_phase(step)
-                                          : YK_PHASE_LAND;
+                                          : device_phase(step);
 }
 
 static enum yk_phase last_phase(const struct yk_step *step)
 {
     return !step->staged                  ? YK_PHASE_WHOLE
-           : step->kind == YK_STEP_UPLOAD ? YK_PHASE_LAND
+           : step->kind == YK_STEP_UPLOAD ? device_phase(step)
                                           : host_phase(step);
 }
 
@@ -116,6 +121,14 @@ static void end(struct yk_executor *executor, struct yk_step **work, struct yk_s
     executor->report(step, executor->context);
 }
 
+/* A direct transfer stays in its queue, as others there may be using its allocation. */
+static void go_the_plain_way(struct yk_step *step)
+{
+    step->staged = step->pinned = step->direct;
+    step->phase = first_phase(step);
+    step->retried |= step->direct;
+}
+
 /* Returns false if it has to wait. A transfer that can get no chunk goes the plain way. */
 static bool take_chunks(struct yk_executor *executor, struct yk_step *step)
 {
@@ -124,12 +137,10 @@ static bool take_chunks(struct yk_executor *executor, struct yk_step *step)
     enum yk_grant grant = YK_GRANTED;
     if (!step->staging && !step->pinned && step->phase != YK_PHASE_LAND)
         grant = yk_pool_get(pools, up ? YK_PINNED_IN : YK_PINNED_OUT, step, &step->staging);
-    if (grant == YK_GRANTED && !step->landing && step->phase != YK_PHASE_PACK)
+    if (grant == YK_GRANTED && !step->landing && !step->direct && step->phase != YK_PHASE_PACK)
         grant = yk_pool_get(pools, up ? YK_LANDING_IN : YK_LANDING_OUT, step, &step->landing);
-    if (grant == YK_DENIED) {
-        step->staged = false;
-        step->phase = YK_PHASE_WHOLE;
-    }
+    if (grant == YK_DENIED)
+        go_the_plain_way(step);
     return grant != YK_QUEUED_UP;
 }
 
@@ -270,8 +281,7 @@ void yk_executor_finished(struct yk_executor *executor, struct yk_step *step,
         /* Once more, and the plain way. */
         give_back(executor, &work, step, &step->landing);
         step->retried = step->watched = true;
-        step->staged = false;
-        step->phase = YK_PHASE_WHOLE;
+        go_the_plain_way(step);
         step->error = 0;
     } else if (outcome != YK_DONE || step->phase == last_phase(step)) {
         step->outcome = outcome;

@@ -10,8 +10,9 @@
 
 #include <sched.h>
 
-/* More would only queue up for memory. */
-#define MOST_HOST_THREADS 4
+/* It takes five at 10 GB/s to fill a link of 25 GB/s both ways. Many more would only queue up for
+ * memory. */
+#define MOST_HOST_THREADS 8
 /* Waking a thread takes about this long, so whoever finds a shorter host step runs it. */
 #define WAKE_SECONDS 30e-6
 /* A thread looks for what is about to end, or to arrive, for this long before it sleeps. */

@@ -17,7 +17,8 @@ struct enqueuing {
     cl_command_queue queue;
     enum yk_step_kind kind; /* of its calls */
     cl_mem source, target;
-    uint64_t landed; /* bytes of the landing buffer that have been dealt with */
+    struct yk_window host;
+    uint64_t packed; /* bytes of the landing buffer or the chunk that have been dealt with */
     cl_event event;
 };
 
@@ -36,7 +37,7 @@ static bool enqueued(struct enqueuing *work, cl_int status)
 
 static unsigned char *host_at(const struct enqueuing *work, uint64_t offset)
 {
-    return work->step->window.address + (offset - work->step->window.start);
+    return work->host.address + (offset - work->host.start);
 }
 
 /* For a transfer either way, `from` counts in the root and `to` in the driver's object. */
@@ -197,19 +198,20 @@ static bool transfer_block(const struct yk_block *block, void *context)
     return true;
 }
 
-/* A landing buffer has the step's rows without the gaps between them. */
-static bool land_rows(struct enqueuing *work, const struct yk_block *block,
-                      const struct yk_block *on_device)
+/* A chunk and a landing buffer have the step's rows without the gaps between them. */
+static bool move_packed_rows(struct enqueuing *work, const struct yk_block *block,
+                             const struct yk_block *on_device)
 {
-    const struct yk_block packed = {work->landed, block->size, block->rows, block->size};
-    work->landed += block->size * block->rows;
-    return work->step->kind == YK_STEP_UPLOAD ? move_rows(work, &packed, on_device)
-                                              : move_rows(work, on_device, &packed);
+    const struct yk_block packed = {work->packed, block->size, block->rows, block->size};
+    work->packed += block->size * block->rows;
+    return work->step->kind == YK_STEP_UPLOAD || work->step->direct
+               ? move_rows(work, &packed, on_device)
+               : move_rows(work, on_device, &packed);
 }
 
-static bool land_block(const struct yk_block *block, void *context)
+static bool move_packed_block(const struct yk_block *block, void *context)
 {
-    return in_window(context, block, land_rows);
+    return in_window(context, block, move_packed_rows);
 }
 
 static void land(struct enqueuing *work)
@@ -220,7 +222,16 @@ static void land(struct enqueuing *work)
     work->source = step->kind == YK_STEP_UPLOAD ? step->landing->memory : work->target;
     work->target = step->kind == YK_STEP_UPLOAD ? work->target : step->landing->memory;
     if (!step->error)
-        yk_region_each_block(&step->region, land_block, work);
+        yk_region_each_block(&step->region, move_packed_block, work);
+}
+
+static void cross_into_place(struct enqueuing *work)
+{
+    struct yk_step *step = work->step;
+    step->error = yk_pin_chunk(step->staging, work->member);
+    work->host = (struct yk_window){step->staging->address, 0};
+    if (!step->error)
+        yk_region_each_block(&step->region, move_packed_block, work);
 }
 
 static void cross_link(struct enqueuing *work)
@@ -336,6 +347,8 @@ static void move(struct enqueuing *work)
         return;
     if (step->phase == YK_PHASE_LAND)
         land(work);
+    else if (step->direct && !step->pinned)
+        cross_into_place(work);
     else if (step->kind == YK_STEP_FILL)
         fill(work);
     else if (step->kind == YK_STEP_COPY)
@@ -347,13 +360,15 @@ static void move(struct enqueuing *work)
 void yk_step_enqueue(struct yk_step *step, struct yk_member *member, cl_command_queue queue)
 {
     struct enqueuing work = {.step = step, .member = member, .queue = queue, .kind = step->kind};
+    if (yk_step_is_transfer(step))
+        work.host = step->window;
     if (member->hung)
         step->error = CL_OUT_OF_RESOURCES;
     else if (step->kind == YK_STEP_RUN)
         run(&work);
     else if (step->kind == YK_STEP_FENCE)
         fence(&work);
-    else if (step->phase == YK_PHASE_LINK)
+    else if (step->phase == YK_PHASE_LINK && !step->direct)
         cross_link(&work);
     else
         move(&work);
@@ -365,8 +380,11 @@ bool yk_step_may_block(const struct yk_step *step, const struct yk_member *membe
         const struct yk_run *run = step->plan->run;
         return !yk_step_kernel(step)->kernel || (run->has_views && member->views == YK_UNTRIED);
     }
-    if (step->phase == YK_PHASE_LINK)
-        return !step->pinned && !step->staging->memory;
+    if (step->phase == YK_PHASE_LINK &&
+        (step->retried || (!step->pinned && !step->staging->memory)))
+        return true;
+    if (step->phase == YK_PHASE_LINK && !step->direct)
+        return false;
     if (member->rects == YK_UNTRIED && (step->region.span_count || step->kind == YK_STEP_COPY) &&
         (step->kind != YK_STEP_COPY || step->copy.extent[1] > 1))
         return true;

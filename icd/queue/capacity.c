@@ -86,6 +86,7 @@ void yk_capacity_open_rooms(struct yk_device *device)
             chunk /= 2;
         uint64_t landings = member->stages ? landing_bytes(chunk) : 0;
         bool stages = device->dispatcher.machine.members[m].stages &= 4 * landings <= memory;
+        planner->with_engines |= (uint32_t)member->stages << m;
         planner->largest_chunk[m] = chunk;
         room->reserve = stages ? landings : 0;
         room->largest = member->limits.allocation_bytes;

@@ -85,6 +85,15 @@ static void a_streamed_loop_keeps_a_part_resident(void)
     assert_true(count_in(member_in(report, 0), "evicted_bytes") >= 9 * MEMORY * ROUNDS);
 }
 
+/* The GPU has no room for landing buffers, and aborts if two queues use a window at once. */
+static void a_stream_crosses_the_link_from_pinned_memory(void)
+{
+    run_against_pocl(&one_gpu, advance_ten_memories);
+    assert_true(count_in(last_tally(0), "pinned_bytes_up") >= 9 * MEMORY * ROUNDS);
+    assert_true(count_in(last_tally(0), "pinned_bytes_down") >= 9 * MEMORY * ROUNDS);
+    assert_int_equal(count_in(last_tally(0), "ordinary_bytes_up"), 0);
+}
+
 static void multiply_matrices(void)
 {
     const size_t n = 272, words = 4 * n * n;
@@ -116,6 +125,17 @@ static void mix_a_structure_of_arrays(void)
     for (size_t i = 0; i < 2; i++)
         launch_line(mix, items);
     emit(fields);
+}
+
+static void mix_two_structures_by_one_helper(void)
+{
+    const size_t items = 51200;
+    cl_kernel mix = kernel_from("room.cl", "mix_either");
+    cl_mem fields[] = {random_buffer(8 * items), random_buffer(8 * items)};
+    set_arguments(mix, "bb", fields[0], fields[1]);
+    launch_line(mix, items);
+    emit(fields[0]);
+    emit(fields[1]);
 }
 
 static void mix_records_through_two_views(void)
@@ -272,6 +292,7 @@ int main(int count, char **arguments)
         {SCENARIO(multiply_matrices), .split = {"multiply"}, .against_pocl = true},
         {SCENARIO(transpose_there_and_back), .split = {"transpose"}, .against_pocl = true},
         {SCENARIO(mix_a_structure_of_arrays), .split = {"mix_fields"}, .against_pocl = true},
+        {SCENARIO(mix_two_structures_by_one_helper), .split = {"mix_either"}, .against_pocl = true},
         {SCENARIO(mix_records_through_two_views), .split = {"mix_records"}, .against_pocl = true},
         {SCENARIO(sum_by_atomics), .split = {"count_bits"}, .against_pocl = true},
     };
@@ -284,6 +305,7 @@ int main(int count, char **arguments)
     add_scenarios(alone, COUNT(alone), one);
     ADD_TEST(four_gpus_keep_a_share_each);
     ADD_TEST(a_streamed_loop_keeps_a_part_resident);
+    ADD_TEST(a_stream_crosses_the_link_from_pinned_memory);
     ADD_TEST(buffers_that_fit_one_by_one_need_no_configuration);
     ADD_TEST(a_driver_may_give_less_than_it_states);
     ADD_TEST(offsets_pass_four_gibibytes);

@@ -233,10 +233,11 @@ static void a_steady_plan_has_no_step_too_many(void **state)
 }
 
 /* The steady seconds of a round on so many GPUs, with that much memory each unless it is 0. */
-static double seconds_within(uint64_t memory, size_t count, const struct workload *workload,
-                             uint64_t *bytes_moved)
+static double seconds_within(uint64_t memory, size_t count, size_t host_threads,
+                             const struct workload *workload, uint64_t *bytes_moved)
 {
     struct sim_world *world = world_of(&real_gpus, workload);
+    world->host_threads = host_threads;
     world->count = count;
     for (size_t m = 0; m < count; m++)
         world->members[m].memory = memory;
@@ -251,8 +252,8 @@ static double seconds_within(uint64_t memory, size_t count, const struct workloa
 
 static double speed_in_windows(size_t count, const struct workload *workload, uint64_t *bytes_moved)
 {
-    double unlimited = seconds_within(0, count, workload, bytes_moved);
-    double speed = unlimited / seconds_within(GPU_MEMORY, count, workload, bytes_moved);
+    double unlimited = seconds_within(0, count, 4, workload, bytes_moved);
+    double speed = unlimited / seconds_within(GPU_MEMORY, count, 4, workload, bytes_moved);
     printf("simulated, %s: %.2f of the unlimited speed\n", workload->name, speed);
     return speed;
 }
@@ -281,13 +282,16 @@ static void one_gpu_streams_ten_times_its_memory(void **state)
     const struct workload loop = {"",
                                   {.buffer_bytes = {10 * GPU_MEMORY},
                                    .kernels = {{.seconds = 0.15, .reach = {SIM_UPDATED}}}}};
-    uint64_t bytes;
-    double rate = 9.0 * GPU_MEMORY / seconds_within(GPU_MEMORY, 1, &loop, &bytes);
-    double link = real_gpus.members[0].bytes_per_second, host = 4 * 10e9 / 2;
-    printf("simulated, a stream of 40 GiB: %.2f of the link's rate, %.2f of the host's\n",
-           rate / link, rate / host);
-    assert_true(rate >= 0.85 * YK_MIN(link, host));
-    assert_in_range(bytes, 18 * GPU_MEMORY, 19 * GPU_MEMORY);
+    for (size_t threads = 4; threads <= 8; threads *= 2) {
+        uint64_t bytes;
+        double rate = 9.0 * GPU_MEMORY / seconds_within(GPU_MEMORY, 1, threads, &loop, &bytes);
+        double link = real_gpus.members[0].bytes_per_second, host = (double)threads * 10e9 / 2;
+        printf("simulated, a stream of 40 GiB, %zu threads: %.2f of the link's rate, %.2f of the "
+               "host's\n",
+               threads, rate / link, rate / host);
+        assert_true(rate >= 0.85 * YK_MIN(link, host));
+        assert_in_range(bytes, 18 * GPU_MEMORY, 19 * GPU_MEMORY);
+    }
 }
 
 static void a_product_is_cut_in_two_dimensions(void **state)
