@@ -146,10 +146,10 @@ bool yk_lists_evaluate(const struct yk_kernel_facts *kernel, const struct yk_gri
 /* FILE:LINE of an access to that parameter whose index is not followed, or NULL. */
 const char *yk_place_of_loose_access(const struct yk_kernel_facts *kernel, size_t parameter);
 
-/* Pure. A rough count of the operations that one work-item runs, loops included. `*guessed` says
- * whether the length of a loop depends on data. */
+/* Pure. A rough count of the operations that one work-item runs, loops included. `*guessed` is the
+ * part of them beyond the first turns of loops whose length depends on data. */
 double yk_kernel_work(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,
-                      const struct yk_argument *arguments, bool *guessed);
+                      const struct yk_argument *arguments, double *guessed);
 
 /* The same for a kernel without loops, whatever the launch; 0 for any other. */
 uint64_t yk_kernel_fixed_work(const struct yk_kernel_facts *kernel);

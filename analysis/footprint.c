@@ -115,7 +115,7 @@ static double estimate_trips(const struct yk_world *world, const struct yk_value
 
 /* Looks at one work-item in the middle of the launch, for which most values are plain numbers. */
 double yk_kernel_work(const struct yk_kernel_facts *kernel, const struct yk_grid *grid,
-                      const struct yk_argument *arguments, bool *guessed)
+                      const struct yk_argument *arguments, double *guessed)
 {
     const struct yk_footprint_program *program = kernel->program;
     struct yk_box middle = {.count = {1, 1, 1}};
@@ -123,26 +123,29 @@ double yk_kernel_work(const struct yk_kernel_facts *kernel, const struct yk_grid
         middle.first[d] = grid->groups[d] ? (grid->groups[d] - 1) / 2 : 0;
     struct yk_evaluation *evaluation =
         program->loop_count > 1 ? yk_evaluate(program, grid, &middle, arguments, true) : NULL;
-    double *runs = evaluation ? calloc(program->loop_count, sizeof *runs) : NULL, work = 1;
-    *guessed = false;
+    struct runs {
+        double all, sure;
+    } *runs = evaluation ? calloc(program->loop_count, sizeof *runs) : NULL, work = {1, 1};
 
     for (size_t i = 0; i < program->loop_count; i++) {
         const struct yk_loop *loop = &program->loops[i];
-        double count = i ? GUESSED_TRIPS : 1;
+        struct runs count = {i ? GUESSED_TRIPS : 1, 1};
         if (runs && i) {
             bool entered = evaluation->values[loop->condition].condition != YK_NEVER;
             double trips =
                 entered ? estimate_trips(&evaluation->world, &evaluation->values[loop->limit]) : 0;
-            *guessed |= trips < 0 && runs[loop->parent] > 0;
-            count = runs[loop->parent] * (trips < 0 ? GUESSED_TRIPS : trips);
+            count.all = YK_MIN(runs[loop->parent].all * (trips < 0 ? GUESSED_TRIPS : trips), 1e18);
+            count.sure = YK_MIN(runs[loop->parent].sure * (trips < 0 ? 1 : trips), 1e18);
         }
         if (runs)
-            runs[i] = YK_MIN(count, 1e18);
-        work += count * (double)loop->operations;
+            runs[i] = count;
+        work.all += count.all * (double)loop->operations;
+        work.sure += count.sure * (double)loop->operations;
     }
+    *guessed = 1 - work.sure / work.all;
     free(runs);
     yk_evaluation_free(evaluation);
-    return work;
+    return work.all;
 }
 
 uint64_t yk_kernel_fixed_work(const struct yk_kernel_facts *kernel)

@@ -6,6 +6,7 @@
 
 struct yk_load {
     uint64_t bytes, copies;
+    uint64_t rows; /* of rects, beyond the first of each */
 };
 
 struct yk_traffic {
@@ -16,12 +17,9 @@ struct yk_traffic {
     double missing[YK_MAX_MEMBERS]; /* the largest part of its need of a buffer that it lacks */
 };
 
-/* A row of a rect moves in whole bus packets, so narrow rows cost more than their bytes. */
-#define YK_LEAST_ROW_BYTES 512
-
 static inline void yk_load_add(struct yk_load *load, const struct yk_region *region)
 {
-    load->bytes += yk_region_bytes(region) +
-                   (yk_region_runs(region) - yk_region_weight(region)) * YK_LEAST_ROW_BYTES;
+    load->bytes += yk_region_bytes(region);
     load->copies += yk_region_weight(region);
+    load->rows += yk_region_runs(region) - yk_region_weight(region);
 }

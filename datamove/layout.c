@@ -329,6 +329,8 @@ struct yk_layout *yk_layout_of(const struct yk_shape *shape, const struct yk_cut
         if (!layout)
             return NULL;
         yk_layout_release(cache[at]);
+    } else {
+        layout->is_known = true;
     }
     for (; at > 0; at--)
         cache[at] = cache[at - 1];
@@ -380,6 +382,7 @@ void yk_layout_quote_merge(const struct yk_layout *layout, struct yk_traffic *tr
                 yk_load_add(&most[m], &yk_stake_of(layout->stakes, m, b)->shown);
             traffic->out[m].bytes += most[m].bytes;
             traffic->out[m].copies += most[m].copies;
+            traffic->out[m].rows += most[m].rows;
             traffic->in[m] = traffic->out[m];
         }
     }

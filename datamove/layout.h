@@ -48,6 +48,7 @@ struct yk_touch {
 struct yk_layout {
     struct yk_key key;
     unsigned references;
+    bool is_known;                       /* it has been taken from the cache again */
     char unsafe_because[YK_REASON_SIZE]; /* empty if the members can run side by side */
     bool synchronises;                   /* so the order of its pieces might matter */
     bool awaits;                         /* and its groups may have to run at once */

@@ -43,6 +43,7 @@ icd = shared_module(
   'program/program_binary.c',
   'program/variants.c',
   'queue/account.c',
+  'queue/builds.c',
   'queue/burst.c',
   'queue/callback.c',
   'queue/capacity.c',

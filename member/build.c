@@ -3,7 +3,6 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/extensions.h"
-#include "base/log.h"
 #include "member/deferral.h"
 
 #include <stdio.h>
@@ -173,58 +172,52 @@ void yk_build_now(struct yk_build *build, const struct yk_build_order *order)
 
 void yk_build_later(struct yk_build *build, const struct yk_build_order *order)
 {
-    build->deferral = yk_deferral_new(order);
-    build->is_put_off = build->deferral;
+    build->deferral = yk_deferral_new(build->member, order);
     if (!build->deferral)
         yk_build_now(build, order);
 }
 
-/* A lane's thread and an application's may both want a build or a kernel. */
-static pthread_mutex_t catching_up[YK_MAX_MEMBERS] = {[0 ... YK_MAX_MEMBERS - 1] =
-                                                          PTHREAD_MUTEX_INITIALIZER};
-
-static bool catch_up(struct yk_build *build)
+bool yk_build_is_put_off(const struct yk_build *build)
 {
-    if (!build->program && build->deferral && !build->is_refused) {
-        yk_debug("%s now builds a program that it had put off", build->member->name);
-        build->status = CL_SUCCESS;
-        carry_out(build, &build->deferral->order);
-        if (build->status)
-            yk_info("%s cannot build a program (error %d): %s", build->member->name, build->status,
-                    build->log ? build->log : "");
-        build->is_refused = build->status == CL_BUILD_PROGRAM_FAILURE;
-        build->is_put_off = false;
-    }
-    return build->program != NULL;
+    return build->deferral && !yk_deferral_is_over(build->deferral);
+}
+
+void yk_build_in_background(const struct yk_build *build)
+{
+    if (yk_build_is_put_off(build))
+        yk_deferral_begin(build->deferral);
 }
 
 bool yk_build_catch_up(struct yk_build *build)
 {
-    pthread_mutex_lock(&catching_up[build->member->index]);
-    bool built = catch_up(build);
-    pthread_mutex_unlock(&catching_up[build->member->index]);
-    return built;
+    if (build->deferral)
+        yk_deferral_collect(build->deferral, build);
+    return build->program != NULL;
 }
 
 void yk_build_clear(struct yk_build *build)
 {
     if (build->program && !build->member->hung)
         build->member->calls->clReleaseProgram(build->program);
-    yk_deferral_free(build->deferral);
+    yk_deferral_release(build->deferral);
     free(build->log);
     free(build->kernel_names);
     *build = (struct yk_build){.member = build->member};
 }
 
+/* A lane's thread and an application's may both want a kernel. */
+static pthread_mutex_t catching_up[YK_MAX_MEMBERS] = {[0 ... YK_MAX_MEMBERS - 1] =
+                                                          PTHREAD_MUTEX_INITIALIZER};
+
 cl_int yk_native_kernel_catch_up(struct yk_native_kernel *kernel)
 {
     const struct yk_member *member = kernel->member;
+    if (!yk_build_catch_up(kernel->build))
+        return CL_OUT_OF_RESOURCES;
     pthread_mutex_lock(&catching_up[member->index]);
     cl_int status = CL_SUCCESS;
     cl_kernel made = NULL;
-    if (!kernel->kernel && !catch_up(kernel->build))
-        status = CL_OUT_OF_RESOURCES;
-    else if (!kernel->kernel)
+    if (!kernel->kernel)
         made = member->calls->clCreateKernel(kernel->build->program, kernel->name, &status);
     size_t group_size = 0;
     if (made)
@@ -243,7 +236,8 @@ cl_int yk_native_kernel_catch_up(struct yk_native_kernel *kernel)
 void yk_native_kernel_open(struct yk_native_kernel *kernel, struct yk_build *build,
                            const char *name)
 {
-    bool may_have_it = build->is_put_off || yk_has_word(build->kernel_names, name);
+    bool may_have_it = build->deferral && !build->program ? !build->is_refused
+                                                          : yk_has_word(build->kernel_names, name);
     *kernel = (struct yk_native_kernel){
         .member = build->member, .build = may_have_it ? build : NULL, .name = name};
 }

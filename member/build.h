@@ -25,7 +25,6 @@ struct yk_build_order {
 struct yk_build {
     const struct yk_member *member;
     struct yk_deferral *deferral;
-    atomic_bool is_put_off;
     atomic_bool is_refused; /* it was put off, and then the compiler would not take the source */
     cl_program program;     /* NULL if status is an error, and while the build is put off */
     cl_int status;
@@ -39,6 +38,12 @@ struct yk_build {
 void yk_build_now(struct yk_build *build, const struct yk_build_order *order);
 void yk_build_later(struct yk_build *build, const struct yk_build_order *order);
 void yk_build_clear(struct yk_build *build);
+
+/* Whether a kernel of it would first have to wait for the compiler. */
+bool yk_build_is_put_off(const struct yk_build *build);
+
+/* Has such a build carried out beside whatever else goes on. It calls no driver. */
+void yk_build_in_background(const struct yk_build *build);
 
 /* Carries out a build that was put off. Returns whether there is a program. */
 bool yk_build_catch_up(struct yk_build *build);

@@ -68,6 +68,7 @@ static const struct {
     {"it has too many work-groups", "use a larger local size"},
     {"it has not been timed", be_patient},
     {"moving its data", be_patient},
+    {"the others are building it", be_patient},
     {"building it for", be_patient},
     {"one member was timed alone", "nothing: it is one launch in many"},
     {"the other members would add", "nothing; `split: always` overrides it"},

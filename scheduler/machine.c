@@ -14,20 +14,29 @@ double yk_link_per_byte(const struct yk_link *link)
     return link->per_byte.count ? link->per_byte.median : 1 / YK_NOMINAL_BYTES_PER_SECOND;
 }
 
-/* A copy tells of the term that makes up most of it on a nominal link. */
-void yk_link_record(struct yk_link *link, uint64_t bytes, double seconds)
+static double per_row(const struct yk_link *link)
 {
-    double carrying = (double)bytes * yk_link_per_byte(link);
-    if ((double)bytes >= YK_NOMINAL_LATENCY * YK_NOMINAL_BYTES_PER_SECOND)
-        yk_estimate_add(&link->per_byte,
-                        fmax(seconds - yk_link_latency(link), seconds / 2) / (double)bytes);
-    else
+    return link->per_row.count ? link->per_row.median
+                               : YK_NOMINAL_ROW_BYTES * yk_link_per_byte(link);
+}
+
+/* A copy tells of the term that makes up most of it on a nominal link. */
+void yk_link_record(struct yk_link *link, const struct yk_load *load, double seconds)
+{
+    double bytes = (double)load->bytes, rows = (double)load->rows;
+    double carrying = bytes * yk_link_per_byte(link), stepping = rows * per_row(link);
+    double rest = seconds - yk_link_latency(link);
+    if (fmax(bytes, rows * YK_NOMINAL_ROW_BYTES) < YK_NOMINAL_LATENCY * YK_NOMINAL_BYTES_PER_SECOND)
         yk_estimate_add(&link->latency, fmax(seconds - carrying, seconds / YK_MOST_PIECES));
+    else if (bytes >= rows * YK_NOMINAL_ROW_BYTES)
+        yk_estimate_add(&link->per_byte, fmax(rest - stepping, seconds / 2) / bytes);
+    else
+        yk_estimate_add(&link->per_row, fmax(rest - carrying, seconds / YK_MOST_PIECES) / rows);
 }
 
 double yk_link_seconds(const struct yk_link *link, const struct yk_load *load)
 {
-    return (double)load->bytes * yk_link_per_byte(link) +
+    return (double)load->bytes * yk_link_per_byte(link) + (double)load->rows * per_row(link) +
            (double)load->copies * yk_link_latency(link);
 }
 

@@ -5,12 +5,12 @@
 #include "base/traffic.h"
 #include "scheduler/estimate.h"
 
-/* A copy takes a latency, and a time for each byte. All zeroes: both are nominal. */
+/* A copy takes a latency, and a time for each byte and each row. All zeroes: all are nominal. */
 struct yk_link {
-    struct yk_estimate latency, per_byte;
+    struct yk_estimate latency, per_byte, per_row;
 };
 
-void yk_link_record(struct yk_link *link, uint64_t bytes, double seconds);
+void yk_link_record(struct yk_link *link, const struct yk_load *load, double seconds);
 double yk_link_latency(const struct yk_link *link);
 double yk_link_per_byte(const struct yk_link *link);
 double yk_link_seconds(const struct yk_link *link, const struct yk_load *load);

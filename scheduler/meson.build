@@ -7,6 +7,7 @@ scheduler = declare_dependency(
     'estimate.c',
     'machine.c',
     'model.c',
+    'outlook.c',
     'pipeline.c',
     'policy.c',
     'profile.c',

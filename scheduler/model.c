@@ -40,7 +40,7 @@ double yk_computing_rate(const struct yk_profile *profile, const struct yk_reque
     const struct yk_member_model *members = request->machine->members;
     double expected = 1 / members[member].operations_per_second;
     if (!profile->timed)
-        return expected * (request->work_is_guessed ? YK_GUESS_MARGIN : 1);
+        return expected * (request->guessed_work > 0 ? YK_GUESS_MARGIN : 1);
     size_t known = (size_t)__builtin_ctz(profile->timed);
     return expected * measured_rate(profile, known, split) * members[known].operations_per_second;
 }

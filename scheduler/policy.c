@@ -11,8 +11,9 @@ struct choice {
     const struct yk_request *request;
     struct yk_candidate *kept; /* of the weights in force */
     struct yk_candidate rival;
-    double seconds; /* of a steady launch under those weights */
-    double noise;   /* of their members' times, as a fraction */
+    struct yk_decision *decision; /* for what it says of builds */
+    double seconds;               /* of a steady launch under those weights */
+    double noise;                 /* of their members' times, as a fraction */
 };
 
 static bool is_split(const double *weights)
@@ -41,6 +42,12 @@ static double end_in_place(const struct choice *choice, const double *weights)
 static double price_of(const struct yk_candidate *candidate)
 {
     return candidate->copying + candidate->building + candidate->merging;
+}
+
+/* Unless the same cut has been examined before. */
+static double examining(const struct choice *choice, const double *weights)
+{
+    return choice->profile->examining.median * __builtin_popcount(yk_weighted_members(weights));
 }
 
 static void take_rival(struct choice *choice, unsigned settling)
@@ -212,7 +219,10 @@ static bool move(struct choice *choice)
     profile->regret = fmax(profile->regret + sure, 0);
     double to_come = was_split ? 0 : (double)profile->launches_before - (double)profile->launches;
     double lost = choice->request->curious ? INFINITY : fmax(profile->regret, sure * to_come);
-    if (sure <= 0 || lost < profile->price)
+    struct yk_decision *decision = choice->decision;
+    decision->wanted = sure > 0 ? yk_weighted_members(target) & choice->request->unbuilt : 0;
+    decision->missed = decision->wanted && profile->timed ? sure : 0;
+    if (sure <= 0 || lost < fmax(profile->price, examining(choice, target)))
         return false;
 
     double stride = shifts ? stride_towards(profile, target) : 1, shift[YK_MAX_MEMBERS] = {0};
@@ -225,7 +235,7 @@ static bool move(struct choice *choice)
         snprintf(profile->unsafe_because, sizeof profile->unsafe_because, "%s", rival->why_unsafe);
         profile->unsafe_until =
             profile->seconds + YK_BRIEF_SECONDS + choice->seconds * YK_SETTLED_LAUNCHES;
-        profile->regret = 0;
+        profile->regret = decision->missed = decision->wanted = 0;
         return false;
     }
     double moving = rival->copying - kept->copying;
@@ -243,11 +253,14 @@ static bool move(struct choice *choice)
     profile->price = YK_HAND_OFF_SECONDS + moving + building +
                      (was_split && moving > 0 ? choice->noise * horizon : 0);
     if (gain * stride <= recurring && !choice->request->curious) {
-        profile->regret = 0;
+        profile->regret = decision->missed = decision->wanted = 0;
         profile->price = fmax(profile->price, YK_BRIEF_SECONDS);
         return false;
     }
     if (lost < profile->price)
+        return false;
+    decision->awaits_builds = decision->wanted && building > gain && !choice->request->curious;
+    if (decision->awaits_builds)
         return false;
     /* A launch that only evades a queue says nothing of where the next should go. */
     bool evades = start_of(choice, kept->weights) - start_of(choice, target) > gain / 2;
@@ -305,7 +318,8 @@ static void try_rival(struct choice *choice)
     double seconds = yk_predict(profile, request, rival->weights, true);
     double loss = fmax(seconds - choice->seconds, (YK_DISTURBANCE - 1) * choice->seconds);
     double compiling = members & ~profile->timed ? YK_COMPILE_SECONDS : 0;
-    if ((!curious && budget < loss + compiling) || !examine(choice))
+    if ((!curious && budget < loss + compiling + examining(choice, rival->weights)) ||
+        !examine(choice))
         return;
     double moving = fmax(rival->copying - choice->kept->copying, 0);
     bool cheap = moving <= YK_LEARNING_BUDGET * choice->seconds;
@@ -357,8 +371,11 @@ static bool end_try(struct choice *choice)
 }
 
 void yk_choose_weights(struct yk_profile *profile, const struct yk_request *request,
-                       struct yk_candidate *chosen)
+                       struct yk_candidate *chosen, struct yk_decision *decision)
 {
+    /* What it waited for is no part of the price any more. */
+    profile->price = profile->unbuilt & ~request->unbuilt ? 0 : profile->price;
+    profile->unbuilt = request->unbuilt;
     if (!profile->members || profile->members & ~request->able) {
         if (request->always)
             yk_balance(profile, request, request->able, chosen->weights);
@@ -371,7 +388,7 @@ void yk_choose_weights(struct yk_profile *profile, const struct yk_request *requ
     yk_examine(profile, request, chosen);
     if (profile->settling || chosen->why_unsafe)
         return;
-    struct choice choice = {profile, request, chosen,
+    struct choice choice = {profile, request, chosen, .decision = decision,
                             .seconds = yk_predict(profile, request, profile->weights, true)};
     YK_EACH_BIT(m, profile->members)
         choice.noise = fmax(choice.noise,

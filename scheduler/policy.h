@@ -6,4 +6,4 @@
 
 /* Reviews the weights in force, and gives the candidate that they make. */
 void yk_choose_weights(struct yk_profile *profile, const struct yk_request *request,
-                       struct yk_candidate *chosen);
+                       struct yk_candidate *chosen, struct yk_decision *decision);

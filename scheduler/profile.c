@@ -90,6 +90,9 @@ void yk_profile_record(struct yk_profile *profile, const struct yk_machine *mach
             noise = fmax(noise, computing->noise);
         }
         yk_estimate_add(computing, rate);
+        /* Those were in terms of a guess. */
+        if (!profile->timed)
+            profile->regret = profile->price = 0;
         profile->timed |= 1U << m;
     }
     /* A shift has changed the members' rates unequally, so it is the work that differs. Caches that

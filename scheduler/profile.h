@@ -26,6 +26,7 @@ struct yk_profile {
     struct yk_pace whole[YK_MAX_MEMBERS], sliced[YK_MAX_MEMBERS];
     /* What a split takes beyond its slices, per operation: merges, hand-offs and uneven luck. */
     struct yk_estimate joining;
+    struct yk_estimate examining; /* seconds to work out one slice's footprints */
     uint32_t timed, used; /* a bit for each member that has a time; that has been given work */
 
     /* What other commands have done with its results since its last launch. */
@@ -50,6 +51,7 @@ struct yk_profile {
      * changing them as it was last worked out, and the best weights on average meanwhile. */
     double regret, price, trend[YK_MAX_MEMBERS];
     unsigned regretted;
+    uint32_t unbuilt;      /* the members whose builds were in the price */
     uint64_t neighbour_at; /* the last of its launches whose data another kernel had written */
     double last_shift[YK_MAX_MEMBERS], seconds_at_shift;
     double unsafe_until; /* of `seconds`: no split is looked for until then */
@@ -73,6 +75,9 @@ struct yk_decision {
     bool divisible;            /* its slices may be cut into pieces */
     struct yk_traffic traffic; /* before it can run */
     bool steady;               /* cut like the launches before, so its copies will recur */
+    uint32_t wanted;           /* members that would have had a part, had they built the program */
+    double missed;             /* the seconds that they would have saved */
+    bool awaits_builds;        /* theirs now pay, but not while a launch waits for them */
     unsigned generation;
     double operations_per_group;
     double seconds_per_group[YK_MAX_MEMBERS]; /* to expect */

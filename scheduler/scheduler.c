@@ -4,6 +4,7 @@
 #include "scheduler/model.h"
 #include "scheduler/policy.h"
 
+#include <float.h>
 #include <math.h>
 
 static const char too_small[] = "too small to gain";
@@ -54,9 +55,9 @@ static const char *without_timings(struct yk_profile *profile, const struct yk_r
 }
 
 static const char *by_throughput(struct yk_profile *profile, const struct yk_request *request,
-                                 struct yk_candidate *chosen)
+                                 struct yk_candidate *chosen, struct yk_decision *decision)
 {
-    yk_choose_weights(profile, request, chosen);
+    yk_choose_weights(profile, request, chosen, decision);
     if (request->whole_because || chosen->why_unsafe)
         return request->whole_because ? request->whole_because : chosen->why_unsafe;
     if (chosen->cut.count > 1)
@@ -67,7 +68,9 @@ static const char *by_throughput(struct yk_profile *profile, const struct yk_req
         return "one member was timed alone, to compare";
     double seconds = yk_predict(profile, request, profile->weights, true);
     if (profile->regret > 0 && seconds > YK_SPLIT_SECONDS)
-        return "moving its data does not pay yet";
+        return decision->awaits_builds ? "the others are building it"
+               : decision->wanted      ? "building it for the others does not pay yet"
+                                       : "moving its data does not pay yet";
     if (seconds < YK_BRIEF_SECONDS / 2)
         return too_small;
     return profile->timed ? "the other members would add too little" : "it has not been timed yet";
@@ -78,16 +81,17 @@ void yk_schedule(struct yk_profile *profile, const struct yk_request *given,
 {
     struct yk_request request = *given;
     request.whole_because = why_one_slice(given);
-    /* What is gained is then as much overstated, and must not pay for a build. */
-    YK_EACH_BIT(m, request.work_is_guessed && !profile->timed ? request.able : 0)
-        request.preparing[m] *= YK_GUESS_MARGIN;
+    /* What is gained is overstated by a guess, and only the rest may pay for a build. */
+    YK_EACH_BIT(m, request.guessed_work > 0 && !profile->timed ? request.able : 0)
+        request.preparing[m] *= YK_GUESS_MARGIN / fmax(1 - request.guessed_work, DBL_EPSILON);
     /* On the gatherer itself there is nothing to gather, which says nothing of the others. */
     if (profile->gathering > 0 || profile->members != 1U << profile->gatherer)
         profile->last_gathering = profile->gathering;
     profile->gathering = 0;
     struct yk_candidate chosen;
-    const char *why =
-        (has_choice(given) ? by_throughput : without_timings)(profile, &request, &chosen);
+    *decision = (struct yk_decision){0};
+    const char *why = has_choice(given) ? by_throughput(profile, &request, &chosen, decision)
+                                        : without_timings(profile, &request, &chosen);
 
     decision->cut = chosen.cut;
     decision->traffic = chosen.fitness.traffic;

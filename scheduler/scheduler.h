@@ -14,10 +14,11 @@ struct yk_fitness {
 struct yk_request {
     const struct yk_machine *machine;
     const struct yk_grid *grid;
-    double work; /* operations per work-item */
-    bool work_is_guessed;
-    uint32_t able; /* a bit for each member that can run it; there is at least one */
+    double work;         /* operations per work-item */
+    double guessed_work; /* the part of that which depends on data */
+    uint32_t able;       /* a bit for each member that can run it; there is at least one */
     double preparing[YK_MAX_MEMBERS]; /* seconds that each would first have to build and compile */
+    uint32_t unbuilt;                 /* those that have not built the program */
     double ready_in;           /* seconds until the launches that it depends on should be over */
     const char *whole_because; /* why it must not be split, or NULL */
     bool pinned;               /* then it also stays on the lead, or the largest ratio's member */

@@ -58,9 +58,20 @@ void yk_store_member(FILE *stream, size_t member, const struct yk_member_model *
         fprintf(stream, "link %zu %" PRIu64 " %" PRIu64 "\n", member,
                 figure(&link->per_byte, link->per_byte.usual),
                 figure(&link->latency, link->latency.usual));
+    if (link->per_row.count)
+        fprintf(stream, "row %zu %" PRIu64 "\n", member,
+                figure(&link->per_row, link->per_row.usual));
     if (model->fixed.count)
         fprintf(stream, "fixed %zu %" PRIu64 "\n", member,
                 figure(&model->fixed, model->fixed.usual));
+}
+
+void yk_store_outlook(FILE *stream, const struct yk_outlook *outlook)
+{
+    fprintf(stream, "builds %" PRIu32 " %" PRIu32 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
+            outlook->used, outlook->wanted, whole_number(outlook->missed * MICROSECONDS),
+            whole_number(outlook->notice * MICROSECONDS),
+            whole_number(outlook->longest_build * MICROSECONDS));
 }
 
 /* The line after this one, or NULL. */
@@ -137,7 +148,19 @@ void yk_restore_machine(const char *text, struct yk_machine *machine)
             restore(&machine->members[numbers[0]].link.per_byte, numbers[1]);
             restore(&machine->members[numbers[0]].link.latency, numbers[2]);
         }
+        if (read_line(line, "row", numbers, 2) && numbers[0] < YK_MAX_MEMBERS)
+            restore(&machine->members[numbers[0]].link.per_row, numbers[1]);
         if (read_line(line, "fixed", numbers, 2) && numbers[0] < YK_MAX_MEMBERS)
             restore(&machine->members[numbers[0]].fixed, numbers[1]);
     }
+}
+
+void yk_restore_outlook(const char *text, struct yk_outlook *outlook)
+{
+    uint64_t numbers[5];
+    for (const char *line = first_line(text); line; line = next_line(line))
+        if (read_line(line, "builds", numbers, 5))
+            *outlook = (struct yk_outlook){
+                (uint32_t)numbers[0], (uint32_t)numbers[1], (double)numbers[2] / MICROSECONDS,
+                (double)numbers[3] / MICROSECONDS, (double)numbers[4] / MICROSECONDS};
 }

@@ -50,7 +50,7 @@ class Application:
 
 
 APPLICATIONS = [
-    Application("hashcat", PYTHON, "hashcat", 60, 250, is_process=True),
+    Application("hashcat", PYTHON, "hashcat", 60, 1000, is_process=True),
     Application("openmm", CONDA_PYTHON, "openmm", 4096, 4096, wants_gpu=True),
     Application("pyfai", PYTHON, "pyFAI", 512, 640),
     Application("lightgbm", CONDA_PYTHON, "lightgbm", 20_000, 50_000),

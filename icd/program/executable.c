@@ -37,6 +37,7 @@ static void clear_executable(void *object)
 {
     struct yk_executable *executable = object;
     yk_release(executable->variables);
+    yk_release(executable->history);
     for (size_t kind = 0; kind < YK_WINDOW_KINDS; kind++)
         yk_variant_free(executable->variants[kind]);
     clear_builds(executable);
@@ -141,6 +142,14 @@ struct yk_source *yk_sources_of(const struct yk_analysis *analysis)
     return sources;
 }
 
+/* Drivers keep in their caches what they build in one go, but PoCL links anew in every process. */
+struct yk_build_order yk_order_for(const struct yk_binary *binary, const struct yk_source *sources)
+{
+    bool links = binary->link_options && (binary->unit_count > 1 || *binary->link_options);
+    return (struct yk_build_order){YK_BUILD_EXECUTABLE, sources, binary->unit_count,
+                                   links ? binary->link_options : NULL};
+}
+
 /* Returns why the members cannot use the analysed text, or NULL. */
 static const char *build_analysed(struct yk_executable *executable, const struct yk_binary *binary,
                                   bool on_disk)
@@ -168,8 +177,7 @@ static const char *build_analysed(struct yk_executable *executable, const struct
     struct yk_source *sources = yk_sources_of(analysis);
     if (!sources)
         return "memory ran out";
-    const struct yk_build_order order = {YK_BUILD_EXECUTABLE, sources, binary->unit_count,
-                                         binary->link_options};
+    const struct yk_build_order order = yk_order_for(binary, sources);
     for (size_t m = 0; m < yk_toolchain.member_count; m++)
         (m == yk_toolchain.lead->index ? yk_build_now : yk_build_later)(&executable->builds[m],
                                                                         &order);
@@ -311,11 +319,13 @@ cl_int yk_executable_build(const struct yk_binary *binary, bool on_disk,
         *log = chosen->log;
         chosen->log = NULL;
     }
-    if (status)
+    if (status) {
         yk_release(made);
-    else
-        *executable = made;
-    return status;
+        return status;
+    }
+    yk_toolchain.foresee(made);
+    *executable = made;
+    return CL_SUCCESS;
 }
 
 char *yk_binary_log(const struct yk_binary *binary)

@@ -6,6 +6,8 @@
 #include "icd/program/program_binary.h"
 #include "member/build.h"
 
+struct yk_executable;
+
 /* What programs are built for. Set once, before the first is. */
 extern struct yk_toolchain {
     struct yk_member *members, *lead;
@@ -16,6 +18,8 @@ extern struct yk_toolchain {
     const char *hidden_features; /* see yk_device_hidden_features */
     /* The directives that the configuration gives a kernel. */
     const struct yk_directive_source *(*directives_for)(const char *kernel, size_t *count);
+    /* Once the lead has built it. It may set `history`. */
+    void (*foresee)(struct yk_executable *executable);
 } yk_toolchain;
 
 struct yk_formal {
@@ -51,6 +55,7 @@ struct yk_executable {
     struct yk_build builds[YK_MAX_MEMBERS];
     _Atomic(struct yk_object *)
         variables;                 /* the queue's stand-in for program-scope ones, or NULL */
+    struct yk_object *history;     /* the queue's, or NULL */
     const struct yk_build *chosen; /* answers queries: the lead's, unless it has none */
     bool log_differs;          /* from what the lead would say of the original: see yk_binary_log */
     bool allows_uneven_groups; /* by its options */
@@ -66,8 +71,9 @@ struct yk_executable {
 cl_int yk_executable_build(const struct yk_binary *binary, bool on_disk,
                            struct yk_executable **executable, char **log);
 
-/* What members build of it, from malloc; or NULL. */
+/* What members build of it, from malloc; or NULL. And how they build that. */
 struct yk_source *yk_sources_of(const struct yk_analysis *analysis);
+struct yk_build_order yk_order_for(const struct yk_binary *binary, const struct yk_source *sources);
 
 /* Before a kernel is made of it. Returns the specification's code. */
 cl_int yk_entry_open(struct yk_executable *executable, struct yk_entry *entry);

@@ -32,12 +32,11 @@ static struct yk_variant *new_variant(const struct yk_executable *executable,
     if (!sources)
         yk_info("a program cannot take %s windows: %s", kind == YK_PLAIN_WINDOWS ? "any" : "packed",
                 why ? why : "memory ran out");
+    const struct yk_build_order order = yk_order_for(binary, sources);
     variant->entry_count = sources ? executable->entry_count : 0;
     for (size_t m = 0; variant->entry_count && m < yk_toolchain.member_count; m++) {
         variant->builds[m].member = &yk_toolchain.members[m];
-        yk_build_later(&variant->builds[m],
-                       &(struct yk_build_order){YK_BUILD_EXECUTABLE, sources, binary->unit_count,
-                                                binary->link_options});
+        yk_build_later(&variant->builds[m], &order);
         for (size_t i = 0; i < variant->entry_count; i++)
             yk_native_kernel_open(&variant->natives[i][m], &variant->builds[m],
                                   executable->entries[i].name);

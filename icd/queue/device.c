@@ -6,6 +6,7 @@
 #include "executor/opencl.h"
 #include "icd/program/executable.h"
 #include "icd/queue/account.h"
+#include "icd/queue/builds.h"
 #include "icd/queue/capacity.h"
 #include "icd/queue/event.h"
 #include "icd/queue/profile_store.h"
@@ -211,6 +212,7 @@ static void open_device(void)
             device->member_count == 1 && !device->lead->stages && !device->lead->has_watchdog,
         .hidden_features = yk_device_hidden_features(&lead),
         .directives_for = directives_for,
+        .foresee = yk_builds_foresee,
     };
 
     const char *pattern = secure_getenv("YOKECL_REPORT");

@@ -25,11 +25,14 @@ static void learn_link(struct yk_dispatcher *dispatcher, const struct yk_step *s
     struct yk_machine *machine = &dispatcher->machine;
     size_t m = step->phase == YK_PHASE_PACK ? YK_NO_MEMBER : step->member;
     double seconds = yk_step_seconds(step);
+    struct yk_load load = {0};
+    yk_load_add(&load, &step->region);
+    load.rows = step->phase == YK_PHASE_LINK && !step->direct ? 0 : load.rows;
     if (step->phase == YK_PHASE_LAND)
         yk_estimate_add(&machine->members[m].fixed, seconds);
     else
-        yk_link_record(m == YK_NO_MEMBER ? &machine->host : &machine->members[m].link,
-                       yk_step_bytes(step), seconds);
+        yk_link_record(m == YK_NO_MEMBER ? &machine->host : &machine->members[m].link, &load,
+                       seconds);
     price_chunks(dispatcher, m);
 }
 

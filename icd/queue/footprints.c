@@ -173,8 +173,7 @@ double yk_launch_work(struct yk_launch *launch)
     struct yk_argument *values = values_of(launch);
     if (!values)
         return 0;
-    double work =
-        yk_kernel_work(launch->entry->facts, &shape->grid, values, &state->work_is_guessed);
+    double work = yk_kernel_work(launch->entry->facts, &shape->grid, values, &state->guessed_work);
     free(values);
     state->work_key = shape->key.low;
     return state->work = fmin(fmax(work, 1), 1e15);

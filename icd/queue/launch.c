@@ -233,16 +233,6 @@ static cl_int set_range(struct yk_launch *launch, const struct yk_kernel *kernel
     return launch->willing ? yk_launch_weigh_memory(launch, kernel) : CL_INVALID_WORK_GROUP_SIZE;
 }
 
-/* Others are taken to need as long as the lead did. One build serves all the program's kernels. */
-double yk_launch_preparing(const struct yk_launch *launch, size_t member)
-{
-    const struct yk_executable *executable = launch->executable;
-    double build = executable->builds[yk_toolchain.lead->index].seconds /
-                   (double)YK_MAX(executable->entries_launched, 1);
-    return (executable->builds[member].is_put_off ? build : 0) +
-           (yk_has_member(launch->state->has_run, member) ? 0 : launch->state->compiling.seconds);
-}
-
 bool yk_launch_is_of(const struct yk_launch *launch, const struct yk_kernel *kernel,
                      const struct yk_range *range)
 {

@@ -20,7 +20,7 @@ struct yk_kernel_state {
     struct yk_layout *layouts[YK_CACHED_LAYOUTS];
     uint64_t work_key;
     double work;
-    bool work_is_guessed;
+    double guessed_work;
     unsigned pause, next_pause; /* launches that are not to speculate */
     char paused_because[YK_REASON_SIZE];
     uint32_t has_run;              /* a bit for each member */
@@ -73,9 +73,6 @@ struct yk_range {
 cl_int yk_launch_new(const struct yk_kernel *kernel, const struct yk_range *range,
                      struct yk_launch **made);
 void yk_launch_free(struct yk_launch *launch); /* takes NULL */
-
-/* The seconds that the member must build and compile before it can run it. Under the lock. */
-double yk_launch_preparing(const struct yk_launch *launch, size_t member);
 
 /* Whether a new launch of these would be the same. */
 bool yk_launch_is_of(const struct yk_launch *launch, const struct yk_kernel *kernel,

@@ -2,6 +2,7 @@
 #include "base/array.h"
 #include "base/log.h"
 #include "icd/queue/account.h"
+#include "icd/queue/builds.h"
 #include "icd/queue/eligibility.h"
 #include "icd/queue/footprints.h"
 #include "icd/queue/profile_store.h"
@@ -36,7 +37,7 @@ static struct yk_request request_for(const struct yk_launch *launch)
     const struct yk_kernel_facts *facts = launch->entry->facts;
     const char *pinned = why_pinned(launch);
     struct yk_request request = {
-        .work_is_guessed = launch->state->work_is_guessed,
+        .guessed_work = launch->state->guessed_work,
         .whole_because = pinned ? pinned : why_whole(launch),
         .pinned = pinned,
         .indivisible = !facts || why_whole(launch) || policy->split == YK_SPLIT_NEVER,
@@ -49,8 +50,7 @@ static struct yk_request request_for(const struct yk_launch *launch)
         request.whole_because = "it depends on the lead's architecture, which no other member has";
     if (!request.whole_because && !request.always && launch->state->pause)
         request.whole_because = launch->state->paused_because;
-    YK_EACH_BIT(m, launch->willing)
-        request.preparing[m] = yk_launch_preparing(launch, m);
+    yk_builds_price(launch, &request);
     return request;
 }
 
@@ -103,8 +103,10 @@ static enum yk_progress schedule(struct yk_launch *launch, struct yk_dispatcher 
     struct yk_request request = request_for(launch);
     progress = yk_dispatch_launch(dispatcher, task, &request);
     launch->command.begun = task->schedule;
-    if (task->schedule)
+    if (task->schedule) {
         yk_launch_count(launch);
+        yk_builds_note(launch, &task->schedule->decision);
+    }
     launch->state->pause -= task->schedule && launch->state->pause;
     return progress;
 }

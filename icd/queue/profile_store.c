@@ -22,6 +22,8 @@ struct yk_profiles {
     struct yk_key key;
     bool stored;
     struct sized_profile *table, *latest;
+    struct yk_outlook outlook; /* in place of those, for a program */
+    bool had_outlook;
     struct yk_profiles *prev, *next;
 };
 
@@ -51,6 +53,11 @@ struct yk_profile *yk_profiles_find(struct yk_profiles *profiles, uint64_t key)
         sized = add_profile(profiles, key);
     profiles->latest = sized;
     return sized ? &sized->profile : NULL;
+}
+
+struct yk_outlook *yk_profiles_outlook(struct yk_profiles *profiles)
+{
+    return &profiles->outlook;
 }
 
 /* Times hold only for the very same members. The driver version stands for their names. */
@@ -95,12 +102,22 @@ static void describe_profiles(FILE *stream, const void *subject)
         yk_store_profile(stream, sized->key, &sized->profile);
 }
 
+static void describe_outlook(FILE *stream, const void *subject)
+{
+    yk_store_outlook(stream, subject);
+}
+
 static void store_profiles(const struct yk_profiles *profiles)
 {
+    const struct yk_outlook *outlook = &profiles->outlook;
+    uint32_t others = ~(1U << yk_device()->lead->index);
+    if (profiles->stored && (profiles->had_outlook || (outlook->used | outlook->wanted) & others))
+        store(&profiles->key, describe_outlook, outlook);
     double seconds = 0;
     for (const struct sized_profile *sized = profiles->table; sized; sized = sized->hh.next)
         seconds += sized->profile.seconds;
-    if (profiles->stored && (seconds >= SECONDS_WORTH_STORING || yk_device()->curious))
+    if (profiles->stored && profiles->table &&
+        (seconds >= SECONDS_WORTH_STORING || yk_device()->curious))
         store(&profiles->key, describe_profiles, profiles->table);
 }
 
@@ -141,8 +158,11 @@ struct yk_profiles *yk_profiles_open(const struct yk_analysis *analysis, const c
             yk_key_mix(&profiles->key, analysis->options[i], strlen(analysis->options[i]));
         }
         char *text = load(&profiles->key);
-        if (text)
+        if (text) {
             yk_restore_profiles(text, profile_to_restore, profiles);
+            yk_restore_outlook(text, &profiles->outlook);
+        }
+        profiles->had_outlook = profiles->outlook.used;
         free(text);
     }
     pthread_mutex_lock(&open_lock);

@@ -1,7 +1,7 @@
 /* One kernel's profiles, by size of launch, and their way to and from the disk cache. */
 #pragma once
 
-#include "scheduler/profile.h"
+#include "scheduler/outlook.h"
 
 struct yk_analysis;
 struct yk_device;
@@ -14,6 +14,9 @@ void yk_profiles_close(struct yk_profiles *profiles);
 
 /* Under the lock. NULL if memory ran out. */
 struct yk_profile *yk_profiles_find(struct yk_profiles *profiles, uint64_t key);
+
+/* What is opened under a name that is no kernel's holds only this, for the whole program. */
+struct yk_outlook *yk_profiles_outlook(struct yk_profiles *profiles);
 
 /* The members' links and speeds belong to no kernel. Before any command. */
 void yk_profiles_restore_machine(struct yk_device *device);

@@ -154,6 +154,7 @@ bool yk_dispatch_repeat(struct yk_dispatcher *dispatcher, struct yk_task *task, 
 }
 
 struct judging {
+    const struct yk_dispatcher *dispatcher;
     struct yk_task *task;
     bool failed;
 };
@@ -162,7 +163,12 @@ static void judge(const struct yk_cut *cut, struct yk_fitness *fitness, void *co
 {
     struct judging *judging = context;
     struct yk_task *task = judging->task;
+    uint64_t start = judging->dispatcher->nanoseconds();
     const struct yk_layout *layout = yk_layout_of(&task->shape, cut, NULL);
+    if (layout && !layout->is_known)
+        yk_estimate_add(&task->profile->examining,
+                        (double)(judging->dispatcher->nanoseconds() - start) * 1e-9 /
+                            (double)cut->count);
     if (!layout) {
         judging->failed = true;
         fitness->why_unsafe = "memory ran out";
@@ -356,7 +362,7 @@ static void allow_repeats(const struct yk_task *task, const struct yk_request *r
 static enum yk_progress begin(struct yk_dispatcher *dispatcher, struct yk_task *task,
                               struct yk_request *request)
 {
-    struct judging judging = {task, false};
+    struct judging judging = {dispatcher, task, false};
     struct yk_profile *neighbour = look_back(dispatcher, task, &request->ready_in);
     request->machine = &dispatcher->machine;
     request->grid = &task->shape.grid;

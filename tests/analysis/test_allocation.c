@@ -71,7 +71,7 @@ static void an_evaluation_fails_rather_than_say_too_little(void **state)
         struct footprints found = {0};
         countdown = ++failing;
         bool done = yk_footprint_evaluate(launch.kernel, &launch.grid, &box, arguments, found.of);
-        double work = yk_kernel_work(launch.kernel, &launch.grid, arguments, &(bool){false});
+        double work = yk_kernel_work(launch.kernel, &launch.grid, arguments, &(double){0});
         reached = countdown == 0;
         countdown = 0;
         assert_true(work >= 1);

@@ -300,6 +300,16 @@ static void clashing_strides_widen_instead_of_exploding(void **state)
     assert_in_range(steps_for(&launch, yk_grid_box(&launch.grid)), 1, 100000);
 }
 
+static void choices_that_have_no_bearing_on_an_address_cost_little(void **state)
+{
+    (void)state;
+    struct launch launch = idiom_launch("report_matches", 0);
+    struct footprints found = footprints_of(&launch, yk_grid_box(&launch.grid));
+    assert_int_equal(yk_region_bytes(&found.of[0].written), 8 * 4);
+    clear_footprints(&found);
+    assert_in_range(steps_for(&launch, yk_grid_box(&launch.grid)), 1, 3000);
+}
+
 static void the_work_estimate_follows_a_loops_length(void **state)
 {
     (void)state;
@@ -308,7 +318,7 @@ static void the_work_estimate_follows_a_loops_length(void **state)
         struct yk_argument arguments[MOST_PARAMETERS];
         struct launch launch = idiom_launch("grid_stride", i ? 2560000 : 256000);
         fill_arguments(&launch, arguments);
-        work[i] = yk_kernel_work(launch.kernel, &launch.grid, arguments, &(bool){false});
+        work[i] = yk_kernel_work(launch.kernel, &launch.grid, arguments, &(double){0});
     }
     assert_true(work[0] > 1000 && work[1] > 9 * work[0] && work[1] < 11 * work[0]);
 }
@@ -346,6 +356,7 @@ int main(void)
         cmocka_unit_test(atomics_volatiles_fences_and_spins_synchronise),
         cmocka_unit_test(a_billion_groups_cost_what_a_thousand_do),
         cmocka_unit_test(clashing_strides_widen_instead_of_exploding),
+        cmocka_unit_test(choices_that_have_no_bearing_on_an_address_cost_little),
         cmocka_unit_test(the_work_estimate_follows_a_loops_length),
     };
     return cmocka_run_group_tests(tests, analyse_kernels, forget_kernels);

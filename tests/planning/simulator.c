@@ -51,12 +51,18 @@ static bool add_footprints(const struct yk_shape *shape, const struct yk_box *bo
 {
     const struct command *launch =
         (const struct command *)((const char *)shape - offsetof(struct command, task.shape));
+    running->clock.now += launch->kernel->footprint_seconds;
     for (size_t v = 0; v < shape->view_count; v++) {
         const struct yk_buffer *buffer = shape->buffers[v];
         enum sim_reach reach =
             launch->kernel->reach[(const struct yk_tracked_buffer *)buffer - running->buffers];
         if (running->program.is_tiled) {
             add_tiles(&sums[v], buffer->size, reach, *box);
+            continue;
+        }
+        if (reach == SIM_SUMMED) {
+            assert_true(yk_region_add_range(yk_footprint_reduction(&sums[v], YK_COMBINE_ADD, 4), 0,
+                                            buffer->size));
             continue;
         }
         uint64_t unit = buffer->size / SIM_GROUPS, begin = box->first[0],
@@ -173,6 +179,24 @@ static void finish(struct sim_world *world)
     }
 }
 
+static void price_builds(struct sim_world *world, struct yk_request *request)
+{
+    for (size_t m = 0; m < world->count; m++) {
+        struct sim_member *member = &world->members[m];
+        if (member->built_at > 0 && world->clock.now >= member->built_at)
+            member->build_seconds = 0;
+        request->preparing[m] = member->build_seconds;
+        request->unbuilt |= (uint32_t)(member->build_seconds > 0) << m;
+    }
+}
+
+static void begin_builds(struct sim_world *world, const struct yk_decision *decision)
+{
+    YK_EACH_BIT(m, decision->awaits_builds ? decision->wanted : 0)
+        if (world->members[m].built_at == 0)
+            world->members[m].built_at = world->clock.now + world->members[m].build_seconds;
+}
+
 static void launch_kernel(struct sim_world *world, size_t index)
 {
     struct command *launch = new_command(world);
@@ -186,7 +210,7 @@ static void launch_kernel(struct sim_world *world, size_t index)
                   .cache = world->layouts[index],
                   .add_footprints = add_footprints},
         .profile = &world->profiles[world->program.one_kernel ? 0 : index],
-        .work = fmax(kernel->seconds * 1e9 / SIM_GROUPS / GROUP_SIZE, 1e-3),
+        .work = fmax(kernel->seconds * 1e9 / SIM_GROUPS / GROUP_SIZE / (1 - kernel->guessed), 1e-3),
     };
     launch->plan.task = task;
     launch->plan.able = (1U << world->count) - 1;
@@ -217,14 +241,16 @@ static void launch_kernel(struct sim_world *world, size_t index)
                                      .indivisible = kernel->unsafe,
                                      .always = world->ratios,
                                      .ratios = world->ratios};
-        for (size_t m = 0; m < world->count; m++)
-            request.preparing[m] = world->members[m].build_seconds;
+        request.guessed_work = kernel->guessed;
+        price_builds(world, &request);
         enum yk_progress progress = yk_dispatch_launch(&world->dispatcher, task, &request);
         assert_int_not_equal(progress, YK_NO_MEMORY);
         launch->planned = progress == YK_PLANNED;
         if (!launch->planned)
             wait_for_a_step(world);
     }
+    if (task->schedule)
+        begin_builds(world, &task->schedule->decision);
     const char *why =
         task->schedule ? task->schedule->decision.whole_because : task->profile->repeat_because;
     snprintf(world->whole_because, sizeof world->whole_because, "%s", why ? why : "");

@@ -17,7 +17,8 @@ struct sim_member {
     double stated_speed;     /* what its figures say, if not the truth */
     bool stages;             /* then ordinary memory crosses its link at half the rate */
     bool has_watchdog;
-    double build_seconds; /* before its first run */
+    double build_seconds; /* before its first run, unless it is asked to build in the background */
+    double built_at;      /* then; 0 until it is */
     uint64_t memory;      /* 0 for no limit */
 };
 
@@ -30,6 +31,7 @@ enum sim_reach {
     SIM_COLUMNS,
     SIM_WRITTEN, /* it writes its own part */
     SIM_UPDATED, /* it reads and writes that */
+    SIM_SUMMED,  /* it adds to all of it */
 };
 
 struct sim_kernel {
@@ -37,6 +39,8 @@ struct sim_kernel {
     enum sim_reach reach[SIM_MOST];         /* per buffer */
     double (*work_before)(double position); /* from 0 to 1; NULL for even work */
     const char *unsafe;
+    double guessed;                  /* the part of its stated work that is not really there */
+    double footprint_seconds;        /* to work out one */
     int repeats;                     /* launches in a row, if more than one */
     double handicap[YK_MAX_MEMBERS]; /* extra time on a member, as a fraction */
 };

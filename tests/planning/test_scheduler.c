@@ -81,6 +81,77 @@ static void a_member_builds_only_once_that_pays(void **state)
     assert_true(sim_rounds(&world, 1) < 0.055);
 }
 
+static void no_launch_waits_for_a_build_that_outlasts_its_gain(void **state)
+{
+    WORLD(0.005, 0.005);
+    world.members[1].build_seconds = 1;
+    int whole = 0;
+    for (; whole < 1000 && !world.groups_run[1]; whole++)
+        assert_true(sim_rounds(&world, 1) < 0.006);
+    assert_in_range(whole, 500, 700);
+    assert_true(sim_rounds(&world, 20) < 0.003);
+}
+
+static void guessed_work_pays_for_no_build(void **state)
+{
+    WORLD(0.01, 0.01);
+    /* Its slices are not independent, so it cannot be dealt. */
+    world.program.kernels[0] = (struct sim_kernel){0.01, {SIM_SUMMED}, .guessed = 0.999};
+    world.program.buffer_bytes[0] = 4096;
+    make_private(10e9);
+    world.members[1].build_seconds = 0.2;
+    assert_true(sim_rounds(&world, 10) < 0.011);
+    assert_true(world.members[1].built_at == 0);
+    /* Nor does the guess linger in the price. */
+    sim_rounds(&world, 80);
+    assert_true(sim_rounds(&world, 10) < 0.006);
+}
+
+static uint32_t builds_in_next_process(struct yk_outlook *outlook)
+{
+    char text[256] = YK_STORE_HEADING;
+    FILE *stream = fmemopen(text, sizeof text, "a");
+    yk_store_outlook(stream, outlook);
+    fclose(stream);
+    *outlook = (struct yk_outlook){0};
+    yk_restore_outlook(text, outlook);
+    return yk_outlook_renew(outlook);
+}
+
+static void a_build_begins_early_once_processes_have_missed_what_it_would_cost(void **state)
+{
+    const struct yk_decision whole = {.cut = {.count = 1}, .wanted = 2, .missed = 0.4};
+    struct yk_outlook outlook = {.longest_build = 1};
+    /* It would have been over before the launch. */
+    yk_outlook_note(&outlook, &whole, 2);
+    assert_int_equal(builds_in_next_process(&outlook), 3);
+    /* It would keep the process from ending for a second. */
+    for (int process = 1; process <= 3; process++) {
+        yk_outlook_note(&outlook, &whole, 0);
+        assert_int_equal(builds_in_next_process(&outlook), process < 3 ? 1 : 3);
+    }
+}
+
+static void a_cut_shifts_only_for_more_than_its_footprints_cost(void **state)
+{
+    WORLD(0.005, 0.005);
+    world.program.kernels[0].footprint_seconds = 0.01;
+    world.spells = 0.5;
+    sim_rounds(&world, 20);
+    assert_true(sim_rounds(&world, 1000) < 0.0038);
+}
+
+static void a_link_learns_what_a_row_costs(void **state)
+{
+    struct yk_link link = {0};
+    const struct yk_load rows = {.bytes = 20000, .copies = 1, .rows = 2000};
+    yk_link_record(&link, &(struct yk_load){.bytes = 64 * MIB, .copies = 1}, 0.1);
+    assert_true(yk_link_seconds(&link, &rows) > 1e-3);
+    yk_link_record(&link, &rows, 1e-4);
+    assert_float_equal(yk_link_seconds(&link, &rows), 1e-4, 1e-6);
+    assert_float_equal(yk_link_per_byte(&link) * 64 * MIB, 0.1, 1e-3);
+}
+
 static void eight_members_share_a_launch(void **state)
 {
     WORLD(1, 1, 1, 1, 1, 1, 1, 1);
@@ -246,7 +317,8 @@ static void data_moves_only_once_a_loop_repays_it(void **state)
 {
     WORLD(0.1, 0.1);
     world.members[1].bytes_per_second = 32 * MIB;
-    yk_link_record(&world.dispatcher.machine.members[1].link, 32 * MIB, 1);
+    yk_link_record(&world.dispatcher.machine.members[1].link, &(struct yk_load){.bytes = 32 * MIB},
+                   1);
     assert_true(sim_rounds(&world, 5) < 0.1 * 1.01);
     sim_rounds(&world, 40);
     assert_true(sim_rounds(&world, 5) < 0.05 * 1.02);
@@ -385,6 +457,11 @@ int main(void)
         cmocka_unit_test(shares_follow_measured_speed),
         cmocka_unit_test(a_long_first_launch_is_balanced),
         cmocka_unit_test(a_member_builds_only_once_that_pays),
+        cmocka_unit_test(no_launch_waits_for_a_build_that_outlasts_its_gain),
+        cmocka_unit_test(guessed_work_pays_for_no_build),
+        cmocka_unit_test(a_build_begins_early_once_processes_have_missed_what_it_would_cost),
+        cmocka_unit_test(a_cut_shifts_only_for_more_than_its_footprints_cost),
+        cmocka_unit_test(a_link_learns_what_a_row_costs),
         cmocka_unit_test(eight_members_share_a_launch),
         cmocka_unit_test(a_tiny_launch_stays_whole),
         cmocka_unit_test(an_unsafe_launch_stays_whole_and_says_why),
