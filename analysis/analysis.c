@@ -104,6 +104,7 @@ static bool take_analysis(struct yk_reader *result, bool cached, void *context)
         analysis->options[i] = yk_get_string(result);
     }
     analysis->warns = yk_get_number(result);
+    analysis->is_complete = yk_get_number(result);
     analysis->kernels = yk_get_array(result, sizeof *analysis->kernels, &analysis->kernel_count);
     for (size_t i = 0; i < analysis->kernel_count; i++)
         read_kernel(result, &analysis->kernels[i]);

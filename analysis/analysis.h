@@ -73,10 +73,11 @@ struct yk_kernel_facts {
 /* Immutable once made and directed. */
 struct yk_analysis {
     size_t unit_count;
-    char **texts;   /* per unit: preprocessed and rewritten, with the user's line numbers */
-    char **guarded; /* the same with guards (frontend/guards.h), or NULL where it needs none */
-    char **options; /* per unit: what a driver must be given with that text */
-    bool warns;     /* Clang has something to say about the source */
+    char **texts;     /* per unit: preprocessed and rewritten, with the user's line numbers */
+    char **guarded;   /* the same with guards (frontend/guards.h), or NULL where it needs none */
+    char **options;   /* per unit: what a driver must be given with that text */
+    bool warns;       /* Clang has something to say about the source */
+    bool is_complete; /* it seems to need no function from another unit */
     size_t kernel_count;
     struct yk_kernel_facts *kernels;
 };

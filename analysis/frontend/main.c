@@ -107,6 +107,7 @@ static void analyse(const struct yk_unit *units, size_t count, const struct yk_t
         yk_put_string(result, options[i].for_driver);
     }
     yk_put_number(result, clang_has_warned());
+    yk_put_number(result, !lacks_functions(program));
 
     struct list kernels = windows ? (struct list){0} : kernels_in(program);
     yk_put_number(result, kernels.count);

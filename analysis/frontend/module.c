@@ -75,6 +75,18 @@ struct list defined_functions(LLVMModuleRef program)
     return names;
 }
 
+/* The names of built-ins are mangled or reserved, but for one. */
+bool lacks_functions(LLVMModuleRef program)
+{
+    static const char *const built_in[] = {"_", "llvm.", "printf", NULL};
+    for (LLVMValueRef function = LLVMGetFirstFunction(program); function;
+         function = LLVMGetNextFunction(function)) {
+        if (LLVMIsDeclaration(function) && !starts_with_any(name_of(function), built_in))
+            return true;
+    }
+    return false;
+}
+
 static unsigned attribute(const char *name)
 {
     return LLVMGetEnumAttributeKindForName(name, strlen(name));

@@ -13,6 +13,7 @@ LLVMModuleRef add_unit(LLVMModuleRef program, struct yk_writer bitcode);
 
 /* The names of the functions that are visible to other units. */
 struct list defined_functions(LLVMModuleRef program);
+bool lacks_functions(LLVMModuleRef program);
 
 /* Inlines every call and turns variables into SSA values. It runs no pass that would exploit
  * undefined behaviour or `restrict`, and reshapes no loops but those of unroll.h. */

@@ -268,7 +268,8 @@ static bool is_blank(const char *log)
 }
 
 /* Whether the lead compiles the analysed text of a unit without a word. A link will ask for that
- * text again, which the driver then has in its cache. */
+ * text again, which the driver then has in its cache: so a unit that could be a program by itself
+ * is built as one. */
 static bool compiles_as_analysed(const struct yk_binary *binary)
 {
     if (binary->type != CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT || binary->unit_count != 1 ||
@@ -280,8 +281,10 @@ static bool compiles_as_analysed(const struct yk_binary *binary)
         return false;
     struct yk_build build = {.member = yk_toolchain.lead};
     const struct yk_source source = analysed_source(analysis, 0);
+    enum yk_build_goal goal =
+        analysis->is_complete && analysis->kernel_count ? YK_BUILD_EXECUTABLE : YK_BUILD_OBJECT;
     if (!analysis->warns)
-        yk_build_now(&build, &(struct yk_build_order){YK_BUILD_OBJECT, &source, 1, NULL});
+        yk_build_now(&build, &(struct yk_build_order){goal, &source, 1, NULL});
     bool is_silent = build.program && is_blank(build.log);
     yk_build_clear(&build);
     yk_analysis_free(analysis);
