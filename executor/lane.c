@@ -62,7 +62,8 @@ void yk_feeder_start(struct yk_feeder *feeder, struct yk_executor *executor, str
     step->cold = blocks && !idle;
     yk_step_enqueue(step, member, feeder->queue);
     /* The host's clock would count what the driver has compiled within the call. */
-    struct yk_driver_times times = {0}, *asked = step->timed && step->cold ? &times : NULL;
+    struct yk_driver_times times = {0},
+                           *asked = step->timed && step->cold && is_run ? &times : NULL;
     enum yk_outcome outcome = !step->event     ? (step->error ? YK_REFUSED : YK_DONE)
                               : blocks && idle ? yk_step_outcome(step, member, false, asked)
                                                : YK_PENDING;
@@ -108,11 +109,14 @@ static void set_times(struct yk_feeder *feeder, struct yk_step *step, bool watch
     else if (driver->clock == YK_WORKS && watched && step->kind == YK_STEP_RUN &&
              seen >= TELLING_NANOSECONDS && stated <= now - enqueued && stated >= seen - seen / 10)
         member->clock = YK_WORKS;
-    if (driver->clock == YK_WORKS && (!watched || member->clock == YK_WORKS)) {
+    bool is_told = driver->clock == YK_WORKS && (!watched || member->clock == YK_WORKS);
+    if (is_told)
         step->finished = YK_MIN(enqueued + driver->finished, now);
+    if (is_told && !step->compound) {
         step->started = step->finished - YK_MIN(stated, step->finished - enqueued);
     } else {
-        step->cold |= !watched;
+        step->cold |= !watched || step->started >= step->finished;
+        step->started = YK_MIN(step->started, step->finished);
     }
 }
 

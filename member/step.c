@@ -441,7 +441,7 @@ enum yk_outcome yk_step_outcome(struct yk_step *step, const struct yk_member *me
                                                      : CL_COMPLETE;
     if (status > CL_COMPLETE)
         return YK_PENDING;
-    if (times && status == CL_COMPLETE && !step->compound)
+    if (times && status == CL_COMPLETE)
         read_times(event, member, times);
     calls->clReleaseEvent(event);
     step->event = NULL;

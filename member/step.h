@@ -45,7 +45,7 @@ void yk_step_await(const struct yk_member *member, void *event);
 /* Whether the driver still takes a command on that queue. */
 bool yk_steps_are_taken(const struct yk_member *member, cl_command_queue queue);
 
-/* By the driver's clock, in nanoseconds since the step was enqueued. */
+/* Of a step's last call, by the driver's clock, in nanoseconds since that was enqueued. */
 struct yk_driver_times {
     enum yk_support clock; /* YK_BROKEN if they are made up, YK_UNTRIED if there are none */
     uint64_t started, finished;

@@ -67,15 +67,15 @@ static bool follow(struct choice *choice)
 {
     const struct yk_request *request = choice->request;
     struct yk_candidate *kept = choice->kept, *rival = &choice->rival;
-    uint32_t members = request->neighbour ? yk_weighted_members(request->neighbour) : 0;
+    uint32_t members = request->neighbour ? yk_weighted_members(request->neighbour->shares) : 0;
     if (!members || kept->copying == 0 || members & ~request->able ||
         (request->always && members != request->able))
         return false;
     double shares[YK_MAX_MEMBERS], apart = 0;
     yk_cut_shares(&kept->cut, shares);
     YK_EACH_BIT(m, members)
-        apart += fabs(shares[m] - request->neighbour[m]);
-    memcpy(rival->weights, request->neighbour, sizeof rival->weights);
+        apart += fabs(shares[m] - request->neighbour->shares[m]);
+    memcpy(rival->weights, request->neighbour->shares, sizeof rival->weights);
     double end = end_in_place(choice, kept->weights) + price_of(kept) +
                  (YK_LEAST_GAIN + choice->noise) * choice->seconds;
     double computing = end_in_place(choice, rival->weights);
@@ -383,7 +383,8 @@ void yk_choose_weights(struct yk_profile *profile, const struct yk_request *requ
             yk_only(yk_heaviest(request, NULL), chosen->weights);
         yk_profile_adopt(profile, chosen->weights, 0);
     }
-    profile->neighbour_at = request->neighbour ? profile->launches : profile->neighbour_at;
+    if (request->neighbour && request->neighbour->tries_splits)
+        profile->leader_until = profile->launches + YK_SETTLED_LAUNCHES;
     memcpy(chosen->weights, profile->weights, sizeof chosen->weights);
     yk_examine(profile, request, chosen);
     if (profile->settling || chosen->why_unsafe)
@@ -401,7 +402,6 @@ void yk_choose_weights(struct yk_profile *profile, const struct yk_request *requ
         (!splits && move(&choice)))
         return;
     /* Two kernels that pass data to each other would disturb each other's tries. */
-    if (!request->always &&
-        !(profile->follows && profile->launches < profile->neighbour_at + YK_SETTLED_LAUNCHES))
+    if (!request->always && !(profile->follows && profile->launches < profile->leader_until))
         try_rival(&choice);
 }

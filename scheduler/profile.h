@@ -43,6 +43,7 @@ struct yk_profile {
     bool has_axis, rows_only, merges;
     uint64_t axis;
     bool follows;        /* it took its weights from the kernel that writes its data */
+    bool tries_splits;   /* so a kernel that follows it need not */
     unsigned generation; /* counts changes of the weights */
     unsigned planned;    /* launches since the last change */
     unsigned settling;   /* launches that must end before the next */
@@ -51,8 +52,9 @@ struct yk_profile {
      * changing them as it was last worked out, and the best weights on average meanwhile. */
     double regret, price, trend[YK_MAX_MEMBERS];
     unsigned regretted;
-    uint32_t unbuilt;      /* the members whose builds were in the price */
-    uint64_t neighbour_at; /* the last of its launches whose data another kernel had written */
+    uint32_t unbuilt; /* the members whose builds were in the price */
+    uint64_t
+        leader_until; /* of its launches: a kernel that tries splits has just written its data */
     double last_shift[YK_MAX_MEMBERS], seconds_at_shift;
     double unsafe_until; /* of `seconds`: no split is looked for until then */
     char unsafe_because[YK_REASON_SIZE];

@@ -109,6 +109,8 @@ void yk_schedule(struct yk_profile *profile, const struct yk_request *given,
     profile->used |= yk_weighted_members(profile->shares);
     decision->steady = ++profile->planned >= YK_SETTLED_LAUNCHES;
     profile->launches++;
+    profile->tries_splits = !request.whole_because && !*profile->unsafe_because &&
+                            profile->last_seconds >= YK_SPLIT_SECONDS;
     yk_profile_note_copies(profile, request.machine, request.able, decision);
 }
 

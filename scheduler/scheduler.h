@@ -26,7 +26,7 @@ struct yk_request {
     bool always;               /* split whenever that is safe, whether or not it pays */
     bool curious;              /* time every member, whatever that costs */
     const double *ratios;      /* NULL: measured throughput decides */
-    const double *neighbour;   /* the shares of another kernel that has just written its data */
+    const struct yk_profile *neighbour; /* of another kernel that has just written its data */
 
     /* Fills in a zeroed fitness. */
     void (*judge)(const struct yk_cut *cut, struct yk_fitness *fitness, void *context);

@@ -141,7 +141,11 @@ static void expect_copy(const struct yk_dispatcher *dispatcher, struct yk_step *
     const struct yk_task *task = step->plan->task;
     bool on_host = step->member == YK_NO_MEMBER;
     const struct yk_link *link = on_host ? &machine->host : &machine->members[step->member].link;
-    step->seconds = (double)yk_step_bytes(step) * yk_link_per_byte(link);
+    struct yk_load load = {0};
+    if (yk_step_is_transfer(step))
+        yk_load_add(&load, &step->region);
+    step->seconds =
+        yk_link_seconds(link, &(struct yk_load){.bytes = yk_step_bytes(step), .rows = load.rows});
     step->brief = step->seconds < YK_BRIEF_SECONDS &&
                   !(task && task->schedule && task->schedule->decision.cut.count > 1);
     step->watched = step->seconds >= YK_SPLIT_SECONDS;

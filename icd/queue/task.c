@@ -368,7 +368,7 @@ static enum yk_progress begin(struct yk_dispatcher *dispatcher, struct yk_task *
     request->grid = &task->shape.grid;
     request->work = task->work;
     request->able = task->plan->able;
-    request->neighbour = neighbour ? neighbour->shares : NULL;
+    request->neighbour = neighbour;
     /* Such a launch is long, and trying another cut would move all its data. */
     request->always |= task->plan->windowing.are_needed;
     request->judge = judge;

@@ -336,6 +336,21 @@ static void kernels_that_share_data_agree_on_a_cut(void **state)
     assert_true(world.bytes_moved < 500 * MIB / 16);
 }
 
+static void a_kernel_that_follows_an_unsplittable_one_still_tries_a_split(void **state)
+{
+    WORLD(0.005, 0.005);
+    make_private(10e9);
+    world.program.buffer_bytes[0] = MIB;
+    world.program.kernels[0] = (struct sim_kernel){1e-4, {SIM_WRITTEN}, .unsafe = "it is tiny"};
+    world.program.kernels[1] = (struct sim_kernel){.seconds = 0.005, .reach = {SIM_OWN}};
+    world.crowding = 2;
+    sim_rounds(&world, 30);
+    assert_true(world.profiles[1].follows);
+    world.crowding = 0;
+    sim_rounds(&world, 500);
+    assert_true(sim_rounds(&world, 20) < 0.0035);
+}
+
 static void a_member_that_only_hurts_is_left_out(void **state)
 {
     WORLD(0.002, 0.003);
@@ -479,6 +494,7 @@ int main(void)
         cmocka_unit_test(a_cut_finds_dense_work_between_unequal_members),
         cmocka_unit_test(data_moves_only_once_a_loop_repays_it),
         cmocka_unit_test(kernels_that_share_data_agree_on_a_cut),
+        cmocka_unit_test(a_kernel_that_follows_an_unsplittable_one_still_tries_a_split),
         cmocka_unit_test(a_member_that_only_hurts_is_left_out),
         cmocka_unit_test(a_far_weaker_member_costs_a_gpu_next_to_nothing),
         cmocka_unit_test(a_member_that_priors_underrate_is_found_out),
