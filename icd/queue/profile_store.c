@@ -107,12 +107,15 @@ static void describe_outlook(FILE *stream, const void *subject)
     yk_store_outlook(stream, subject);
 }
 
+static bool concerns_others(const struct yk_outlook *outlook)
+{
+    return (outlook->used | outlook->wanted) & ~(1U << yk_device()->lead->index);
+}
+
 static void store_profiles(const struct yk_profiles *profiles)
 {
-    const struct yk_outlook *outlook = &profiles->outlook;
-    uint32_t others = ~(1U << yk_device()->lead->index);
-    if (profiles->stored && (profiles->had_outlook || (outlook->used | outlook->wanted) & others))
-        store(&profiles->key, describe_outlook, outlook);
+    if (profiles->stored && (profiles->had_outlook || concerns_others(&profiles->outlook)))
+        store(&profiles->key, describe_outlook, &profiles->outlook);
     double seconds = 0;
     for (const struct sized_profile *sized = profiles->table; sized; sized = sized->hh.next)
         seconds += sized->profile.seconds;
@@ -162,7 +165,7 @@ struct yk_profiles *yk_profiles_open(const struct yk_analysis *analysis, const c
             yk_restore_profiles(text, profile_to_restore, profiles);
             yk_restore_outlook(text, &profiles->outlook);
         }
-        profiles->had_outlook = profiles->outlook.used;
+        profiles->had_outlook = concerns_others(&profiles->outlook);
         free(text);
     }
     pthread_mutex_lock(&open_lock);
