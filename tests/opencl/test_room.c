@@ -186,6 +186,17 @@ static void a_driver_may_give_less_than_it_states(void)
                      40 * (MEMORY / 5 / sizeof(cl_uint) / GROUP));
 }
 
+static void a_stream_goes_on_when_its_windows_are_refused(void)
+{
+    struct team team = one_gpu;
+    team.pacing[1] = "PACED_TAKEN_BYTES=500000";
+    job_function *const jobs[] = {advance_ten_memories, multiply_matrices, smooth_in_a_loop};
+    for (size_t j = 0; j < COUNT(jobs); j++) {
+        run_against_pocl(&team, jobs[j]);
+        assert_in_range(count_in(last_tally(0), "peak_device_bytes"), 1, MEMORY - 500000);
+    }
+}
+
 static void mark_the_end_of_five_gibibytes(void)
 {
     const size_t words = (size_t)5 << 28, first = words - PAGE;
@@ -308,6 +319,7 @@ int main(int count, char **arguments)
     ADD_TEST(a_stream_crosses_the_link_from_pinned_memory);
     ADD_TEST(buffers_that_fit_one_by_one_need_no_configuration);
     ADD_TEST(a_driver_may_give_less_than_it_states);
+    ADD_TEST(a_stream_goes_on_when_its_windows_are_refused);
     ADD_TEST(offsets_pass_four_gibibytes);
     ADD_TEST(what_cannot_be_windowed_needs_a_member_that_holds_it);
     ADD_TEST(capacity_says_what_the_device_states);

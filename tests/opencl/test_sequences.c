@@ -355,11 +355,14 @@ int main(int count, char **arguments)
     setenv("DELAY_SEED", "1", false);
     static const struct team cramped = {"two members with little memory", .members = 2,
                                         .altered = true, .memory_limit = "12 KiB"};
+    static const struct team cramped_gpus = {"two GPUs with little memory", .members = 2,
+                                             .gpus = "1,1", .memory_limit = "12 KiB"};
     static const struct team windowed = {"three members with windows", .members = 3, .shared = 2,
                                          .memory_limit = "40 KiB", .settings = "windows: always"};
-    static const struct team *const teams[] = {&private_pair, &shared_pair, &mixed_pair,  &three,
-                                               &slow_pair,    &slow_three,  &two_vendors, &gpu_pair,
-                                               &cramped,      &windowed,    &users_team,  NULL};
+    static const struct team *const teams[] = {
+        &private_pair, &shared_pair, &mixed_pair, &three,   &slow_pair,
+        &slow_three,   &two_vendors, &gpu_pair,   &cramped, &cramped_gpus,
+        &windowed,     &users_team,  NULL};
     static const struct scenario scenario = {SCENARIO(random_commands_equal_the_host_model),
                                              .split = {"advance", "add_reversed", "halve_if_even"}};
     add_scenarios(&scenario, 1, teams);
