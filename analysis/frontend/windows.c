@@ -134,10 +134,16 @@ static bool points_to_global(CXCursor argument)
     return space_behind(clang_getCursorType(argument)) == CLANG_GLOBAL;
 }
 
-/* Each place that translates has a number, for which a macro later names its window. */
-static const char *new_site(struct walk *walk)
+/* Each place that translates has a number, for which a macro later names its window. It must stay
+ * the same if libclang visits the expression again. */
+static const char *site_of(struct walk *walk, CXCursor expression)
 {
-    return format("%zu", (*walk->windowing->sites)++);
+    struct windowing *windowing = walk->windowing;
+    if (!windowing->site_at)
+        windowing->site_at = allocate(strlen(walk->edits->text) + 1, sizeof *windowing->site_at);
+    size_t *site = &windowing->site_at[find_start(walk->edits, expression) - walk->edits->text];
+    *site = *site ? *site : ++*windowing->sites;
+    return format("%zu", *site - 1);
 }
 
 /* These touch one object at their pointer, or at an offset from it. Others fail the check. */
@@ -155,11 +161,12 @@ static void translate_built_in(struct walk *walk, CXCursor call)
         if (!points_to_global(argument))
             continue;
         if (starts_with_any(name, others)) {
-            enclose(walk->edits, argument, "YOKECL_REAL((", format("), %s)", new_site(walk)));
+            enclose(walk->edits, argument, "YOKECL_REAL((",
+                    format("), %s)", site_of(walk, argument)));
         } else if (starts_with_any(name, transfers)) {
             const char *at = find_start(walk->edits, call);
             add_edit(walk->edits, at, 0, "yokecl_", PREFIX);
-            extend_list(walk->edits, at, name, new_site(walk));
+            extend_list(walk->edits, at, name, site_of(walk, call));
             if (!has_string(&walk->windowing->transfers, name))
                 append(&walk->windowing->transfers, name);
         }
@@ -172,7 +179,8 @@ static enum CXChildVisitResult translate(CXCursor cursor, CXCursor parent, CXCli
     struct walk *walk = context, inner = *walk;
     enum CXCursorKind kind = clang_getCursorKind(cursor);
     if (is_accessed(walk, cursor))
-        enclose(walk->edits, cursor, "(*YOKECL_REAL((&(", format(")), %s))", new_site(walk)));
+        enclose(walk->edits, cursor, "(*YOKECL_REAL((&(",
+                format(")), %s))", site_of(walk, cursor)));
     if (kind == CXCursor_CallExpr)
         translate_built_in(walk, cursor);
     inner.user = kind == CXCursor_ParenExpr ? walk->user : cursor;

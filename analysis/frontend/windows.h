@@ -15,7 +15,8 @@ struct windowing {
     const struct list *kernels; /* their names */
     const char *prefix;         /* for the unit's own helpers */
     size_t *sites;              /* counts the places that translate, in all units */
-    struct list transfers;      /* the vloadN and vstoreN that it uses */
+    size_t *site_at;       /* per byte of the text: one more than the number of the place, or 0 */
+    struct list transfers; /* the vloadN and vstoreN that it uses */
 };
 
 /* What follows the hidden parameter in a declaration, and the hidden argument in a call. */

@@ -77,7 +77,7 @@ uint swap_field(global uint *fields, uint field, uint value)
 kernel void mix_either(global uint *one, global uint *other)
 {
     size_t i = get_global_id(0), n = get_global_size(0);
-    uint carried = one[i];
+    uint carried = one[i] ?: 1; /* libclang visits that access twice */
     for (uint field = 1; field < 8; field++)
         carried = swap_field(one, field, swap_field(other, field, carried) * 3);
     global uint *chosen = carried & 1 ? one : other;
