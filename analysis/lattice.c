@@ -235,13 +235,6 @@ void yk_sink_add(struct yk_sink *sink, struct yk_lattice *lattice)
 
 typedef bool coverage(const struct yk_region *region, const struct yk_region *part);
 
-static bool plainly_covers(const struct yk_region *region, const struct yk_region *range)
-{
-    return region->band_count == 1 && !region->bands[0].period &&
-           region->bands[0].begin <= range->bands[0].begin &&
-           range->bands[0].end <= region->bands[0].end;
-}
-
 /* Whether `deliver` would leave the footprint as it is. */
 static bool has_already(const struct yk_sink *sink, const struct yk_region *bytes, bool is_exact,
                         coverage *covers)
@@ -273,7 +266,7 @@ bool yk_sink_has(const struct yk_sink *sink, struct yk_range addresses)
         return true;
     struct yk_band storage;
     const struct yk_region range = yk_region_view(&storage, (uint64_t)begin, (uint64_t)end);
-    return has_already(sink, &range, true, plainly_covers);
+    return has_already(sink, &range, true, yk_region_plainly_covers);
 }
 
 bool yk_sink_covers(struct yk_sink *sink, const struct yk_region *bytes, bool is_exact)

@@ -75,6 +75,8 @@ bool yk_region_has(const struct yk_region *region, uint64_t byte);
 /* Without memory, these give the cautious answer: overlapping, and not covering. */
 bool yk_region_overlaps(const struct yk_region *a, const struct yk_region *b);
 bool yk_region_covers(const struct yk_region *region, const struct yk_region *part);
+/* The same at no cost, but false unless `region` is one range or `part` is empty. */
+bool yk_region_plainly_covers(const struct yk_region *region, const struct yk_region *part);
 
 /* Visits disjoint blocks that make up the region. Stops, and returns false, when `visit` does. */
 typedef bool yk_block_visitor(const struct yk_block *block, void *context);

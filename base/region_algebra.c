@@ -179,7 +179,7 @@ static bool hulls_meet(const struct yk_region *a, const struct yk_region *b)
 }
 
 /* The common case, which needs no new region: one range around all of `part`. */
-static bool plainly_covers(const struct yk_region *region, const struct yk_region *part)
+bool yk_region_plainly_covers(const struct yk_region *region, const struct yk_region *part)
 {
     struct yk_span hull = yk_region_hull(part);
     return yk_region_is_empty(part) ||
@@ -189,7 +189,7 @@ static bool plainly_covers(const struct yk_region *region, const struct yk_regio
 
 bool yk_region_add(struct yk_region *region, const struct yk_region *other)
 {
-    return plainly_covers(region, other) || combine(region, UNION, region, other, false);
+    return yk_region_plainly_covers(region, other) || combine(region, UNION, region, other, false);
 }
 
 bool yk_region_remove(struct yk_region *region, const struct yk_region *other)
@@ -210,7 +210,8 @@ bool yk_region_difference(struct yk_region *result, const struct yk_region *a,
 
 bool yk_region_keep(struct yk_region *region, const struct yk_region *other)
 {
-    return plainly_covers(other, region) || combine(region, INTERSECTION, region, other, false);
+    return yk_region_plainly_covers(other, region) ||
+           combine(region, INTERSECTION, region, other, false);
 }
 
 bool yk_region_add_range(struct yk_region *region, uint64_t begin, uint64_t end)
@@ -238,11 +239,11 @@ static bool gives_nothing(enum operation operation, const struct yk_region *a,
 
 bool yk_region_overlaps(const struct yk_region *a, const struct yk_region *b)
 {
-    return hulls_meet(a, b) &&
-           (plainly_covers(a, b) || plainly_covers(b, a) || !gives_nothing(INTERSECTION, a, b));
+    return hulls_meet(a, b) && (yk_region_plainly_covers(a, b) || yk_region_plainly_covers(b, a) ||
+                                !gives_nothing(INTERSECTION, a, b));
 }
 
 bool yk_region_covers(const struct yk_region *region, const struct yk_region *part)
 {
-    return plainly_covers(region, part) || gives_nothing(DIFFERENCE, part, region);
+    return yk_region_plainly_covers(region, part) || gives_nothing(DIFFERENCE, part, region);
 }

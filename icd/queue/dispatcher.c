@@ -144,8 +144,10 @@ static void expect_copy(const struct yk_dispatcher *dispatcher, struct yk_step *
     struct yk_load load = {0};
     if (yk_step_is_transfer(step))
         yk_load_add(&load, &step->region);
-    step->seconds =
-        yk_link_seconds(link, &(struct yk_load){.bytes = yk_step_bytes(step), .rows = load.rows});
+    else
+        load.bytes = yk_step_bytes(step);
+    load.copies = 0;
+    step->seconds = yk_link_seconds(link, &load);
     step->brief = step->seconds < YK_BRIEF_SECONDS &&
                   !(task && task->schedule && task->schedule->decision.cut.count > 1);
     step->watched = step->seconds >= YK_SPLIT_SECONDS;
