@@ -80,6 +80,7 @@ frontend = executable(
   'frontend/recurrence.c',
   'frontend/rewrite.c',
   'frontend/scalars.c',
+  'frontend/scrambled.c',
   'frontend/bundle.c',
   'frontend/support.c',
   'frontend/swaps.c',

@@ -3,6 +3,7 @@
  * and each phi becomes a choice. */
 #include "analysis/frontend/blocks.h"
 #include "analysis/frontend/recurrence.h"
+#include "analysis/frontend/scrambled.h"
 #include "analysis/frontend/translation.h"
 
 #include <llvm/Config/llvm-config.h>
@@ -190,16 +191,23 @@ static void translate_block(struct frame *frame, struct block *block)
         struct value *value = value_of(translation, instruction);
         for (unsigned i = 0; is_phi && block != frame->loop->header && i < value->lane_count; i++)
             value->lanes[i] = merge(translation, instruction, i, place);
+        for (unsigned i = 0; !is_pointer(instruction) && i < value->lane_count; i++)
+            if (is_scrambled(value->lanes[i]))
+                value->lanes[i] = unknown(value->lanes[i]->width, translation->scope);
         append(&frame->values, value);
         frame->cost->operations += operations_in(instruction);
     }
     LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block->key);
-    for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++)
-        add_edge(frame,
-                 (struct edge){.from = place,
-                               .source = block,
-                               .target = find_block(frame->shape, LLVMGetSuccessor(terminator, i)),
-                               .condition = branch_condition(translation, terminator, i)});
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++) {
+        LLVMBasicBlockRef target = LLVMGetSuccessor(terminator, i);
+        /* As the default of a switch that has every case. It would look like a way out of loops. */
+        if (!LLVMIsAUnreachableInst(LLVMGetFirstInstruction(target)))
+            add_edge(frame,
+                     (struct edge){.from = place,
+                                   .source = block,
+                                   .target = find_block(frame->shape, target),
+                                   .condition = branch_condition(translation, terminator, i)});
+    }
 }
 
 static struct cost *add_cost(struct translation *translation, const struct cost *parent)
@@ -256,19 +264,26 @@ static void lift_records(struct frame *frame, const struct recurrence *recurrenc
     struct translation *translation = frame->translation;
     struct node *entered = frame->loop->outside->reach;
     bool spins = may_spin(recurrence);
+    size_t count = 0, first_cost = frame->cost->number + 1;
+    struct guarded *values =
+        allocate(translation->accesses.count - first_access + translation->costs.count - first_cost,
+                 sizeof *values);
     for (size_t i = first_access; i < translation->accesses.count; i++) {
         struct access *access = translation->accesses.items[i];
         if (spins && (access->effects & YK_READS))
             access->effects |= YK_SYNCHRONISES;
         if (spins || recurrence->has_other_exits)
             access->effects |= YK_AWAITS;
-        range_over_iterations(recurrence, &access->condition, &access->offset);
-        access->condition = both(entered, access->condition);
+        values[count++] = (struct guarded){&access->condition, &access->offset};
     }
-    for (size_t i = frame->cost->number + 1; i < translation->costs.count; i++) {
+    size_t access_count = count;
+    for (size_t i = first_cost; i < translation->costs.count; i++) {
         struct cost *cost = translation->costs.items[i];
-        range_over_iterations(recurrence, &cost->condition, &cost->limit);
+        values[count++] = (struct guarded){&cost->condition, &cost->limit};
     }
+    range_over_iterations(recurrence, values, count);
+    for (size_t i = 0; i < access_count; i++)
+        *values[i].condition = both(entered, *values[i].condition);
     frame->cost->limit = recurrence->limit;
     frame->cost->condition = entered;
 }
@@ -372,7 +387,7 @@ static void translate_without_flow(struct translation *translation, const struct
         ((struct access *)translation->accesses.items[i])->effects |= YK_AWAITS;
 }
 
-void translate_body(struct translation *translation)
+void translate_body(struct translation *translation, bool follows_flow)
 {
     struct shape shape = find_shape(translation->kernel);
     struct frame frame = {.translation = translation,
@@ -380,7 +395,7 @@ void translate_body(struct translation *translation)
                           .loop = shape.body,
                           .cost = add_cost(translation, NULL)};
     translation->entered = truth(true);
-    if (shape.body)
+    if (shape.body && follows_flow)
         translate_blocks(&frame);
     else
         translate_without_flow(translation, &shape, frame.cost);

@@ -1,14 +1,31 @@
 #include "analysis/frontend/graph.h"
 
+#include <stdlib.h>
+
+/* Nodes that substitutions may visit in one kernel: about a second's work. Unlike the rest, that
+ * can grow faster than the kernel's length. */
+#define FUEL 2000000
+
 static struct node *table;
-static int64_t serial;
+static int64_t serial, fuel;
 static uint64_t current_visit;
 static unsigned substituted_depth;
 
 void start_graph(void)
 {
+    struct node *node = table;
     HASH_CLEAR(hh, table);
+    for (struct node *next; node; node = next) {
+        next = node->hh.next;
+        free(node);
+    }
     serial = 0;
+    fuel = FUEL;
+}
+
+bool graph_is_spent(void)
+{
+    return fuel < 0;
 }
 
 void each_node(void (*visit)(struct node *node, void *context), void *context)
@@ -28,7 +45,9 @@ static struct node *intern(const struct node *wanted)
     HASH_FIND(hh, table, wanted, offsetof(struct node, loops), node);
     if (node)
         return node;
-    node = allocate(1, sizeof *node);
+    node = malloc(sizeof *node);
+    if (!node)
+        refuse(YK_REPLY_BROKEN, "out of memory");
     *node = *wanted;
     for (int i = 0; i < 3; i++)
         node->loops |= node->operands[i] ? node->operands[i]->loops : 0;
@@ -335,7 +354,7 @@ struct node *substitute(struct node *node)
         return node;
     if (node->visit == current_visit)
         return node->image;
-    if (node->operation == PLACEHOLDER)
+    if (node->operation == PLACEHOLDER || --fuel < 0)
         return node;
     struct node *operands[3];
     for (int i = 0; i < 3; i++)

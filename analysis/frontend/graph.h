@@ -19,6 +19,7 @@ struct node {
 
     uint32_t loops;  /* a bit for the depth of each open loop that it varies in */
     uint32_t number; /* in the finished program */
+    unsigned traits; /* see scrambled.c */
     uint64_t visit;
     struct node *image;
     UT_hash_handle hh;
@@ -26,6 +27,9 @@ struct node {
 
 /* Forgets all nodes, before another kernel. */
 void start_graph(void);
+
+/* Then substitutions change nothing, so that what has them is wrong and must be thrown away. */
+bool graph_is_spent(void);
 
 /* Once no more nodes will be made, `visit` may change them. */
 void each_node(void (*visit)(struct node *node, void *context), void *context);

@@ -281,19 +281,19 @@ static void write_facts(const struct yk_kernel_facts *facts, struct yk_writer *r
         yk_put_number(result, facts->required_local_size[d]);
 }
 
-void describe_kernel(LLVMValueRef kernel, const struct outline *outline, bool has_blocks,
-                     struct yk_writer *result)
+static void translate(struct translation *translation, LLVMValueRef kernel,
+                      const struct outline *outline, bool follows_flow)
 {
     start_graph();
-    LLVMModuleRef program = LLVMGetGlobalParent(kernel);
-    struct translation translation = {.kernel = kernel, .layout = LLVMGetModuleDataLayout(program)};
-    struct yk_kernel_facts *facts = &translation.facts;
+    *translation = (struct translation){
+        .kernel = kernel, .layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(kernel))};
+    struct yk_kernel_facts *facts = &translation->facts;
     facts->name = format("%s", name_of(kernel));
     facts->parameter_count = LLVMCountParams(kernel);
     facts->parameters = allocate(facts->parameter_count, sizeof *facts->parameters);
     for (unsigned i = 0; i < facts->parameter_count; i++) {
-        facts->parameters[i] = describe_parameter(&translation, i);
-        bind_parameter(&translation, i);
+        facts->parameters[i] = describe_parameter(translation, i);
+        bind_parameter(translation, i);
     }
     add_element_types(outline, facts);
     for (unsigned d = 0; d < 3; d++) {
@@ -302,8 +302,19 @@ void describe_kernel(LLVMValueRef kernel, const struct outline *outline, bool ha
     }
 
     facts->uses_double = uses_double(kernel);
-    find_swap_loops(&translation);
-    translate_body(&translation);
+    find_swap_loops(translation);
+    translate_body(translation, follows_flow);
+}
+
+void describe_kernel(LLVMValueRef kernel, const struct outline *outline, bool has_blocks,
+                     struct yk_writer *result)
+{
+    LLVMModuleRef program = LLVMGetGlobalParent(kernel);
+    struct translation translation;
+    struct yk_kernel_facts *facts = &translation.facts;
+    translate(&translation, kernel, outline, true);
+    if (graph_is_spent())
+        translate(&translation, kernel, outline, false);
     translation.instruction = NULL;
     facts->needs_architecture |= needs_lock_step(&translation);
     find_lists(&translation);

@@ -18,7 +18,7 @@ static bool may_be(const struct origins *origins, LLVMValueRef pointer, LLVMValu
             return true;
     }
     /* Global and constant memory are one to most drivers, so a cast through an integer works. */
-    return origins->unknown && space_of(pointer) != SPACE_PRIVATE &&
+    return origins->others.count && space_of(pointer) != SPACE_PRIVATE &&
            space_of(pointer) != SPACE_LOCAL;
 }
 
@@ -41,7 +41,7 @@ static struct node *condition_for(struct translation *translation, const struct 
 {
     if (!may_be(origins, pointer, LLVMGetParam(translation->kernel, parameter)))
         return NULL;
-    return !origins->unknown && origins->objects.count == 1
+    return !origins->others.count && origins->objects.count == 1
                ? truth(true)
                : equal(value_of(translation, pointer)->lanes[ORIGIN], constant(32, parameter));
 }

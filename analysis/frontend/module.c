@@ -127,8 +127,10 @@ void simplify_module(LLVMModuleRef program)
             function, whole,
             LLVMCreateEnumAttribute(LLVMGetGlobalContext(), attribute("alwaysinline"), 0));
     }
-    run_passes(program, "globaldce,function(sroa),always-inline,globaldce,"
-                        "function(sroa,early-cse,simplifycfg,sroa,early-cse)");
+    /* Each function is simplified once, and not again in every place where it is inlined. */
+    run_passes(program,
+               "globaldce,cgscc(inline<only-mandatory>,function(sroa,early-cse,simplifycfg)),"
+               "globaldce,function(sroa,early-cse)");
     if (mark_index_loops(program))
         run_passes(program, "function(loop(loop-unroll-full),simplifycfg,early-cse,sroa,early-cse,"
                             "simplifycfg,sroa,early-cse)");

@@ -34,7 +34,7 @@ static void trace(LLVMValueRef pointer, struct set *seen, struct origins *origin
                LLVMIsAGlobalVariable(pointer) || LLVMIsAConstantPointerNull(pointer)) {
         append(&origins->objects, pointer);
     } else if (!LLVMIsUndef(pointer)) {
-        origins->unknown = true;
+        append(&origins->others, pointer);
     }
 }
 
@@ -50,7 +50,7 @@ struct origins origins_of(LLVMValueRef pointer)
 LLVMValueRef sole_origin_of(LLVMValueRef pointer)
 {
     struct origins origins = origins_of(pointer);
-    return !origins.unknown && origins.objects.count == 1 ? origins.objects.items[0] : NULL;
+    return !origins.others.count && origins.objects.count == 1 ? origins.objects.items[0] : NULL;
 }
 
 bool may_be_local(LLVMValueRef pointer)
@@ -58,7 +58,7 @@ bool may_be_local(LLVMValueRef pointer)
     if (space_of(pointer) != SPACE_GENERIC)
         return space_of(pointer) == SPACE_LOCAL;
     struct origins origins = origins_of(pointer);
-    bool local = origins.unknown;
+    bool local = origins.others.count;
     for (size_t i = 0; i < origins.objects.count; i++)
         local |= space_of(origins.objects.items[i]) == SPACE_LOCAL;
     return local;

@@ -31,7 +31,7 @@ bool derives_pointer(LLVMOpcode opcode);
 
 struct origins {
     struct list objects; /* parameters, variables and null */
-    bool unknown;
+    struct list others;  /* the calls, loads and integers that it may come from instead */
 };
 
 struct origins origins_of(LLVMValueRef pointer);

@@ -9,6 +9,8 @@
 /* Hides a pragma whose words are not macros from the pass that expands pragmas. */
 #define VERBATIM "#pragma __yokecl_verbatim \""
 
+#define DIVIDER "\n#pragma __yokecl_divider\n"
+
 static void write_file(char *path, const char *text)
 {
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
@@ -160,6 +162,26 @@ void check_warnings(const struct yk_unit *unit, const struct options *options)
                  named_source(unit), YK_REPLY_INVALID);
 }
 
+/* Two passes differ from one if, say, a header macro is pasted or turned into a string. Starting
+ * Clang costs more than a pass, so one run reads both: first the text, as a driver would. */
+static bool equals_one_pass(const char *text, const char *source, struct clang_run run,
+                            const struct options *options)
+{
+    struct yk_writer hiding = {0}, restoring = {0};
+    for (size_t i = 0; i < options->macros.count; i++) {
+        const char *option = options->macros.items[i];
+        const char *name = copy_text(option + 2, strcspn(option + 2, "=( "));
+        add_text(&hiding, format("#pragma push_macro(\"%s\")\n#undef %s\n", name, name));
+        add_text(&restoring, format("#pragma pop_macro(\"%s\")\n", name));
+    }
+    char *both = run_with(run, (const char *[]){"-E", NULL},
+                          format("%s" DIVIDER "%s" DIVIDER "%s%s", text_of(&hiding), text,
+                                 text_of(&restoring), source),
+                          YK_REPLY_INVALID);
+    const char *first = after_header(both, DIVIDER), *second = after_header(first, DIVIDER);
+    return same_code(copy_text(first, (size_t)(second - first)), second);
+}
+
 char *preprocess(const struct yk_unit *unit, const struct options *options)
 {
     struct clang_run run = bundled_run(unit, options);
@@ -175,12 +197,7 @@ char *preprocess(const struct yk_unit *unit, const struct options *options)
     const char *decided = run_with(run, (const char *[]){"-E", "-w", "-fdirectives-only", NULL},
                                    source, YK_REPLY_INVALID);
     char *text = expand_own_macros(after_header(decided, "\n# 1 \"<stdin>\" 2\n"), options);
-
-    /* Two passes differ from one if, say, a header macro is pasted or turned into a string. */
-    const char *const plainly[] = {"-E", "-w", NULL};
-    struct clang_run again = {clang_arguments(options, plainly), "/"};
-    if (!same_code(run_with(run, (const char *[]){"-E", NULL}, source, YK_REPLY_INVALID),
-                   run_clang(&again, text, YK_REPLY_UNSUPPORTED).bytes))
+    if (!equals_one_pass(text, source, run, options))
         refuse(YK_REPLY_UNSUPPORTED, "it pastes one of OpenCL's own macros, or uses push_macro");
     return text;
 }

@@ -68,10 +68,10 @@ static struct node *find_step(struct node *next, struct node *current, int *fuel
     }
 }
 
-static struct node *step_of(const struct recurrence *loop, const struct variable *variable)
+/* Under the substitution in force. */
+static struct node *step_of(const struct variable *variable)
 {
     int fuel = STEP_FUEL;
-    substitute_closed(loop);
     return variable->current->width > 1
                ? find_step(substitute(variable->next), variable->current, &fuel)
                : NULL;
@@ -79,7 +79,8 @@ static struct node *step_of(const struct recurrence *loop, const struct variable
 
 static struct node *close_linear(const struct recurrence *loop, const struct variable *variable)
 {
-    struct node *step = step_of(loop, variable);
+    substitute_closed(loop);
+    struct node *step = step_of(variable);
     if (!step || varies_in(step, loop->depth))
         return NULL;
     return binary(YK_ADD, 0, variable->first,
@@ -147,20 +148,29 @@ static void replace_open_variables(const struct recurrence *loop)
     }
 }
 
-static struct node *close_drifting(const struct recurrence *loop, const struct variable *variable)
+/* All at once, and so none in terms of another: each would double the size of the next. */
+static void close_drifting(const struct recurrence *loop)
 {
-    struct node *step = step_of(loop, variable);
-    if (!step)
-        return NULL;
+    size_t count = loop->variables.count;
+    struct node **steps = allocate(count, sizeof *steps);
+    substitute_closed(loop);
+    for (size_t i = 0; i < count; i++)
+        steps[i] = variable_at(loop, i)->closed ? NULL : step_of(variable_at(loop, i));
     replace_open_variables(loop);
-    step = substitute(step);
-    struct node *earlier = make_scoped(YK_EARLIER, 64, variable->current->detail, loop->iteration,
-                                       NULL, NULL, loop->scope);
+    for (size_t i = 0; i < count; i++)
+        steps[i] = substitute(steps[i]);
+    struct node *earlier =
+        make_scoped(YK_EARLIER, 64, loop->number, loop->iteration, NULL, NULL, loop->scope);
     start_substitution(loop->depth);
     replace(loop->iteration, earlier);
-    return binary(YK_ADD, 0, variable->first,
-                  make_scoped(YK_DRIFT, step->width, variable->current->detail, substitute(step),
-                              loop->iteration, NULL, loop->scope));
+    for (size_t i = 0; i < count; i++) {
+        struct variable *variable = variable_at(loop, i);
+        if (steps[i])
+            variable->closed =
+                binary(YK_ADD, 0, variable->first,
+                       make_scoped(YK_DRIFT, steps[i]->width, variable->current->detail,
+                                   substitute(steps[i]), loop->iteration, NULL, loop->scope));
+    }
 }
 
 typedef struct node *closer(const struct recurrence *loop, const struct variable *variable);
@@ -239,7 +249,7 @@ void close_loop(struct recurrence *loop)
         variable_at(loop, i)->is_linear &= variable_at(loop, i)->closed != NULL;
     loop->scales = close_with(loop, close_shrinking);
     loop->scales |= close_with(loop, close_growing);
-    close_with(loop, close_drifting);
+    close_drifting(loop);
     close_with(loop, give_up);
     find_limits(loop);
 }
@@ -270,24 +280,49 @@ static bool lists(const struct list *list, const void *item)
     return false;
 }
 
-void range_over_iterations(const struct recurrence *loop, struct node **condition,
-                           struct node **value)
+static struct node *counter_of(const struct recurrence *loop, bool is_behind)
+{
+    return make(YK_COUNTER, 64, loop->number << 8 | (is_behind ? YK_BEHIND : 0), loop->limit, NULL);
+}
+
+/* The condition under which an iteration gets that far, and the counter that ranges over those. */
+static struct node *reach(const struct recurrence *loop, struct node *condition,
+                          struct node **counter)
 {
     struct list conjuncts = {0};
-    substitute_closed(loop);
-    list_conjuncts(substitute(*condition), &conjuncts);
+    list_conjuncts(condition, &conjuncts);
     bool behind_all = true;
     for (size_t i = 0; i < loop->tests.count; i++)
         behind_all &= lists(&conjuncts, loop->tests.items[i]);
-    struct node *counter =
-        make(YK_COUNTER, 64, loop->number << 8 | (behind_all ? YK_BEHIND : 0), loop->limit, NULL);
+    *counter = counter_of(loop, behind_all);
 
     struct node *reached = loop->has_other_exits ? unknown(1, loop->outer_scope) : truth(true);
     for (size_t i = 0; i < loop->tests.count; i++) {
         int64_t behind = lists(&conjuncts, loop->tests.items[i]) ? YK_BEHIND : 0;
-        reached = both(reached, make(YK_PASSED, 1, behind, loop->limits.items[i], counter));
+        reached = both(reached, make(YK_PASSED, 1, behind, loop->limits.items[i], *counter));
     }
-    enter_iteration(loop, counter);
-    *condition = both(reached, substitute(*condition));
-    *value = substitute(*value);
+    return reached;
+}
+
+/* They share most of their parts, so each substitution is made for all at once. */
+void range_over_iterations(const struct recurrence *loop, const struct guarded *values,
+                           size_t count)
+{
+    struct node **reached = allocate(count, sizeof *reached);
+    struct node **counters = allocate(count, sizeof *counters);
+    substitute_closed(loop);
+    for (size_t i = 0; i < count; i++)
+        reached[i] = substitute(*values[i].condition);
+    for (size_t i = 0; i < count; i++)
+        reached[i] = reach(loop, reached[i], &counters[i]);
+    for (int is_behind = 0; is_behind < 2; is_behind++) {
+        struct node *counter = counter_of(loop, is_behind);
+        enter_iteration(loop, counter);
+        for (size_t i = 0; i < count; i++) {
+            if (counters[i] != counter)
+                continue;
+            *values[i].condition = both(reached[i], substitute(*values[i].condition));
+            *values[i].value = substitute(*values[i].value);
+        }
+    }
 }

@@ -33,7 +33,11 @@ bool advances(const struct recurrence *loop, struct node *node);
 /* Starts a substitution that removes the loop's placeholders, for the given iteration. */
 void enter_iteration(const struct recurrence *loop, struct node *iteration);
 
-/* Takes a condition within one iteration and a value computed under it, and makes them range over
- * all iterations that run. */
-void range_over_iterations(const struct recurrence *loop, struct node **condition,
-                           struct node **value);
+/* A condition within one iteration, and a value computed under it. */
+struct guarded {
+    struct node **condition, **value;
+};
+
+/* Makes them range over all iterations that run. */
+void range_over_iterations(const struct recurrence *loop, const struct guarded *values,
+                           size_t count);

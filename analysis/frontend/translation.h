@@ -52,8 +52,8 @@ struct translation {
     struct node *condition, *entered, *scope;
 };
 
-/* flow.c: translates every block. */
-void translate_body(struct translation *translation);
+/* flow.c: translates every block. Without `follows_flow` that is quick, and says little. */
+void translate_body(struct translation *translation, bool follows_flow);
 
 /* values.c */
 struct value *value_of(struct translation *translation, LLVMValueRef key);

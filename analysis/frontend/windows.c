@@ -265,7 +265,7 @@ static bool is_real(LLVMValueRef pointer)
         (space_of(pointer) != SPACE_GLOBAL && space_of(pointer) != SPACE_GENERIC))
         return true;
     struct origins origins = origins_of(pointer);
-    bool is_elsewhere = !origins.unknown;
+    bool is_elsewhere = !origins.others.count;
     for (size_t i = 0; i < origins.objects.count; i++)
         is_elsewhere &= space_of(origins.objects.items[i]) != SPACE_GLOBAL;
     while (derives_pointer(opcode_of(pointer)))
@@ -299,18 +299,13 @@ static size_t number_in(LLVMValueRef call)
 
 /* `window` is one more than its number: 0 while none is known, and SIZE_MAX if it may be several.
  */
-static void find_window(LLVMValueRef pointer, struct set *seen, size_t *window)
+static void find_window(LLVMValueRef pointer, size_t *window)
 {
-    while (derives_pointer(opcode_of(pointer)))
-        pointer = LLVMGetOperand(pointer, 0);
-    LLVMOpcode opcode = opcode_of(pointer);
-    if (!insert(seen, pointer))
-        return;
-    if (opcode == LLVMPHI || opcode == LLVMSelect) {
-        for (int i = opcode == LLVMSelect; i < LLVMGetNumOperands(pointer); i++)
-            find_window(LLVMGetOperand(pointer, i), seen, window);
-    } else {
-        size_t own = is_call_of(pointer, OPENER) ? number_in(pointer) + 1 : SIZE_MAX;
+    struct origins origins = origins_of(pointer);
+    append_all(&origins.others, &origins.objects);
+    for (size_t i = 0; i < origins.others.count; i++) {
+        LLVMValueRef origin = origins.others.items[i];
+        size_t own = is_call_of(origin, OPENER) ? number_in(origin) + 1 : SIZE_MAX;
         *window = !*window || *window == own ? own : SIZE_MAX;
     }
 }
@@ -321,10 +316,8 @@ const char *name_windows(LLVMModuleRef program, size_t sites)
     for (LLVMValueRef function = LLVMGetFirstFunction(program); function;
          function = LLVMGetNextFunction(function)) {
         EACH_INSTRUCTION(call, function) {
-            struct set seen = {0};
             if (is_translation(call))
-                find_window(LLVMGetOperand(call, 0), &seen, &windows[number_in(call)]);
-            clear_set(&seen);
+                find_window(LLVMGetOperand(call, 0), &windows[number_in(call)]);
         }
     }
     struct yk_writer macros = {0};

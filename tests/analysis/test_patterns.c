@@ -1,4 +1,5 @@
 /* Idioms that the frontend recognises, and their near misses. */
+#include "analysis/program.h"
 #include "base/array.h"
 #include "tests/analysis/fixture.h"
 
@@ -62,11 +63,40 @@ static void volatile_local_memory_needs_lock_step_only_without_barriers(void **s
     yk_analysis_free(analysis);
 }
 
+static void long_kernels_have_short_footprint_programs(void **state)
+{
+    (void)state;
+    struct yk_analysis *analysis = analyse_file("ciphers.cl", "");
+    static const char *const names[] = {"hash_of_data", "hash_of_ids", "chained_sums",
+                                        "full_switch"};
+    for (size_t i = 0; i < YK_COUNT(names); i++) {
+        struct launch launch = {
+            kernel_named(analysis, names[i]), {1, {0}, {32, 1, 1}, {8, 1, 1}}, 1 << 20, {100}};
+        struct footprints found = footprints_of(&launch, yk_grid_box(&launch.grid));
+        assert_in_range(launch.kernel->program->node_count, 1, 100);
+        assert_int_equal(yk_region_bytes(&found.of[0].surely_written), 4 * 32 * 8);
+        assert_int_equal(yk_region_hull(&found.of[1].read).end, 4 * 256);
+        assert_true(yk_region_is_empty(&found.of[0].synchronised));
+        assert_true(yk_region_is_empty(&found.of[2].awaited));
+        clear_footprints(&found);
+    }
+    /* It takes too long to follow, which harms none of the others. */
+    struct launch launch = {
+        kernel_named(analysis, "deep_nest"), {1, {0}, {32, 1, 1}, {8, 1, 1}}, 1 << 20, {100}};
+    struct footprints found = footprints_of(&launch, yk_grid_box(&launch.grid));
+    assert_int_equal(yk_region_bytes(&found.of[0].written), 4 * 32 * 8);
+    assert_int_equal(yk_region_bytes(&found.of[0].surely_written), 0);
+    assert_int_equal(yk_region_bytes(&found.of[1].read), 1 << 20);
+    clear_footprints(&found);
+    yk_analysis_free(analysis);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(swap_loops_that_add_or_take_an_extreme_are_reductions),
         cmocka_unit_test(volatile_local_memory_needs_lock_step_only_without_barriers),
+        cmocka_unit_test(long_kernels_have_short_footprint_programs),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }
