@@ -161,6 +161,7 @@ struct yk_step {
     enum yk_outcome outcome;
     int error;                  /* the driver's code */
     uint64_t started, finished; /* of the last phase, if it is timed */
+    uint64_t delay;             /* from when it could have started to when its driver began it */
     size_t blockers;
     struct yk_wait *followers;
     struct yk_chunk *staging, *landing;

@@ -41,6 +41,13 @@ static void reclaim_landings(const struct yk_member *member, struct yk_executor 
     }
 }
 
+/* By the driver's clock, which leaves out what it has compiled first. */
+static void start_at(struct yk_step *step, uint64_t started)
+{
+    step->delay = started - YK_MIN(started, step->started);
+    step->started = started;
+}
+
 void yk_feeder_start(struct yk_feeder *feeder, struct yk_executor *executor, struct yk_step *step)
 {
     struct yk_member *member = feeder->member;
@@ -61,7 +68,6 @@ void yk_feeder_start(struct yk_feeder *feeder, struct yk_executor *executor, str
     /* A call that blocks behind other steps includes their time. */
     step->cold = blocks && !idle;
     yk_step_enqueue(step, member, feeder->queue);
-    /* The host's clock would count what the driver has compiled within the call. */
     struct yk_driver_times times = {0},
                            *asked = step->timed && step->cold && is_run ? &times : NULL;
     enum yk_outcome outcome = !step->event     ? (step->error ? YK_REFUSED : YK_DONE)
@@ -73,7 +79,7 @@ void yk_feeder_start(struct yk_feeder *feeder, struct yk_executor *executor, str
     }
     step->finished = step->timed && outcome ? yk_nanoseconds() : 0;
     if (times.clock == YK_WORKS)
-        step->started = YK_MAX(step->started, step->finished - (times.finished - times.started));
+        start_at(step, YK_MAX(step->started, step->finished - (times.finished - times.started)));
     if (step->cold && is_run)
         yk_guard_exit();
 
@@ -95,7 +101,9 @@ void yk_feeder_start(struct yk_feeder *feeder, struct yk_executor *executor, str
 
 /* The host's clock is right for a step whose end was awaited: the queue is in order, so it began
  * when the one ahead of it ended. But a busy machine wakes our thread late, so the driver's clock
- * is better, once it has been seen to agree. For a step that nobody awaited it is all there is. */
+ * is better, once it has been seen to agree. For a step that nobody awaited, or a cold one, it is
+ * all there is. So it is where it says more than we saw: the end of the step ahead may have been
+ * noticed late. */
 static void set_times(struct yk_feeder *feeder, struct yk_step *step, bool watched,
                       const struct yk_driver_times *driver, uint64_t now)
 {
@@ -104,16 +112,18 @@ static void set_times(struct yk_feeder *feeder, struct yk_step *step, bool watch
     step->started = YK_MIN(YK_MAX(enqueued, feeder->free_since), now);
     step->finished = now;
     uint64_t seen = now - step->started, stated = driver->finished - driver->started;
+    bool reaches =
+        driver->clock == YK_WORKS && stated <= now - enqueued && stated >= seen - seen / 10;
     if (driver->clock == YK_BROKEN)
         member->clock = YK_BROKEN;
-    else if (driver->clock == YK_WORKS && watched && step->kind == YK_STEP_RUN &&
-             seen >= TELLING_NANOSECONDS && stated <= now - enqueued && stated >= seen - seen / 10)
+    else if (reaches && watched && step->kind == YK_STEP_RUN && seen >= TELLING_NANOSECONDS)
         member->clock = YK_WORKS;
-    bool is_told = driver->clock == YK_WORKS && (!watched || member->clock == YK_WORKS);
+    bool is_told = reaches || (driver->clock == YK_WORKS &&
+                               (!watched || step->cold || member->clock == YK_WORKS));
     if (is_told)
         step->finished = YK_MIN(enqueued + driver->finished, now);
     if (is_told && !step->compound) {
-        step->started = step->finished - YK_MIN(stated, step->finished - enqueued);
+        start_at(step, step->finished - YK_MIN(stated, step->finished - enqueued));
     } else {
         step->cold |= !watched || step->started >= step->finished;
         step->started = YK_MIN(step->started, step->finished);

@@ -86,6 +86,7 @@ static void note_compiling(struct yk_kernel_state *state, const struct yk_step *
     struct yk_computing *first = &state->compiling;
     if (!state->has_run) {
         *first = *piece;
+        first->seconds += (double)step->delay * 1e-9;
     } else if (first->operations > 0 && step->timed && !step->cold) {
         double work = piece->seconds / piece->operations * first->operations;
         *first = (struct yk_computing){.seconds = YK_MAX(first->seconds - work, 0)};
