@@ -28,8 +28,9 @@ bool yk_merge_snapshot(struct yk_planner *planner, struct yk_plan *plan, struct 
            yk_merge_download(planner, plan, buffer, YK_HOST, region);
 }
 
-static bool combine(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
-                    size_t member, const struct yk_combined *part)
+static bool combine_chunk(struct yk_planner *planner, struct yk_plan *plan,
+                          struct yk_buffer *buffer, size_t member, const struct yk_combined *part,
+                          struct yk_span chunk)
 {
     size_t place = yk_place_of(member);
     struct yk_node *node = yk_node_new(plan, YK_STEP_MERGE, YK_NO_MEMBER, 3);
@@ -41,11 +42,28 @@ static bool combine(struct yk_planner *planner, struct yk_plan *plan, struct yk_
     step->target = buffer->storage;
     step->changes = (struct yk_changes){part->combination, part->width, buffer->scratch[YK_HOST],
                                         buffer->scratch[place]};
-    bool good = yk_region_copy(&step->region, &part->region);
+    bool good = yk_region_copy(&step->region, &part->region) &&
+                yk_region_clip(&step->region, chunk.begin, chunk.end);
+    if (good && yk_region_is_empty(&step->region)) {
+        yk_node_free(node);
+        return true;
+    }
     yk_node_touch(node, buffer, YK_HOST, YK_UPDATES, &step->region);
     yk_node_touch(node, buffer, yk_scratch_place(YK_HOST), YK_READS, &step->region);
     yk_node_touch(node, buffer, yk_scratch_place(place), YK_READS, &step->region);
     return yk_node_add(planner, node, good);
+}
+
+/* The region starts with a scalar, and so does each chunk. */
+static bool combine(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
+                    size_t member, const struct yk_combined *part)
+{
+    struct yk_span hull = yk_region_hull(&part->region);
+    uint64_t size = YK_MAX(yk_host_chunk_size(planner, &part->region), part->width);
+    bool good = true;
+    for (uint64_t at = hull.begin; good && at < hull.end; at += size)
+        good = combine_chunk(planner, plan, buffer, member, part, (struct yk_span){at, at + size});
+    return good;
 }
 
 /* The first to change the host's copy has nothing to be compared with. */

@@ -65,31 +65,45 @@ static bool add_chunk(struct yk_planner *planner, struct yk_plan *plan, struct y
     return yk_node_add(planner, node, good);
 }
 
-/* With n chunks, what follows waits for 1/n of the transfer, and n steps are paid for. The sum is
- * least where n is the root of their ratio. On the host, chunks are for several threads. A
- * stream's pieces are chunks enough. */
+/* With n chunks, what follows waits for 1/n of the step, and n steps are paid for. The sum is least
+ * where n is the root of their ratio. */
+static uint64_t best_count(const struct yk_planner *planner, size_t member, uint64_t bytes)
+{
+    return YK_MAX((uint64_t)sqrt((double)bytes / (double)planner->chunk_cost[member]), 1);
+}
+
+/* Chunks of a power of 2 fill their pinned memory, and tend to end where pieces do. */
+static uint64_t chunk_size(struct yk_span hull, uint64_t count)
+{
+    uint64_t size = hull.end - hull.begin;
+    return count > 1 ? UINT64_C(1) << (63 - __builtin_clzll(size / count)) : size;
+}
+
+uint64_t yk_host_chunk_size(const struct yk_planner *planner, const struct yk_region *region)
+{
+    return chunk_size(yk_region_hull(region),
+                      best_count(planner, YK_NO_MEMBER, yk_region_bytes(region)));
+}
+
+/* A stream's pieces are chunks enough. */
 static bool add_chunks(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
                        const struct yk_region *region, const struct yk_route *route)
 {
     size_t member = member_of(route->place);
-    uint64_t bytes = yk_region_bytes(region), unit = planner->chunk_cost[member], count = 1;
+    uint64_t bytes = yk_region_bytes(region), count = 1;
     uint64_t least = planner->least_staged[member];
     bool direct = is_direct(planner, route);
     bool staged = direct || (least && !buffer->is_image && (route->overlap || bytes >= least));
     if (!direct && (staged || member == YK_NO_MEMBER))
-        count = YK_MAX((uint64_t)sqrt((double)bytes / (double)unit), 1);
+        count = best_count(planner, member, bytes);
     if (staged) {
         uint64_t largest = planner->largest_chunk[member] && !direct
                                ? planner->largest_chunk[member]
                                : YK_LARGEST_CHUNK;
         count = YK_MAX(count, (bytes + largest - 1) / largest);
     }
-
-    /* Chunks of a power of 2 fill their pinned memory, and tend to end where pieces do. */
     struct yk_span hull = yk_region_hull(region);
-    uint64_t size = hull.end - hull.begin;
-    if (count > 1)
-        size = UINT64_C(1) << (63 - __builtin_clzll(size / count));
+    uint64_t size = chunk_size(hull, count);
     for (uint64_t at = hull.begin; at < hull.end; at += size) {
         struct yk_region part = {0};
         if (!yk_region_copy(&part, region) || !yk_region_clip(&part, at, at + size)) {

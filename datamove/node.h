@@ -120,6 +120,10 @@ struct yk_route {
 bool yk_add_transfer(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
                      const struct yk_region *region, const struct yk_route *route);
 
+/* How much of a region's hull each of the host's threads should take at a time: all, or a power of
+ * 2. */
+uint64_t yk_host_chunk_size(const struct yk_planner *planner, const struct yk_region *region);
+
 /* yk_plan_fetch, with the choice of yk_plan_pieces. */
 bool yk_add_fetch(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
                   size_t place, const struct yk_region *need, bool overlap);
