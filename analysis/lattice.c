@@ -255,9 +255,16 @@ static bool has_already(const struct yk_sink *sink, const struct yk_region *byte
            (!is_awaited(effects, is_exact) || covers(&footprint->awaited, bytes));
 }
 
+bool yk_sink_overruns(const struct yk_sink *sink, yk_wide address)
+{
+    return (sink->effects & YK_SURELY) && address + sink->access_size > sink->buffer_size;
+}
+
 bool yk_sink_has(const struct yk_sink *sink, struct yk_range addresses)
 {
     yk_wide begin = 0, end = sink->buffer_size;
+    if (yk_sink_overruns(sink, addresses.high))
+        return false;
     if (addresses.low >= INT64_MIN && addresses.high <= INT64_MAX) {
         begin = yk_most(begin, addresses.low);
         end = yk_least(end, addresses.high + sink->access_size);

@@ -32,6 +32,9 @@ struct yk_lattice {
 void yk_sink_add(struct yk_sink *sink, struct yk_lattice *lattice);
 void yk_sink_add_everything(struct yk_sink *sink);
 
+/* Whether it is a sure write that would reach past the end from there. */
+bool yk_sink_overruns(const struct yk_sink *sink, yk_wide address);
+
 /* Whether an access at any address of the range would add nothing. */
 bool yk_sink_has(const struct yk_sink *sink, struct yk_range addresses);
 

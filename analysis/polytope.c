@@ -330,6 +330,8 @@ static void emit_box(struct yk_polytope *polytope, struct yk_sink *sink)
         return;
     }
     address->constant -= shift;
+    bool is_exact = polytope->is_exact && polytope->row_count == 1;
+    sink->footprint->overruns |= is_exact && yk_sink_overruns(sink, bounds.high - shift);
     bounds = (struct yk_range){yk_most(bounds.low - shift, 1 - (yk_wide)sink->access_size),
                                yk_least(bounds.high - shift, (yk_wide)sink->buffer_size - 1)};
     for (int sign = -1; sign <= 1; sign += 2) {
@@ -344,7 +346,7 @@ static void emit_box(struct yk_polytope *polytope, struct yk_sink *sink)
     lattice.start = row_range(polytope, address).low;
     lattice.bounds = bounds;
     lattice.level_count = 0;
-    lattice.is_exact = polytope->is_exact && polytope->row_count == 1;
+    lattice.is_exact = is_exact;
     for (int v = 0; v < polytope->variable_count; v++) {
         yk_wide count = polytope->ranges[v].high - polytope->ranges[v].low + 1;
         if (address->factors[v] && count > 1)

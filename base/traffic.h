@@ -17,6 +17,20 @@ struct yk_traffic {
     double missing[YK_MAX_MEMBERS]; /* the largest part of its need of a buffer that it lacks */
 };
 
+/* Of the part of its need that a member lacks. */
+static inline bool yk_is_halo(double missing)
+{
+    return missing < 0.5;
+}
+
+/* How a cut lies against the data that another kernel has left on the members. */
+struct yk_misfit {
+    struct yk_traffic traffic; /* that brings the slices what they lack of it */
+    double needed[YK_MAX_MEMBERS], lacking[YK_MAX_MEMBERS]; /* bytes of it, by each member */
+    /* The bytes that would cross the end of each slice backwards, less those that go forwards. */
+    double surplus[YK_MAX_MEMBERS];
+};
+
 static inline void yk_load_add(struct yk_load *load, const struct yk_region *region)
 {
     load->bytes += yk_region_bytes(region);

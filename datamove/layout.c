@@ -81,6 +81,7 @@ static bool add_piece(const struct yk_shape *shape, struct yk_layout *layout, si
     bool good = shape->add_footprints(shape, &layout->pieces[piece].box, parts);
     for (size_t b = 0; b < layout->buffer_count; b++) {
         layout->synchronises |= !yk_region_is_empty(&parts[b].synchronised);
+        layout->overruns |= b < 64 && parts[b].overruns ? UINT64_C(1) << b : 0;
         layout->awaits |= yk_region_overlaps(&parts[b].awaited, &parts[b].written);
         good = good && set_touch(yk_layout_touch(layout, piece, b), &parts[b]) &&
                (!sums || yk_footprint_add(&sums[b], &parts[b], 0));
@@ -174,6 +175,11 @@ static void explain(char *reason, const struct yk_shape *shape, enum yk_obstacle
 static bool judge(const struct yk_shape *shape, const struct yk_cut *cut, struct yk_layout *layout,
                   const struct yk_footprint *sums)
 {
+    if (layout->overruns) {
+        explain(layout->unsafe_because, shape, YK_OBSTACLE_OVERRUN,
+                (size_t)__builtin_ctzll(layout->overruns));
+        return true;
+    }
     size_t buffers = layout->buffer_count, talker = buffers, overlaps = 0;
     struct yk_verdict *verdicts = layout->verdicts = calloc(buffers + 1, sizeof *verdicts);
     bool good = verdicts;
@@ -335,55 +341,4 @@ struct yk_layout *yk_layout_of(const struct yk_shape *shape, const struct yk_cut
     for (; at > 0; at--)
         cache[at] = cache[at - 1];
     return cache[0] = layout;
-}
-
-void yk_layout_quote(const struct yk_shape *shape, const struct yk_layout *layout,
-                     struct yk_traffic *traffic)
-{
-    for (size_t b = 0; b < layout->buffer_count; b++) {
-        const struct yk_buffer *buffer = shape->buffers[b];
-        struct yk_region sum = {0};
-        for (size_t p = 0; p < layout->piece_count; p++) {
-            size_t m = layout->pieces[p].member, place = yk_buffer_place(buffer, m);
-            const struct yk_region *need = &yk_layout_touch(layout, p, b)->need;
-            bool is_last = p + 1 == layout->piece_count || layout->pieces[p + 1].member != m;
-            if (!is_last || !yk_region_is_empty(&sum)) {
-                yk_region_add(&sum, need);
-                need = &sum;
-            }
-            if (!is_last)
-                continue;
-            uint64_t before = traffic->in[m].bytes;
-            yk_holders_quote(&buffer->planned, place, need, traffic);
-            double missing = (double)(traffic->in[m].bytes - before);
-            if (missing > 0)
-                traffic->missing[m] =
-                    YK_MAX(traffic->missing[m], missing / (double)yk_region_bytes(need));
-            else if (buffer->fresh && place != YK_HOST)
-                yk_load_add(&traffic->ahead[m], need);
-            if (buffer->fresh)
-                yk_load_add(&traffic->fresh[m], need);
-            yk_region_clear(&sum);
-        }
-    }
-}
-
-void yk_layout_quote_merge(const struct yk_layout *layout, struct yk_traffic *traffic)
-{
-    for (size_t b = 0; layout->verdicts && b < layout->buffer_count; b++) {
-        struct yk_load most[YK_MAX_MEMBERS] = {0};
-        for (size_t p = 0; p < layout->piece_count; p++) {
-            struct yk_load load = {0}, *own = &most[layout->pieces[p].member];
-            yk_load_add(&load, &yk_layout_touch(layout, p, b)->contested);
-            *own = load.bytes > own->bytes ? load : *own;
-        }
-        for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
-            if (layout->stakes)
-                yk_load_add(&most[m], &yk_stake_of(layout->stakes, m, b)->shown);
-            traffic->out[m].bytes += most[m].bytes;
-            traffic->out[m].copies += most[m].copies;
-            traffic->out[m].rows += most[m].rows;
-            traffic->in[m] = traffic->out[m];
-        }
-    }
 }

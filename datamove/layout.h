@@ -53,6 +53,7 @@ struct yk_layout {
     bool synchronises;                   /* so the order of its pieces might matter */
     bool awaits;                         /* and its groups may have to run at once */
     bool independent;                    /* nor does any member touch what another changes */
+    uint64_t overruns;                   /* a bit for each buffer that it writes past the end of */
     struct yk_verdict *verdicts;         /* per buffer; NULL where nothing is to be merged */
     struct yk_stakes *stakes;            /* NULL unless the outcome has to be checked */
     size_t piece_count, buffer_count;
@@ -77,9 +78,3 @@ static inline struct yk_touch *yk_layout_touch(const struct yk_layout *layout, s
 {
     return &layout->touches[piece * layout->buffer_count + buffer];
 }
-
-/* These add copies: those before the layout can run, and those that merge its results, which go
- * back to the members as well if they are used again. */
-void yk_layout_quote(const struct yk_shape *shape, const struct yk_layout *layout,
-                     struct yk_traffic *traffic);
-void yk_layout_quote_merge(const struct yk_layout *layout, struct yk_traffic *traffic);

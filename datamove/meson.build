@@ -13,6 +13,7 @@ datamove = declare_dependency(
     'moves.c',
     'node.c',
     'outcome.c',
+    'quote.c',
     'records.c',
     'recovery.c',
     'room.c',

@@ -157,6 +157,7 @@ const char *yk_obstacle_phrase(enum yk_obstacle obstacle)
         [YK_OBSTACLE_MIXED_ATOMICS] = "atomics may meet other kinds of access in",
         [YK_OBSTACLE_NEIGHBOURS] = "slices may write parts of the same vector of",
         [YK_OBSTACLE_INCOHERENT] = "a GPU with shared memory would miss others' atomics in",
+        [YK_OBSTACLE_OVERRUN] = "it writes past the end of",
     };
     return phrases[obstacle];
 }

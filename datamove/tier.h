@@ -19,6 +19,7 @@ enum yk_obstacle {
     YK_OBSTACLE_MIXED_ATOMICS, /* a reduction meets another kind of access */
     YK_OBSTACLE_NEIGHBOURS,    /* parts of one vector may be written in one copy at once */
     YK_OBSTACLE_INCOHERENT,    /* reductions meet in one copy, but not in one cache */
+    YK_OBSTACLE_OVERRUN,       /* bytes are written that no member could pass on */
 };
 
 struct yk_party {

@@ -18,6 +18,7 @@ enum yk_absence_kind {
     YK_ABSENT_ALIGNMENT,
     YK_ABSENT_REFUSED_GROUP,
     YK_ABSENT_REFUSED_DATA,
+    YK_ABSENT_OVERRUN,
     YK_ABSENT_FAILED,
     /* These have a limit, and what the launch wants. */
     YK_ABSENT_GROUP_SIZE,

@@ -1,6 +1,7 @@
 scheduler = declare_dependency(
   link_with: static_library(
     'scheduler',
+    'alignment.c',
     'axes.c',
     'candidate.c',
     'deal.c',

@@ -1,6 +1,7 @@
 #include "scheduler/policy.h"
 
 #include "base/array.h"
+#include "scheduler/alignment.h"
 #include "scheduler/model.h"
 
 #include <math.h>
@@ -62,6 +63,25 @@ static bool examine(struct choice *choice)
     return !choice->rival.why_unsafe;
 }
 
+/* What may be given up for a neighbour's cut. Noise speaks for that beside a kernel as long, and
+ * against it beside a far shorter one, which has less to lose by following. */
+static double tie_with_neighbour(const struct choice *choice)
+{
+    double own = choice->seconds, other = choice->request->neighbour->last_seconds;
+    return YK_LEAST_GAIN * own + choice->noise * fmin(own, 2 * other - own);
+}
+
+/* The copies that it has seen end with that. If two followed each other, neither could shift. */
+static bool take_neighbours_cut(struct choice *choice)
+{
+    const struct yk_profile *neighbour = choice->request->neighbour;
+    take_rival(choice, 0);
+    YK_EACH_BIT(m, choice->profile->members)
+        choice->profile->sliced[m].fetching = (struct yk_estimate){0};
+    choice->profile->leader = neighbour->leader == choice->profile ? NULL : neighbour;
+    return true;
+}
+
 /* The cut that its data has just been written in costs no copy, so it wins a tie. */
 static bool follow(struct choice *choice)
 {
@@ -76,14 +96,50 @@ static bool follow(struct choice *choice)
     YK_EACH_BIT(m, members)
         apart += fabs(shares[m] - request->neighbour->shares[m]);
     memcpy(rival->weights, request->neighbour->shares, sizeof rival->weights);
-    double end = end_in_place(choice, kept->weights) + price_of(kept) +
-                 (YK_LEAST_GAIN + choice->noise) * choice->seconds;
+    double end = end_in_place(choice, kept->weights) + price_of(kept) + tie_with_neighbour(choice);
     double computing = end_in_place(choice, rival->weights);
     if (apart == 0 || computing >= end || !examine(choice) || rival->copying >= kept->copying ||
         computing + price_of(rival) >= end)
         return false;
-    take_rival(choice, 0);
-    return choice->profile->follows = true;
+    return take_neighbours_cut(choice);
+}
+
+/* Two kernels may give their groups different parts of the data, so that equal shares do not lie
+ * together. The other data moves with the boundaries, by the usual rule. Looking costs footprints,
+ * so it is done each time that the launches beside one cut of the neighbour's have doubled. */
+static bool align(struct choice *choice)
+{
+    struct yk_profile *profile = choice->profile;
+    const struct yk_profile *neighbour = choice->request->neighbour;
+    const struct yk_candidate *kept = choice->kept;
+    unsigned launches = profile->beside = YK_MIN(profile->beside + 1, neighbour->planned);
+    struct yk_alignment found;
+    if (launches & (launches - 1) || launches * kept->copying <= examining(choice, kept->weights) ||
+        !yk_align(profile, choice->request, kept, &choice->rival, &found))
+        return false;
+    double slower = end_in_place(choice, found.work) - end_in_place(choice, kept->weights);
+    return slower < found.saved + tie_with_neighbour(choice) &&
+           (launches - 1) * found.saved >= price_of(&choice->rival) - price_of(kept) &&
+           take_neighbours_cut(choice);
+}
+
+/* What precedes a loop's first turn says nothing of the others, so it shifts no boundary. */
+static bool join_neighbour(struct choice *choice)
+{
+    struct yk_profile *profile = choice->profile;
+    const struct yk_profile *neighbour = choice->request->neighbour;
+    if (!neighbour || neighbour->members != profile->members || choice->kept->cut.count == 1)
+        return follow(choice);
+    if (neighbour == profile->usual) {
+        profile->votes += profile->votes < YK_SAMPLE_WINDOW;
+    } else if (profile->votes) {
+        profile->votes--;
+        return false;
+    } else {
+        profile->usual = neighbour;
+        profile->beside = 0;
+    }
+    return follow(choice) || align(choice);
 }
 
 /* Another member may end this very launch sooner, with all that it has to fetch. */
@@ -242,8 +298,8 @@ static bool move(struct choice *choice)
     /* A merge recurs, and so does the copying for a cut that differs from the one it follows. */
     double recurring =
         rival->merging - kept->merging +
-        (profile->follows && choice->request->neighbour && (shifts || !is_split(target)) ? moving
-                                                                                         : 0);
+        (profile->leader && choice->request->neighbour && (shifts || !is_split(target)) ? moving
+                                                                                        : 0);
     double horizon =
         fmin(profile->launches_before ? INFINITY : profile->seconds, YK_HORIZON_SECONDS);
     /* A first launch's length is a guess, so its deal finds out whether a build pays. */
@@ -397,11 +453,17 @@ void yk_choose_weights(struct yk_profile *profile, const struct yk_request *requ
                                 .computing.noise);
     /* A split is better than an idle member, which would draw the data to itself. */
     bool splits = request->always || may_split(&choice);
-    if ((profile->trial_launches && end_try(&choice)) || follow(&choice) ||
-        (splits && move(&choice)) || (!request->always && run_whole(&choice)) ||
-        (!splits && move(&choice)))
+    if (profile->trial_launches && end_try(&choice))
         return;
+    uint32_t members = profile->members;
+    if (join_neighbour(&choice) || (splits && move(&choice)) ||
+        (!request->always && run_whole(&choice)) || (!splits && move(&choice))) {
+        /* The tries that a split has won say nothing against it. */
+        profile->tries =
+            yk_are_several(members) && members != profile->members ? 0 : profile->tries;
+        return;
+    }
     /* Two kernels that pass data to each other would disturb each other's tries. */
-    if (!request->always && !(profile->follows && profile->launches < profile->leader_until))
+    if (!request->always && !(profile->leader && profile->launches < profile->leader_until))
         try_rival(&choice);
 }

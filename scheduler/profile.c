@@ -23,13 +23,16 @@ static double fetching_of(const struct yk_machine *machine, const struct yk_traf
                           size_t member)
 {
     const struct yk_link *link = &machine->members[member].link;
-    if (traffic->missing[member] < 0.5 && !traffic->ahead[member].bytes)
-        return 0;
-    double downloading = 0;
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+    double downloading = 0, missing = 0;
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
+        missing = fmax(missing, traffic->missing[m]);
         if (traffic->out[m].bytes)
             downloading =
                 fmax(downloading, yk_link_seconds(&machine->members[m].link, &traffic->out[m]));
+    }
+    /* If some members' copies counted and others' did not, the cut would lean towards those. */
+    if (!traffic->ahead[member].bytes && (yk_is_halo(missing) || !traffic->in[member].bytes))
+        return 0;
     return downloading + yk_link_seconds(link, &traffic->in[member]) +
            yk_link_seconds(link, &traffic->ahead[member]);
 }
@@ -153,10 +156,10 @@ void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_ME
     memmove(profile->weights, weights, sizeof profile->weights);
     profile->members = members;
     profile->generation++;
-    profile->planned = profile->regretted = 0;
+    profile->planned = profile->regretted = profile->beside = 0;
     profile->settling = settling;
     profile->regret = profile->price = 0;
-    profile->follows = false;
+    profile->leader = NULL;
     profile->trial_launches = 0;
 }
 

@@ -21,6 +21,7 @@ struct yk_profile {
     double repeat_rate, repeat_operations;
     char repeat_because[YK_REASON_SIZE];
     uint64_t latest_launch;
+    uint64_t overruns; /* as in its last layout */
 
     /* Kept apart, because a part of a launch may not fill a GPU, and members slow each other. */
     struct yk_pace whole[YK_MAX_MEMBERS], sliced[YK_MAX_MEMBERS];
@@ -42,7 +43,7 @@ struct yk_profile {
     bool is_uneven;                /* its work, along the axis */
     bool has_axis, rows_only, merges;
     uint64_t axis;
-    bool follows;        /* it took its weights from the kernel that writes its data */
+    const void *leader;  /* the profile whose data it took its weights from; only to compare */
     bool tries_splits;   /* so a kernel that follows it need not */
     unsigned generation; /* counts changes of the weights */
     unsigned planned;    /* launches since the last change */
@@ -52,6 +53,10 @@ struct yk_profile {
      * changing them as it was last worked out, and the best weights on average meanwhile. */
     double regret, price, trend[YK_MAX_MEMBERS];
     unsigned regretted;
+    /* The neighbour that most of its recent launches have had, only to compare; by how many it is
+     * ahead; and the launches beside it since either's weights changed. */
+    const void *usual;
+    unsigned votes, beside;
     uint32_t unbuilt; /* the members whose builds were in the price */
     uint64_t
         leader_until; /* of its launches: a kernel that tries splits has just written its data */

@@ -30,6 +30,8 @@ struct yk_request {
 
     /* Fills in a zeroed fitness. */
     void (*judge)(const struct yk_cut *cut, struct yk_fitness *fitness, void *context);
+    /* Fills in a zeroed misfit with the neighbour's data, for a cut that has been judged. */
+    void (*locate)(const struct yk_cut *cut, struct yk_misfit *misfit, void *context);
     void *context;
 };
 

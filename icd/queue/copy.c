@@ -6,6 +6,7 @@ struct copy_command {
     struct yk_memory *from, *to;
     struct yk_transfer transfer;
     struct yk_fill_pattern pattern;
+    struct yk_view views[2];
 };
 
 bool yk_rect_region(const struct yk_memory *memory, const struct yk_rect *rect,
@@ -82,6 +83,10 @@ struct yk_command *yk_copy_command(struct yk_memory *from, struct yk_memory *to,
         .transfer = {yk_buffer_of(from), yk_buffer_of(to), .copy = *copy},
     };
     struct yk_transfer *transfer = &self->transfer;
+    self->views[0].buffer = transfer->from;
+    self->views[1] = (struct yk_view){.buffer = transfer->to, .written = true};
+    self->command.views = self->views + !from;
+    self->command.view_count = (from != NULL) + (to != NULL);
     transfer->copy.from.start += from ? from->storage.offset : 0;
     transfer->copy.to.start += to ? to->storage.offset : 0;
     join_rows(&transfer->copy);

@@ -89,10 +89,8 @@ void yk_dispatcher_open(struct yk_dispatcher *dispatcher, size_t member_count)
     struct yk_planner *planner = &dispatcher->planner;
     dispatcher->executor.report = take_report;
     dispatcher->executor.context = dispatcher;
-    for (size_t m = 0; m < member_count; m++) {
+    for (size_t m = 0; m < member_count; m++)
         price_chunks(dispatcher, m);
-        planner->with_engines |= (uint32_t)machine->members[m].stages << m;
-    }
     price_chunks(dispatcher, YK_NO_MEMBER);
     planner->first_place =
         member_count == 1 && !machine->members[0].shared ? yk_place_of(0) : YK_HOST;

@@ -39,7 +39,16 @@ struct yk_tracked_buffer {
     double ends_at;              /* of that member's planned seconds */
     uint64_t unread;             /* bytes that the application has not read since */
     unsigned mappings;
+    /* A bit for the member that has written past its end, or 0. Programs that do so may read that
+     * back, as a driver's padding lets them, and those bytes never move. */
+    uint32_t overrun_by;
+    struct yk_event *unplanned_user, *unplanned_writer; /* see rivals.h */
 };
+
+static inline struct yk_tracked_buffer *yk_tracked(struct yk_buffer *buffer)
+{
+    return (struct yk_tracked_buffer *)buffer;
+}
 
 /* What a launch that the scheduler has looked at needs until it is over. */
 struct yk_schedule {

@@ -148,12 +148,22 @@ void yk_launch_weigh_groups(struct yk_launch *launch)
     }
 }
 
+static uint32_t members_without_overruns(const struct yk_launch *launch)
+{
+    uint32_t members = 0;
+    for (size_t i = 0; i < launch->task.shape.buffer_count; i++) {
+        uint32_t keeper = yk_tracked(launch->task.shape.buffers[i])->overrun_by;
+        members |= keeper ? ~keeper : 0;
+    }
+    return members;
+}
+
 uint32_t yk_launch_able_members(const struct yk_launch *launch, uint32_t failing)
 {
     if (!yk_are_several(launch->willing))
         return launch->willing;
     const struct yk_device *device = yk_device();
-    uint32_t unfit = 0, without_views = 0;
+    uint32_t unfit = members_without_overruns(launch), without_views = 0;
     for (size_t m = 0; m < device->member_count; m++) {
         without_views |= (uint32_t)(device->members[m].views == YK_BROKEN) << m;
         unfit |= (uint32_t)has_refused(launch, m) << m;
@@ -171,6 +181,8 @@ struct yk_absence yk_launch_absence(const struct yk_launch *launch, size_t membe
 {
     if (!yk_has_member(launch->willing, member))
         return launch->absences[member];
+    if (yk_has_member(members_without_overruns(launch) & ~failing, member))
+        return because(YK_ABSENT_OVERRUN);
     return because(yk_has_member(failing, member) ? YK_ABSENT_FAILED
                    : has_refused(launch, member)  ? YK_ABSENT_REFUSED_GROUP
                                                   : YK_ABSENT_REFUSED_DATA);

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "executor/opencl.h"
 #include "icd/queue/callback.h"
+#include "icd/queue/rivals.h"
 
 #include <utlist.h>
 
@@ -54,9 +55,12 @@ static void pass_failure(const struct yk_event *event, const struct yk_edge *edg
 static void mark_planned(struct yk_event *event)
 {
     event->planned = true;
-    const struct yk_edge *edge;
-    DL_FOREACH(event->followers, edge) {
+    yk_rivals_leave(event);
+    struct yk_edge *edge, *next;
+    DL_FOREACH_SAFE(event->followers, edge, next) {
         pass_failure(event, edge);
+        if (edge->only_plans)
+            DL_DELETE(event->followers, edge);
         edge->follower->unplanned_waits--;
         revisit(edge->follower);
     }
@@ -295,6 +299,24 @@ static void follow(struct yk_event *event, struct yk_event *before, bool passes_
     DL_APPEND(before->followers, edge);
     event->unfinished_waits++;
     event->unplanned_waits += !before->planned;
+    event->gated |= !before->planned && before->gated;
+}
+
+/* Returns how many rivals it has. With `edges`, follows them. */
+static size_t follow_rivals(struct yk_event *event, struct yk_edge *edges)
+{
+    const struct yk_command *command = event->command;
+    size_t count = 0;
+    for (size_t v = 0; command && !command->waits_for_completion && v < command->view_count; v++) {
+        struct yk_event *rival = yk_rival_for(event, &command->views[v]);
+        if (rival && edges) {
+            edges[count] = (struct yk_edge){.follower = event, .only_plans = true};
+            DL_APPEND(rival->followers, &edges[count]);
+            event->unplanned_waits++;
+        }
+        count += rival != NULL;
+    }
+    return count;
 }
 
 static struct yk_event *attach(struct yk_event *event)
@@ -353,7 +375,8 @@ static bool link_into_graph(struct yk_event *event, struct yk_event *const *wait
     struct yk_event *last = all                             ? NULL
                             : in_order && queue->unfinished ? queue->unfinished->prev
                                                             : queue->barrier;
-    count += wait_count + (last != NULL);
+    size_t rivals = follow_rivals(event, NULL);
+    count += wait_count + (last != NULL) + rivals;
     event->waits = count > 1 ? calloc(count, sizeof *event->waits) : &event->only_wait;
     if (!event->waits)
         return false;
@@ -363,6 +386,10 @@ static bool link_into_graph(struct yk_event *event, struct yk_event *const *wait
         follow(event, last, false);
     for (size_t i = 0; i < wait_count; i++)
         follow(event, attach(waits[i]), true);
+    if (rivals)
+        follow_rivals(event, &event->waits[count - rivals]);
+    event->gated |= event->command && event->command->holds_followers;
+    yk_rivals_enter(event);
 
     event->position = queue->enqueued++;
     if (event->type != CL_COMMAND_NDRANGE_KERNEL)
@@ -433,6 +460,7 @@ struct yk_event *yk_user_event_new(struct yk_context *context)
         event->context = yk_retain(context);
         event->type = CL_COMMAND_USER;
         event->status = CL_SUBMITTED;
+        event->gated = true;
     }
     return event;
 }

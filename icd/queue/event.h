@@ -23,7 +23,9 @@ struct yk_command {
     /* It has effects that the planner knows nothing of, so it runs only once all that it waits for
      * is complete; and with the second, what follows is not planned until it is complete itself. */
     bool waits_for_completion, holds_followers;
-    bool begun; /* it has steps, and more are to come */
+    bool begun;                  /* it has steps, and more are to come */
+    const struct yk_view *views; /* only their buffers count, and whether they are written */
+    size_t view_count;
     struct yk_event *event;
 };
 
@@ -51,6 +53,7 @@ enum yk_moment {
 struct yk_edge {
     struct yk_event *follower;
     bool passes_failure; /* from a wait list; a queue's order alone does not */
+    bool only_plans;     /* the follower need not wait for the end */
     struct yk_edge *prev, *next;
 };
 
@@ -66,6 +69,7 @@ struct yk_event {
     bool split; /* a launch that ran on several members; final once it is complete */
 
     bool cancelled; /* its error stems from a user event, not from a fault */
+    bool gated;     /* a user event or a native kernel may keep it from being planned */
     bool has_steps, planned, awaited, listed, held, discarded;
     cl_int error;
     struct yk_command *command;

@@ -246,6 +246,8 @@ void yk_launch_prepare(struct yk_launch *launch)
     command->plan.run = &launch->run;
     command->plan.task = &launch->task;
     launch->task.plan = &command->plan;
+    command->views = launch->task.shape.views;
+    command->view_count = launch->task.shape.view_count;
     command->make_steps = plan_launch;
     command->forfeit = forfeit_launch;
     command->finish = finish_launch;

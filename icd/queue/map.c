@@ -7,6 +7,7 @@
 struct host_command {
     struct yk_command command;
     struct yk_call call;
+    struct yk_view mapped;
     size_t count;
     struct yk_memory **objects;
     struct yk_host_use uses[];
@@ -73,6 +74,10 @@ struct yk_command *yk_map_command(struct yk_memory *memory, const struct yk_rect
     if (!self)
         return NULL;
     self->command.forfeit = NULL; /* a map that fails has changed nothing */
+    self->mapped =
+        (struct yk_view){.buffer = yk_buffer_of(memory), .written = flags != CL_MAP_READ};
+    self->command.views = &self->mapped;
+    self->command.view_count = 1;
     struct yk_host_use *item = self->uses;
     struct yk_mapping *mapping = calloc(1, sizeof *mapping);
     bool good = mapping && (flags & CL_MAP_WRITE_INVALIDATE_REGION ||

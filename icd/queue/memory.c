@@ -73,8 +73,9 @@ static void *make_host_copy(struct yk_memory *memory)
     if (memory->flags & CL_MEM_ALLOC_HOST_PTR && device->lead->stages &&
         !memory->storage.image.type && yk_pin_chunk(&memory->pinned, device->lead) == CL_SUCCESS)
         return memory->pinned.address;
-    void *host;
-    return posix_memalign(&host, device->host_alignment, memory->storage.size) ? NULL : host;
+    /* Drivers pad to their alignment, and some programs write there. */
+    size_t unit = device->host_alignment;
+    return aligned_alloc(unit, (memory->storage.size + unit - 1) / unit * unit);
 }
 
 static struct yk_memory *new_root(struct yk_context *context, cl_mem_flags flags, size_t size,

@@ -3,7 +3,9 @@
 
 #include "base/array.h"
 #include "base/recycle.h"
+#include "datamove/quote.h"
 #include "datamove/speculation.h"
+#include "icd/queue/judging.h"
 #include "icd/queue/stream.h"
 #include "icd/queue/survey.h"
 #include "scheduler/pipeline.h"
@@ -13,11 +15,6 @@
 
 /* Then one is timed, and the scheduler has its say. */
 #define REPEATS 255
-
-static struct yk_tracked_buffer *tracked(struct yk_buffer *buffer)
-{
-    return (struct yk_tracked_buffer *)buffer;
-}
 
 void yk_profile_release(struct yk_profile *profile)
 {
@@ -64,13 +61,15 @@ static void note_results(struct yk_dispatcher *dispatcher, const struct yk_task 
          view++) {
         if (!view->written)
             continue;
-        struct yk_tracked_buffer *buffer = tracked(view->buffer);
+        struct yk_tracked_buffer *buffer = yk_tracked(view->buffer);
         set_producer(buffer, task->profile);
         buffer->launch = dispatcher->launches;
         buffer->index = view->index;
         buffer->member = last_member;
         buffer->ends_at = dispatcher->planned_seconds[last_member];
         buffer->unread = view->buffer->size;
+        if (view->index < 64 && task->profile->overruns >> view->index & 1)
+            buffer->overrun_by = 1U << last_member;
     }
 }
 
@@ -153,57 +152,6 @@ bool yk_dispatch_repeat(struct yk_dispatcher *dispatcher, struct yk_task *task, 
     return good;
 }
 
-struct judging {
-    const struct yk_dispatcher *dispatcher;
-    struct yk_task *task;
-    bool failed;
-};
-
-static void judge(const struct yk_cut *cut, struct yk_fitness *fitness, void *context)
-{
-    struct judging *judging = context;
-    struct yk_task *task = judging->task;
-    uint64_t start = judging->dispatcher->nanoseconds();
-    const struct yk_layout *layout = yk_layout_of(&task->shape, cut, NULL);
-    if (layout && !layout->is_known)
-        yk_estimate_add(&task->profile->examining,
-                        (double)(judging->dispatcher->nanoseconds() - start) * 1e-9 /
-                            (double)cut->count);
-    if (!layout) {
-        judging->failed = true;
-        fitness->why_unsafe = "memory ran out";
-    } else if (layout->unsafe_because[0]) {
-        /* The layout may leave the cache before the scheduler is done. */
-        fitness->why_unsafe =
-            memcpy(task->schedule->reason, layout->unsafe_because, YK_REASON_SIZE);
-    } else {
-        fitness->independent = layout->independent;
-        fitness->synchronises = layout->synchronises;
-        fitness->merges = layout->verdicts;
-        yk_layout_quote(&task->shape, layout, &fitness->traffic);
-        yk_layout_quote_merge(layout, &fitness->merging);
-    }
-}
-
-/* Sets when its inputs should be ready, and returns the other kernel that has written the largest
- * of its buffers since its own last launch, or NULL. */
-static struct yk_profile *look_back(const struct yk_dispatcher *dispatcher,
-                                    const struct yk_task *task, double *ready_in)
-{
-    const struct yk_tracked_buffer *largest = NULL;
-    for (size_t b = 0; b < task->shape.buffer_count; b++) {
-        const struct yk_tracked_buffer *buffer = tracked(task->shape.buffers[b]);
-        size_t m = buffer->member;
-        double after_it = dispatcher->planned_seconds[m] - buffer->ends_at;
-        *ready_in = fmax(*ready_in, dispatcher->machine.members[m].backlog - after_it);
-        if (buffer->producer && buffer->producer != task->profile &&
-            buffer->launch > task->profile->latest_launch &&
-            (!largest || buffer->buffer.size > largest->buffer.size))
-            largest = buffer;
-    }
-    return largest ? largest->producer : NULL;
-}
-
 /* The results of a first launch are taken to be wanted. */
 static double bytes_to_be_read(const struct yk_task *task)
 {
@@ -247,7 +195,7 @@ static uint64_t results_to_send_home(const struct yk_task *task)
     profile->read_late_before = profile->read_late;
     profile->read_late = 0;
     YK_EACH_BIT(b, buffers)
-        if (b >= task->shape.buffer_count || tracked(task->shape.buffers[b])->mappings)
+        if (b >= task->shape.buffer_count || yk_tracked(task->shape.buffers[b])->mappings)
             buffers &= ~(UINT64_C(1) << b);
     return buffers;
 }
@@ -362,17 +310,15 @@ static void allow_repeats(const struct yk_task *task, const struct yk_request *r
 static enum yk_progress begin(struct yk_dispatcher *dispatcher, struct yk_task *task,
                               struct yk_request *request)
 {
-    struct judging judging = {dispatcher, task, false};
-    struct yk_profile *neighbour = look_back(dispatcher, task, &request->ready_in);
+    struct yk_judging judging;
+    yk_judging_open(&judging, dispatcher, task, request);
+    struct yk_profile *neighbour = judging.neighbour;
     request->machine = &dispatcher->machine;
     request->grid = &task->shape.grid;
     request->work = task->work;
     request->able = task->plan->able;
-    request->neighbour = neighbour;
     /* Such a launch is long, and trying another cut would move all its data. */
     request->always |= task->plan->windowing.are_needed;
-    request->judge = judge;
-    request->context = &judging;
     if (yk_wants_timings(task->profile, request))
         return YK_NOT_YET;
     struct yk_schedule *schedule = task->schedule = yk_take_memory(sizeof *schedule);
@@ -398,6 +344,7 @@ static enum yk_progress begin(struct yk_dispatcher *dispatcher, struct yk_task *
     bool fits;
     if (!layout || !yk_layout_fits(&dispatcher->planner, task, layout, &fits))
         return YK_NO_MEMORY;
+    task->profile->overruns = layout->overruns;
     if (!fits)
         return yk_stream(dispatcher, task);
     if (layout->stakes)

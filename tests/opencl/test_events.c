@@ -253,8 +253,31 @@ static void a_command_is_not_running_before_what_it_waits_for_is_complete(void)
     OK(clWaitForEvents(1, second));
 }
 
+/* A new kernel's second launch is planned only once its first has been timed. */
+static void another_queue_sees_launches_that_are_yet_to_be_planned(void)
+{
+    cl_uint *values = random_words(WORDS), *found = random_words(WORDS);
+    cl_mem buffer = buffer_of(values, WORDS);
+    cl_command_queue other = new_queue(0);
+    cl_event gate = new_user_event();
+    for (int i = 0; i < 4; i++) {
+        advance_on_device(buffer, WORDS);
+        advance_on_host(values, WORDS);
+    }
+    OK(clEnqueueReadBuffer(other, buffer, CL_TRUE, 0, BYTES(WORDS), found, NO_EVENTS));
+    assert_words_equal(found, values, WORDS);
+
+    enqueue(cl.queue, advance_kernel(buffer), gate, NULL);
+    advance_on_device(buffer, WORDS);
+    OK(clEnqueueReadBuffer(other, buffer, CL_TRUE, 0, BYTES(WORDS), found, NO_EVENTS));
+    assert_words_equal(found, values, WORDS);
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    OK(clFinish(cl.queue));
+}
+
 static const struct scenario scenarios[] = {
     {SCENARIO(a_held_queue_does_not_hold_up_another), .split = {"advance"}},
+    {SCENARIO(another_queue_sees_launches_that_are_yet_to_be_planned), .split = {"advance"}},
     {SCENARIO(a_failed_user_event_fails_what_waits_on_it), .split = {"advance"}},
     {SCENARIO(a_command_is_not_running_before_what_it_waits_for_is_complete), .split = {"advance"}},
     {SCENARIO(callbacks_come_once_each_without_a_flush), .split = {"advance"}},

@@ -162,6 +162,22 @@ static void groups_that_talk_run_whole(void)
     emit(bins);
 }
 
+/* Boost.Compute's sum does this, and drivers' padding lets it. */
+static void a_word_past_the_end_can_be_read_back(void)
+{
+    for (int turn = 0; turn < 20; turn++) {
+        cl_uint *words = random_words(PAGE);
+        cl_mem short_one = buffer_with(0, 1, NULL), sums = buffer_with(0, PAGE, NULL);
+        cl_kernel first = kernel_from("tiers.cl", "first_of_each_group");
+        set_arguments(first, "bb", buffer_of(words, PAGE), short_one);
+        launch(first, 1, NULL, SIZES(2 * GROUP), SIZES(GROUP));
+        run("add_two_words", short_one, sums, PAGE);
+        const cl_uint *found = read_words(sums, PAGE);
+        for (size_t i = 0; i < PAGE; i++)
+            assert_int_equal(found[i], (cl_uint)(words[0] + words[GROUP]));
+    }
+}
+
 #define COMPARED(function) SCENARIO(function), .against_pocl = true
 
 static const struct scenario anywhere[] = {
@@ -181,6 +197,8 @@ static const struct scenario anywhere[] = {
 static const struct scenario in_two_copies[] = {
     {COMPARED(elements_of_one_vector_merge), .split = {"set_one_element"}},
     {COMPARED(writes_of_two_sizes), .whole = {"two_widths"}},
+    {SCENARIO(a_word_past_the_end_can_be_read_back),
+     .whole = {"first_of_each_group", "add_two_words"}},
 };
 
 static const struct scenario in_one_copy[] = {

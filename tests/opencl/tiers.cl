@@ -130,3 +130,15 @@ kernel void float_statistics(global const uint *in, volatile global float *out)
     SWAP_IN(out + 2 + word % 2, float, fmin(old, value));
     SWAP_IN(out + 4 + word % 2, float, value > old ? value : old);
 }
+
+/* Each work-group writes a word, whether or not there is room for it. */
+kernel void first_of_each_group(global const uint *in, global uint *out)
+{
+    if (get_local_id(0) == 0)
+        out[get_group_id(0)] = in[get_global_id(0)];
+}
+
+kernel void add_two_words(global const uint *in, global uint *out)
+{
+    out[get_global_id(0)] = in[0] + in[1];
+}

@@ -46,6 +46,12 @@ static void add_tiles(struct yk_footprint *sum, uint64_t size, enum sim_reach re
     yk_region_clear(&tiles);
 }
 
+/* Of SIM_GROUPS parts of the data, the first that this group or a later one has. */
+static uint64_t part_at(const struct sim_kernel *kernel, uint64_t group)
+{
+    return YK_MIN((uint64_t)((double)group / (1 - kernel->idle)), SIM_GROUPS);
+}
+
 static bool add_footprints(const struct yk_shape *shape, const struct yk_box *box,
                            struct yk_footprint *sums)
 {
@@ -65,8 +71,8 @@ static bool add_footprints(const struct yk_shape *shape, const struct yk_box *bo
                                             buffer->size));
             continue;
         }
-        uint64_t unit = buffer->size / SIM_GROUPS, begin = box->first[0],
-                 end = begin + box->count[0];
+        uint64_t unit = buffer->size / SIM_GROUPS, begin = part_at(launch->kernel, box->first[0]),
+                 end = part_at(launch->kernel, box->first[0] + box->count[0]);
         uint64_t margin = reach == SIM_ALL ? SIM_GROUPS : reach == SIM_HALO;
         if (reach != SIM_WRITTEN)
             assert_true(yk_region_add_range(&sums[v].read, (begin - YK_MIN(margin, begin)) * unit,
@@ -85,8 +91,8 @@ static double run_seconds(struct sim_world *world, struct yk_step *step)
     size_t m = step->member;
     const struct sim_member *member = &world->members[m];
     uint64_t groups = step->box.count[0] * step->box.count[1];
-    double begin = (double)step->box.first[0] / SIM_GROUPS,
-           end = begin + (double)groups / SIM_GROUPS;
+    double begin = (double)part_at(kernel, step->box.first[0]) / SIM_GROUPS,
+           end = (double)part_at(kernel, step->box.first[0] + groups) / SIM_GROUPS;
     double part =
         kernel->work_before ? kernel->work_before(end) - kernel->work_before(begin) : end - begin;
     part *= fmax(1, (double)member->fill / (double)groups);
@@ -295,6 +301,7 @@ static void start(struct sim_world *world)
         model->groups_at_once = YK_MAX(member->fill, 1);
         model->shared = member->bytes_per_second == 0;
         model->stages = member->stages;
+        dispatcher->planner.with_engines |= (uint32_t)member->stages << m;
         model->has_watchdog = member->has_watchdog;
         shared |= (uint32_t)model->shared << m;
         struct yk_room *room = &dispatcher->planner.rooms[m];

@@ -39,7 +39,8 @@ struct sim_kernel {
     enum sim_reach reach[SIM_MOST];         /* per buffer */
     double (*work_before)(double position); /* from 0 to 1; NULL for even work */
     const char *unsafe;
-    double guessed;                  /* the part of its stated work that is not really there */
+    double idle;    /* the last part of its groups has no data, and the others share it all */
+    double guessed; /* the part of its stated work that is not really there */
     double footprint_seconds;        /* to work out one */
     int repeats;                     /* launches in a row, if more than one */
     double handicap[YK_MAX_MEMBERS]; /* extra time on a member, as a fraction */
