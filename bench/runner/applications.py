@@ -9,7 +9,7 @@ import time
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from typing import Callable, Iterator, Optional
 
 from runner.catalogue import GRADIENTS, GRADIENTS_ITERATIONS, LATTICE, named
@@ -18,9 +18,9 @@ from runner.jobs import PATIENCE_SECONDS, BenchError, PacedJob, Venue, finish, o
 from runner.packaged import APPLICATIONS, ROOT, Application
 from runner.race import Race
 from runner.session import Session
-from runner.team import Json, bytes_moved, report_from
+from runner.team import Json, report_from
 from runner.text import as_bytes, as_time
-from runner.traffic import bytes_per_round
+from runner.traffic import bytes_between_launches, bytes_per_round, copying_per_round
 
 PROCESS_REPEATS = 3
 # Applications have many kernels, and some of them are short.
@@ -29,7 +29,8 @@ SETTLING_ROUNDS, TURN_SCALE = 20, 5
 # includes a test of the device's speed, on images of its own.
 DARKTABLE_BYTES = {"its first start": 60 << 20, "a later start": 30 << 20}
 GRADIENTS_BYTES = 4000
-VIENNACL_ITERATIONS = 20
+# By rows. Beyond 16,384 its two kernels stride over them in different steps, so no cut fits both.
+VIENNACL_BYTES = {16_384: GRADIENTS_BYTES, 262_144: None}
 RANDOM_KERNELS = 100
 
 
@@ -176,6 +177,11 @@ class Survey:
     def examples(self) -> None:
         for name, race in self.own_races("scan", "select", "sort"):
             self.add_speed(name, race, 0.8)
+            moved, seconds = copying_per_round(self.session, *named(name))
+            computing = 1 / median(race.summed)
+            self.add("of the summed speed, at most, after a split's copies", name,
+                     computing / (computing + seconds),
+                     f"{as_bytes(moved)} a round keep each member {as_time(seconds)}")
 
     def bytes(self) -> None:
         session, ratios = self.session, self.team.equal_ratios()
@@ -190,24 +196,25 @@ class Survey:
                      "in and out of all members", at_most=GRADIENTS_BYTES)
         for application in self.chosen:
             if application.name == "viennacl":
-                self.add("bytes in an iteration", application.name,
-                         self.viennacl_bytes(application), "in and out of all members",
-                         at_most=GRADIENTS_BYTES)
+                for rows, limit in VIENNACL_BYTES.items():
+                    self.add(f"bytes in an iteration of {rows:,} rows", application.name,
+                             self.bytes_per_turn(application, rows),
+                             "in and out of all members", at_most=limit)
             elif application.name == "darktable":
                 for report, start in zip(self.forced(application), DARKTABLE_BYTES):
                     most = max(member["bytes_in"] for member in report["members"])
                     self.add(f"bytes into a member, forced, in {start}", application.name, most,
                              as_bytes(most), at_most=DARKTABLE_BYTES[start])
 
-    def viennacl_bytes(self, application: Application) -> int:
-        """A long life less a short one."""
-        size, moved = self.small_size(application), []
-        for rounds in 1, 2:
-            venue = self.team.yoked("private", self.team.equal_ratios(),
-                                    settings={"split": "always"})
-            self.run(application, size, venue, rounds)
-            moved.append(bytes_moved(report_from(venue)))
-        return round((moved[1] - moved[0]) / VIENNACL_ITERATIONS)
+    def bytes_per_turn(self, application: Application, size: int) -> float:
+        """Without ratios, which would hold every kernel to the same share of its work-groups."""
+        self.run(application, size, self.lead(application))
+        venue = self.team.yoked("private", settings={"split": "always"})
+        trace = self.team.new_folder() / "trace.json"
+        self.run(application, size,
+                 replace(venue, environment={**venue.environment, "YOKECL_TRACE": str(trace)}),
+                 SETTLING_ROUNDS)
+        return median(bytes_between_launches(trace, report_from(venue)["kernels"][0]["name"]))
 
     def first_run(self, application: Application, size: int, venue: Venue) -> tuple[float, float]:
         """Its seconds by the clock, and of all processors."""

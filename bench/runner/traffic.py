@@ -1,7 +1,10 @@
 """The measure of bytes moved in a steady loop, where the least possible is known."""
 
+import json
 import shutil
-from statistics import median
+from operator import itemgetter
+from pathlib import Path
+from statistics import mean, median
 from typing import Optional
 
 from runner.catalogue import BY_NAME, Benchmark
@@ -29,6 +32,31 @@ def bytes_per_round(session: Session, benchmark: Benchmark, size: int,
     pairs = 1 if ratios else min(session.rules.repeats, 3)
     extra = median(-life(SHORT_ROUNDS) + life(LONG_ROUNDS) for _ in range(pairs))
     return extra / (LONG_ROUNDS - SHORT_ROUNDS), shares_in(report_from(venues[-1]))
+
+
+def copying_per_round(session: Session, benchmark: Benchmark) -> tuple[float, float]:
+    """The bytes that a split at equal ratios moves, and each member's seconds for them."""
+    team, moved, seconds = session.team, [], []
+    for rounds in SHORT_ROUNDS, LONG_ROUNDS:
+        venue = team.yoked("private", team.equal_ratios())
+        moved.append(session.bytes_in_life(benchmark, session.size_of(benchmark), venue, rounds))
+        seconds.append(mean(member["copy_seconds"] for member in report_from(venue)["members"]))
+    rounds = LONG_ROUNDS - SHORT_ROUNDS
+    return (moved[1] - moved[0]) / rounds, max(seconds[1] - seconds[0], 0) / rounds
+
+
+def bytes_between_launches(trace: Path, kernel: str) -> list[int]:
+    """In and out of all members, from each of one member's slices of the kernel to its next."""
+    spans = [span for span in json.loads(trace.read_text()) if span["ph"] == "X"]
+    spans.sort(key=itemgetter("ts"))
+    lane = min(span["tid"] for span in spans if span["name"] == kernel)
+    moved = [0]
+    for span in spans:
+        if (span["name"], span["tid"]) == (kernel, lane):
+            moved.append(0)
+        elif span["name"] in ("upload", "download"):
+            moved[-1] += span["args"]["bytes"]
+    return moved[1:-1]
 
 
 def traffic(session: Session) -> Table:
