@@ -22,8 +22,7 @@ void yk_cut_shares(const struct yk_cut *cut, double shares[YK_MAX_MEMBERS])
 {
     memset(shares, 0, YK_MAX_MEMBERS * sizeof *shares);
     for (const struct yk_slice *slice = cut->slices; slice < cut->slices + cut->count; slice++)
-        shares[slice->member] =
-            (double)(slice->end - slice->begin) / (double)cut->slices[cut->count - 1].end;
+        shares[slice->member] = (double)yk_slice_groups(slice) / (double)yk_cut_groups(cut);
 }
 
 size_t yk_slice_boxes(const struct yk_grid *grid, uint64_t axis, const struct yk_slice *slice,

@@ -9,7 +9,8 @@
 /* Room for the reason why a launch is not cut. */
 #define YK_REASON_SIZE 160
 
-/* A stretch of the work-groups, numbered with the cut's axis as the slowest dimension. */
+/* A stretch of the work-groups, numbered with the cut's axis as the slowest dimension. Past the
+ * last, the numbers stand for the first ones again. */
 struct yk_slice {
     uint64_t member, begin, end;
 };
@@ -38,6 +39,11 @@ struct yk_order yk_order_of(const struct yk_grid *grid, uint64_t axis);
 static inline uint64_t yk_slice_groups(const struct yk_slice *slice)
 {
     return slice->end - slice->begin;
+}
+
+static inline uint64_t yk_cut_groups(const struct yk_cut *cut)
+{
+    return cut->slices[cut->count - 1].end - cut->slices[0].begin;
 }
 
 static inline bool yk_has_member(uint32_t members, size_t member)

@@ -7,8 +7,9 @@
 /* Stands for the host where a member's index is expected. */
 #define YK_NO_MEMBER YK_MAX_MEMBERS
 
-/* A slice is at most a part of a line, some lines, some planes, some lines and a part of a line. */
-#define YK_MAX_BOXES 5
+/* A slice is at most a part of a line, some lines, some planes up to the end and some from the
+ * start, some lines and a part of a line. */
+#define YK_MAX_BOXES 6
 
 /* Dimensions past `dimensions` have offset 0, one group and a local size of 1. */
 struct yk_grid {

@@ -36,10 +36,11 @@ static void judge(const struct yk_request *request, struct yk_candidate *candida
 }
 
 void yk_cut_along(const struct yk_request *request, uint64_t axis, bool rows_only,
-                  struct yk_candidate *candidate)
+                  uint64_t first_row, struct yk_candidate *candidate)
 {
     struct yk_shares shares = {
         .at_least_one = request->always,
+        .first_row = first_row,
         .rounding = rows_only         ? YK_ROUND_TO_ROWS
                     : request->ratios ? YK_ROUND_TO_RATIO
                                       : YK_ROUND_TO_FINISH,
@@ -73,7 +74,7 @@ static void choose_axis(struct yk_profile *profile, const struct yk_request *req
         for (uint64_t axis = 3; axis-- > 0;) {
             if (request->grid->groups[axis] == 1)
                 continue;
-            yk_cut_along(request, axis, rows_only, &other);
+            yk_cut_along(request, axis, rows_only, 0, &other);
             double seconds = other.why_unsafe ? INFINITY : overhead_of(request, &other);
             if (isinf(least))
                 best->why_unsafe = other.why_unsafe;
@@ -83,6 +84,7 @@ static void choose_axis(struct yk_profile *profile, const struct yk_request *req
             *best = other;
             profile->has_axis = true;
             profile->axis = axis;
+            profile->first_row = 0;
             profile->rows_only = rows_only;
             profile->merges = other.merging > 0;
         }
@@ -96,7 +98,7 @@ void yk_examine(struct yk_profile *profile, const struct yk_request *request,
     candidate->why_unsafe = split ? request->whole_because : NULL;
     if (split && !request->whole_because) {
         if (profile->has_axis)
-            yk_cut_along(request, profile->axis, profile->rows_only, candidate);
+            yk_cut_along(request, profile->axis, profile->rows_only, profile->first_row, candidate);
         if (!profile->has_axis || candidate->why_unsafe ||
             (candidate->merging > 0 && !profile->merges))
             choose_axis(profile, request, candidate);

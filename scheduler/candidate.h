@@ -18,7 +18,7 @@ size_t yk_heaviest(const struct yk_request *request, const double *weights);
 
 /* Fills in the rest from the weights, for that axis, whether or not it is safe. */
 void yk_cut_along(const struct yk_request *request, uint64_t axis, bool rows_only,
-                  struct yk_candidate *candidate);
+                  uint64_t first_row, struct yk_candidate *candidate);
 
 /* Fills in the rest from the weights. It cuts along the axis in force, while that is safe. */
 void yk_examine(struct yk_profile *profile, const struct yk_request *request,

@@ -105,41 +105,30 @@ static bool follow(struct choice *choice)
 }
 
 /* Two kernels may give their groups different parts of the data, so that equal shares do not lie
- * together. The other data moves with the boundaries, by the usual rule. Looking costs footprints,
- * so it is done each time that the launches beside one cut of the neighbour's have doubled. */
+ * together. The other data moves with the boundaries, by the usual rule. */
 static bool align(struct choice *choice)
 {
     struct yk_profile *profile = choice->profile;
     const struct yk_profile *neighbour = choice->request->neighbour;
     const struct yk_candidate *kept = choice->kept;
-    unsigned launches = profile->beside = YK_MIN(profile->beside + 1, neighbour->planned);
     struct yk_alignment found;
-    if (launches & (launches - 1) || launches * kept->copying <= examining(choice, kept->weights) ||
+    if (!yk_is_time_to_align(profile, neighbour) ||
+        profile->beside * kept->copying <= examining(choice, kept->weights) ||
         !yk_align(profile, choice->request, kept, &choice->rival, &found))
         return false;
     double slower = end_in_place(choice, found.work) - end_in_place(choice, kept->weights);
     return slower < found.saved + tie_with_neighbour(choice) &&
-           (launches - 1) * found.saved >= price_of(&choice->rival) - price_of(kept) &&
+           (profile->beside - 1) * found.saved >= price_of(&choice->rival) - price_of(kept) &&
            take_neighbours_cut(choice);
 }
 
-/* What precedes a loop's first turn says nothing of the others, so it shifts no boundary. */
 static bool join_neighbour(struct choice *choice)
 {
     struct yk_profile *profile = choice->profile;
     const struct yk_profile *neighbour = choice->request->neighbour;
     if (!neighbour || neighbour->members != profile->members || choice->kept->cut.count == 1)
         return follow(choice);
-    if (neighbour == profile->usual) {
-        profile->votes += profile->votes < YK_SAMPLE_WINDOW;
-    } else if (profile->votes) {
-        profile->votes--;
-        return false;
-    } else {
-        profile->usual = neighbour;
-        profile->beside = 0;
-    }
-    return follow(choice) || align(choice);
+    return yk_is_usual_neighbour(profile, neighbour) && (follow(choice) || align(choice));
 }
 
 /* Another member may end this very launch sooner, with all that it has to fetch. */

@@ -114,7 +114,7 @@ void yk_profile_note_copies(struct yk_profile *profile, const struct yk_machine 
                             uint32_t able, const struct yk_decision *decision)
 {
     const struct yk_cut *cut = &decision->cut;
-    double operations = (double)cut->slices[cut->count - 1].end * decision->operations_per_group;
+    double operations = (double)yk_cut_groups(cut) * decision->operations_per_group;
     double written = 0;
     for (const struct yk_slice *slice = cut->slices; slice < cut->slices + cut->count; slice++) {
         written += (double)decision->traffic.fresh[slice->member].bytes;
@@ -166,6 +166,7 @@ void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_ME
 void yk_profile_turn(struct yk_profile *profile, uint64_t axis, bool rows_only)
 {
     profile->axis = axis;
+    profile->first_row = 0;
     profile->rows_only = rows_only;
     profile->merges = true; /* any have been counted in */
     profile->is_uneven = false;

@@ -42,12 +42,12 @@ struct yk_profile {
     double shares[YK_MAX_MEMBERS]; /* of the latest cut: the weights, as whole groups allow */
     bool is_uneven;                /* its work, along the axis */
     bool has_axis, rows_only, merges;
-    uint64_t axis;
-    const void *leader;  /* the profile whose data it took its weights from; only to compare */
-    bool tries_splits;   /* so a kernel that follows it need not */
-    unsigned generation; /* counts changes of the weights */
-    unsigned planned;    /* launches since the last change */
-    unsigned settling;   /* launches that must end before the next */
+    uint64_t axis, first_row; /* at which the first slice begins */
+    const void *leader;       /* the profile whose data it took its weights from; only to compare */
+    bool tries_splits;        /* so a kernel that follows it need not */
+    unsigned generation;      /* counts changes of the weights */
+    unsigned planned;         /* launches since the last change */
+    unsigned settling;        /* launches that must end before the next */
 
     /* For the rule on moving data: the seconds that keeping the weights has lost, the price of
      * changing them as it was last worked out, and the best weights on average meanwhile. */

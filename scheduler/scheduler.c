@@ -1,6 +1,7 @@
 #include "scheduler/scheduler.h"
 
 #include "base/array.h"
+#include "scheduler/alignment.h"
 #include "scheduler/model.h"
 #include "scheduler/policy.h"
 
@@ -49,6 +50,7 @@ static const char *without_timings(struct yk_profile *profile, const struct yk_r
     else
         memcpy(chosen->weights, request->ratios, sizeof chosen->weights);
     yk_examine(profile, request, chosen);
+    yk_rotate(profile, request, chosen);
     return why                  ? why
            : chosen->why_unsafe ? chosen->why_unsafe
                                 : "too few work-groups for the ratios";

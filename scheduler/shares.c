@@ -66,6 +66,7 @@ struct yk_cut yk_cut_by_shares(const struct yk_grid *grid, uint64_t axis,
 
     struct yk_order order = yk_order_of(grid, axis);
     struct yk_cut cut = {.axis = axis};
+    uint64_t skipped = count > 1 ? shares->first_row % grid->groups[axis] * order.unit[0] : 0;
     uint64_t begin = 0, rank = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t own = counts[members[i]], end = total;
@@ -81,7 +82,7 @@ struct yk_cut yk_cut_by_shares(const struct yk_grid *grid, uint64_t axis,
             end = round_boundary(&order, rank, begin, rank + next, reach);
         }
         if (begin < end)
-            cut.slices[cut.count++] = (struct yk_slice){members[i], begin, end};
+            cut.slices[cut.count++] = (struct yk_slice){members[i], skipped + begin, skipped + end};
         begin = end;
     }
     return cut;

@@ -12,7 +12,8 @@ enum yk_rounding {
 
 struct yk_shares {
     double weights[YK_MAX_MEMBERS];
-    bool at_least_one; /* group for each member with a weight, while there are enough */
+    uint64_t first_row; /* where the first slice begins */
+    bool at_least_one;  /* group for each member with a weight, while there are enough */
     enum yk_rounding rounding;
 };
 

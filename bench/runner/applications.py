@@ -207,9 +207,8 @@ class Survey:
                              as_bytes(most), at_most=DARKTABLE_BYTES[start])
 
     def bytes_per_turn(self, application: Application, size: int) -> float:
-        """Without ratios, which would hold every kernel to the same share of its work-groups."""
         self.run(application, size, self.lead(application))
-        venue = self.team.yoked("private", settings={"split": "always"})
+        venue = self.team.yoked("private", self.team.equal_ratios(), settings={"split": "always"})
         trace = self.team.new_folder() / "trace.json"
         self.run(application, size,
                  replace(venue, environment={**venue.environment, "YOKECL_TRACE": str(trace)}),

@@ -46,14 +46,15 @@ def copying_per_round(session: Session, benchmark: Benchmark) -> tuple[float, fl
 
 
 def bytes_between_launches(trace: Path, kernel: str) -> list[int]:
-    """In and out of all members, from each of one member's slices of the kernel to its next."""
+    """In and out of all members, in each turn of a loop that has the kernel and others."""
     spans = [span for span in json.loads(trace.read_text()) if span["ph"] == "X"]
     spans.sort(key=itemgetter("ts"))
     lane = min(span["tid"] for span in spans if span["name"] == kernel)
-    moved = [0]
+    moved, last = [0], ""
     for span in spans:
-        if (span["name"], span["tid"]) == (kernel, lane):
-            moved.append(0)
+        if span["tid"] == lane and "work_groups" in span["args"]:
+            moved += [0] * (last != kernel == span["name"])
+            last = span["name"]
         elif span["name"] in ("upload", "download"):
             moved[-1] += span["args"]["bytes"]
     return moved[1:-1]

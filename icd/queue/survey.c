@@ -131,9 +131,9 @@ static void try_axis(struct yk_survey *survey, struct surveyed_launch *launch,
     struct yk_candidate candidate;
     memcpy(candidate.weights, request->ratios ? request->ratios : task->profile->weights,
            sizeof candidate.weights);
-    yk_cut_along(request, axis, kernel->rows_only[axis], &candidate);
+    yk_cut_along(request, axis, kernel->rows_only[axis], 0, &candidate);
     if (candidate.why_unsafe && !kernel->rows_only[axis])
-        yk_cut_along(request, axis, kernel->rows_only[axis] = true, &candidate);
+        yk_cut_along(request, axis, kernel->rows_only[axis] = true, 0, &candidate);
     if (candidate.why_unsafe || candidate.cut.count != task->schedule->decision.cut.count)
         return;
     launch->layouts[axis] = retained_layout(&task->shape, &candidate.cut);

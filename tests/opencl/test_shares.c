@@ -242,6 +242,36 @@ static void a_loops_kernels_come_to_agree_on_an_axis(void)
     assert_int_equal(bytes_moved(report, "bytes_in"), settled);
 }
 
+/* A third of the second kernel's rows have nothing to do. */
+static void a_loop_with_idle_rows(void)
+{
+    cl_program program = new_program(
+        "#define AT get_global_id(1) * 256 + get_global_id(0)\n"
+        "kernel void scale(global const uint *from, global uint *to) { to[AT] = 3 * from[AT]; }"
+        "kernel void shift(global const uint *from, global uint *to) {"
+        "  if (get_global_id(1) < 200) to[AT] = from[AT] + 7; }");
+    build_program(program, "");
+    cl_mem planes[] = {random_buffer(256 * 200), random_buffer(256 * 200)};
+    cl_kernel kernels[] = {kernel_of(program, "scale"), kernel_of(program, "shift")};
+    for (int i = 0; i < 2 * turns; i++) {
+        set_arguments(kernels[i % 2], "bb", planes[i % 2], planes[!(i % 2)]);
+        launch(kernels[i % 2], 2, NULL, SIZES(256, i % 2 ? 300 : 200), SIZES(256, 1));
+    }
+    emit(planes[0]);
+}
+
+static void ratios_hold_for_the_data_too_where_groups_are_idle(void)
+{
+    turns = 10;
+    uint64_t settled = bytes_moved(run_job(&private_pair, a_loop_with_idle_rows), "bytes_in");
+    turns = 20;
+    const cJSON *report = run_against_pocl(&private_pair, a_loop_with_idle_rows);
+    assert_split(report, "scale");
+    for (size_t m = 0; m < 2; m++)
+        assert_int_equal(share_of(kernel_in(report, "shift"), "work_groups", m), 20 * 150);
+    assert_int_equal(bytes_moved(report, "bytes_in"), settled);
+}
+
 int main(int count, char **arguments)
 {
     ADD_TEST(ratios_give_the_shares);
@@ -249,6 +279,7 @@ int main(int count, char **arguments)
     ADD_TEST(a_kernels_own_ratios_win);
     ADD_TEST(without_ratios_all_members_still_work);
     ADD_TEST(a_loops_kernels_come_to_agree_on_an_axis);
+    ADD_TEST(ratios_hold_for_the_data_too_where_groups_are_idle);
     ADD_TEST(split_never_runs_whole);
     ADD_TEST(without_the_frontend_kernels_run_whole);
     ADD_TEST(one_member_runs_everything);

@@ -46,6 +46,7 @@ static void every_group_runs_exactly_once(void **state)
         uint64_t seed = round;
         struct yk_grid grid = random_grid(&seed);
         struct yk_shares shares = random_shares(&seed);
+        shares.first_row = round % 2 * below(&seed, SIDE);
         struct yk_cut cut = yk_cut_by_shares(&grid, below(&seed, 3), &shares);
         int runs[SIDE][SIDE][SIDE] = {0};
         count_runs(&grid, &cut, runs);

@@ -1,4 +1,5 @@
 /* The scheduler's behaviour, one case at a time, on simulated members. */
+#include "base/array.h"
 #include "base/key.h"
 #include "scheduler/store.h"
 #include "tests/planning/model.h"
@@ -357,6 +358,28 @@ static void kernels_whose_groups_differ_cut_where_the_data_lies(void **state)
     }
 }
 
+static void ratios_share_the_work_when_the_last_groups_are_idle(void **state)
+{
+    static const double ratios[][YK_MAX_MEMBERS] = {{50, 50}, {70, 30}, {20, 80}};
+    for (size_t i = 0; i < YK_COUNT(ratios); i++) {
+        for (int tenths = 0; tenths <= 6; tenths += 2) {
+            WORLD(2 / ratios[i][0], 2 / ratios[i][1]);
+            make_private(8e9);
+            world.ratios = ratios[i];
+            struct sim_kernel *kernels = world.program.kernels;
+            kernels[0] = (struct sim_kernel){.seconds = 0.02, .reach = {SIM_UPDATED, SIM_OWN}};
+            kernels[1] = (struct sim_kernel){
+                .seconds = 0.02, .reach = {SIM_OWN, SIM_WRITTEN}, .idle = 0.1 * tenths};
+            sim_rounds(&world, 30);
+            double speed = world.members[0].speed + world.members[1].speed;
+            assert_true(sim_rounds(&world, 20) < 1.03 * 0.04 / speed);
+            assert_true(world.bytes_moved < 20 * 64 * MIB / 1000);
+            assert_true(fabs(world.profiles[1].shares[0] - ratios[i][0] / 100) < 0.01);
+            assert_int_equal(world.profiles[0].first_row, 0);
+        }
+    }
+}
+
 static void a_loop_keeps_its_cut_when_a_rare_kernel_precedes_it(void **state)
 {
     WORLD(0.02, 0.02);
@@ -556,6 +579,7 @@ int main(void)
         cmocka_unit_test(data_moves_only_once_a_loop_repays_it),
         cmocka_unit_test(kernels_that_share_data_agree_on_a_cut),
         cmocka_unit_test(kernels_whose_groups_differ_cut_where_the_data_lies),
+        cmocka_unit_test(ratios_share_the_work_when_the_last_groups_are_idle),
         cmocka_unit_test(a_loop_keeps_its_cut_when_a_rare_kernel_precedes_it),
         cmocka_unit_test(a_long_kernel_does_not_take_a_short_ones_cut_for_noise),
         cmocka_unit_test(a_kernel_that_follows_an_unsplittable_one_still_tries_a_split),
