@@ -9,6 +9,7 @@ base = declare_dependency(
     'footprint.c',
     'key.c',
     'log.c',
+    'patch.c',
     'recycle.c',
     'region.c',
     'region_algebra.c',

@@ -3,6 +3,7 @@ datamove = declare_dependency(
     'datamove',
     'buffer.c',
     'coalesce.c',
+    'copies.c',
     'defragment.c',
     'demand.c',
     'eviction.c',

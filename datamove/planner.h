@@ -50,6 +50,9 @@ struct yk_transfer {
     struct yk_buffer *from, *to;
     struct yk_region source, target;
     struct yk_copy copy; /* counted from the roots */
+    /* Between two objects: the members that could make the copy, and in parts of how many bytes. */
+    uint32_t able;
+    uint64_t unit;
 };
 
 bool yk_plan_transfer(struct yk_planner *planner, struct yk_plan *plan,

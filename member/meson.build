@@ -8,6 +8,7 @@ member = declare_dependency(
     'discovery.c',
     'exit.c',
     'member.c',
+    'pixels.c',
     'probe.c',
     'quirks.c',
     'resource.c',

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "member/arguments.h"
+#include "member/enqueuing.h"
 #include "member/probe.h"
 #include "member/staging.h"
 
@@ -10,19 +11,7 @@
 
 #define RETRY_NANOSECONDS 1000000
 
-/* A step being enqueued. Only its last call's event is kept: the queue is in order. */
-struct enqueuing {
-    struct yk_step *step;
-    struct yk_member *member;
-    cl_command_queue queue;
-    enum yk_step_kind kind; /* of its calls */
-    cl_mem source, target;
-    struct yk_window host;
-    uint64_t packed; /* bytes of the landing buffer or the chunk that have been dealt with */
-    cl_event event;
-};
-
-static bool enqueued(struct enqueuing *work, cl_int status)
+bool yk_note_call(struct yk_enqueuing *work, cl_int status)
 {
     struct yk_step *step = work->step;
     step->error = status;
@@ -35,32 +24,27 @@ static bool enqueued(struct enqueuing *work, cl_int status)
     return true;
 }
 
-static unsigned char *host_at(const struct enqueuing *work, uint64_t offset)
-{
-    return work->host.address + (offset - work->host.start);
-}
-
-/* For a transfer either way, `from` counts in the root and `to` in the driver's object. */
-static bool move_range(struct enqueuing *work, uint64_t from, uint64_t to, uint64_t size)
+static bool move_range(struct yk_enqueuing *work, uint64_t from, uint64_t to, uint64_t size)
 {
     const cl_icd_dispatch *calls = work->member->calls;
     cl_command_queue queue = work->queue;
     switch (work->kind) {
     case YK_STEP_UPLOAD:
-        return enqueued(work,
-                        calls->clEnqueueWriteBuffer(queue, work->target, CL_FALSE, to, size,
-                                                    host_at(work, from), 0, NULL, &work->event));
+        return yk_note_call(work, calls->clEnqueueWriteBuffer(queue, work->target, CL_FALSE, to,
+                                                              size, yk_host_at(work, from), 0, NULL,
+                                                              &work->event));
     case YK_STEP_DOWNLOAD:
-        return enqueued(work,
-                        calls->clEnqueueReadBuffer(queue, work->target, CL_FALSE, to, size,
-                                                   host_at(work, from), 0, NULL, &work->event));
+        return yk_note_call(work, calls->clEnqueueReadBuffer(queue, work->target, CL_FALSE, to,
+                                                             size, yk_host_at(work, from), 0, NULL,
+                                                             &work->event));
     default:
-        return enqueued(work, calls->clEnqueueCopyBuffer(queue, work->source, work->target, from,
-                                                         to, size, 0, NULL, &work->event));
+        return yk_note_call(work,
+                            calls->clEnqueueCopyBuffer(queue, work->source, work->target, from, to,
+                                                       size, 0, NULL, &work->event));
     }
 }
 
-static bool move_rect(struct enqueuing *work, const struct yk_block *from,
+static bool move_rect(struct yk_enqueuing *work, const struct yk_block *from,
                       const struct yk_block *to)
 {
     const cl_icd_dispatch *calls = work->member->calls;
@@ -70,24 +54,24 @@ static bool move_rect(struct enqueuing *work, const struct yk_block *from,
     const size_t extent[] = {to->size, to->rows, 1};
     switch (work->kind) {
     case YK_STEP_UPLOAD:
-        return enqueued(work,
-                        calls->clEnqueueWriteBufferRect(
-                            queue, work->target, CL_FALSE, at, origin, extent, to->pitch, 0,
-                            from->pitch, 0, host_at(work, from->start), 0, NULL, &work->event));
+        return yk_note_call(work, calls->clEnqueueWriteBufferRect(
+                                      queue, work->target, CL_FALSE, at, origin, extent, to->pitch,
+                                      0, from->pitch, 0, yk_host_at(work, from->start), 0, NULL,
+                                      &work->event));
     case YK_STEP_DOWNLOAD:
-        return enqueued(work,
-                        calls->clEnqueueReadBufferRect(
-                            queue, work->target, CL_FALSE, at, origin, extent, to->pitch, 0,
-                            from->pitch, 0, host_at(work, from->start), 0, NULL, &work->event));
+        return yk_note_call(work, calls->clEnqueueReadBufferRect(
+                                      queue, work->target, CL_FALSE, at, origin, extent, to->pitch,
+                                      0, from->pitch, 0, yk_host_at(work, from->start), 0, NULL,
+                                      &work->event));
     default:
-        return enqueued(work, calls->clEnqueueCopyBufferRect(queue, work->source, work->target,
-                                                             source, at, extent, from->pitch, 0,
-                                                             to->pitch, 0, 0, NULL, &work->event));
+        return yk_note_call(work, calls->clEnqueueCopyBufferRect(
+                                      queue, work->source, work->target, source, at, extent,
+                                      from->pitch, 0, to->pitch, 0, 0, NULL, &work->event));
     }
 }
 
 /* Not every driver lets a rect's rows reach past their pitch, so those are cut there. */
-static bool move_rects(struct enqueuing *work, struct yk_block from, struct yk_block to)
+static bool move_rects(struct yk_enqueuing *work, struct yk_block from, struct yk_block to)
 {
     for (uint64_t left = to.size; left > 0; left -= to.size) {
         from.size = to.size = YK_MIN(
@@ -101,8 +85,7 @@ static bool move_rects(struct enqueuing *work, struct yk_block from, struct yk_b
 }
 
 /* Drivers differ in which rects they accept, so a refused one goes row by row. */
-static bool move_rows(struct enqueuing *work, const struct yk_block *from,
-                      const struct yk_block *to)
+bool yk_move_rows(struct yk_enqueuing *work, const struct yk_block *from, const struct yk_block *to)
 {
     if (to->rows > 1 && yk_probe_rects(work->member) && move_rects(work, *from, *to))
         return true;
@@ -113,52 +96,9 @@ static bool move_rows(struct enqueuing *work, const struct yk_block *from,
     return true;
 }
 
-static bool move_pixels(struct enqueuing *work, size_t x, size_t y, size_t z, size_t width,
-                        size_t rows)
-{
-    const struct yk_image_layout *image = &work->step->target->image;
-    const cl_icd_dispatch *calls = work->member->calls;
-    bool layer_is_y = image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
-    const size_t origin[] = {x, layer_is_y ? z : y, layer_is_y ? 0 : z};
-    const size_t extent[] = {width, rows, 1};
-    size_t pitch = rows > 1 ? image->row_pitch : 0;
-    unsigned char *host =
-        host_at(work, z * image->slice_pitch + y * image->row_pitch + x * image->pixel_size);
-    if (work->step->kind == YK_STEP_UPLOAD)
-        return enqueued(work,
-                        calls->clEnqueueWriteImage(work->queue, work->target, CL_FALSE, origin,
-                                                   extent, pitch, 0, host, 0, NULL, &work->event));
-    return enqueued(work, calls->clEnqueueReadImage(work->queue, work->target, CL_FALSE, origin,
-                                                    extent, pitch, 0, host, 0, NULL, &work->event));
-}
-
-/* Moves the pixels in a range of the host's copy, and skips the padding between them. */
-static bool move_image_range(struct enqueuing *work, uint64_t at, uint64_t end)
-{
-    const struct yk_image_layout *image = &work->step->target->image;
-    size_t row_size = image->width * image->pixel_size;
-    while (at < end) {
-        size_t z = at / image->slice_pitch, in_slice = at % image->slice_pitch;
-        size_t y = in_slice / image->row_pitch, in_row = in_slice % image->row_pitch;
-        if (y >= image->height) {
-            at += image->slice_pitch - in_slice;
-            continue;
-        }
-        size_t rows = 1;
-        if (in_row == 0 && end - at >= row_size)
-            rows = YK_MIN((end - at - row_size) / image->row_pitch + 1, image->height - y);
-        if (in_row < row_size &&
-            !move_pixels(work, in_row / image->pixel_size, y, z,
-                         YK_MIN(row_size - in_row, end - at) / image->pixel_size, rows))
-            return false;
-        at += rows * image->row_pitch - in_row;
-    }
-    return true;
-}
-
 /* Has a block of the root moved as the driver's object has it: in one go, or row by row. */
-static bool in_window(struct enqueuing *work, const struct yk_block *block,
-                      bool (*move)(struct enqueuing *, const struct yk_block *block,
+static bool in_window(struct yk_enqueuing *work, const struct yk_block *block,
+                      bool (*move)(struct yk_enqueuing *, const struct yk_block *block,
                                    const struct yk_block *on_device))
 {
     const struct yk_device_window *window = work->step->device_window;
@@ -179,34 +119,18 @@ static bool in_window(struct enqueuing *work, const struct yk_block *block,
 
 static bool transfer_block(const struct yk_block *block, void *context)
 {
-    struct enqueuing *work = context;
-    const struct yk_image_layout *image = &work->step->target->image;
-    if (!image->type)
-        return in_window(work, block, move_rows);
-    /* The same pixels of several rows are one box. */
-    size_t in_slice = block->start % image->slice_pitch, in_row = in_slice % image->row_pitch;
-    size_t y = in_slice / image->row_pitch;
-    if (block->pitch == image->row_pitch && y + block->rows <= image->height &&
-        in_row + block->size <= image->width * image->pixel_size)
-        return move_pixels(work, in_row / image->pixel_size, y, block->start / image->slice_pitch,
-                           block->size / image->pixel_size, block->rows);
-    for (uint64_t row = 0; row < block->rows; row++) {
-        uint64_t start = block->start + row * block->pitch;
-        if (!move_image_range(work, start, start + block->size))
-            return false;
-    }
-    return true;
+    return in_window(context, block, yk_move_rows);
 }
 
 /* A chunk and a landing buffer have the step's rows without the gaps between them. */
-static bool move_packed_rows(struct enqueuing *work, const struct yk_block *block,
+static bool move_packed_rows(struct yk_enqueuing *work, const struct yk_block *block,
                              const struct yk_block *on_device)
 {
     const struct yk_block packed = {work->packed, block->size, block->rows, block->size};
     work->packed += block->size * block->rows;
     return work->step->kind == YK_STEP_UPLOAD || work->step->direct
-               ? move_rows(work, &packed, on_device)
-               : move_rows(work, on_device, &packed);
+               ? yk_move_rows(work, &packed, on_device)
+               : yk_move_rows(work, on_device, &packed);
 }
 
 static bool move_packed_block(const struct yk_block *block, void *context)
@@ -214,7 +138,7 @@ static bool move_packed_block(const struct yk_block *block, void *context)
     return in_window(context, block, move_packed_rows);
 }
 
-static void land(struct enqueuing *work)
+static void land(struct yk_enqueuing *work)
 {
     struct yk_step *step = work->step;
     step->error = yk_make_landing(step->landing, work->member);
@@ -225,7 +149,7 @@ static void land(struct enqueuing *work)
         yk_region_each_block(&step->region, move_packed_block, work);
 }
 
-static void cross_into_place(struct enqueuing *work)
+static void cross_into_place(struct yk_enqueuing *work)
 {
     struct yk_step *step = work->step;
     step->error = yk_pin_chunk(step->staging, work->member);
@@ -234,7 +158,7 @@ static void cross_into_place(struct enqueuing *work)
         yk_region_each_block(&step->region, move_packed_block, work);
 }
 
-static void cross_link(struct enqueuing *work)
+static void cross_link(struct yk_enqueuing *work)
 {
     struct yk_step *step = work->step;
     step->error = yk_make_landing(step->landing, work->member);
@@ -245,34 +169,37 @@ static void cross_link(struct enqueuing *work)
     const cl_icd_dispatch *calls = work->member->calls;
     cl_mem landing = step->landing->memory;
     size_t size = yk_step_bytes(step);
-    void *host =
-        step->pinned ? host_at(work, yk_region_hull(&step->region).begin) : step->staging->address;
-    enqueued(work, step->kind == YK_STEP_UPLOAD
-                       ? calls->clEnqueueWriteBuffer(work->queue, landing, CL_FALSE, 0, size, host,
-                                                     0, NULL, &work->event)
-                       : calls->clEnqueueReadBuffer(work->queue, landing, CL_FALSE, 0, size, host,
-                                                    0, NULL, &work->event));
+    void *host = step->pinned ? yk_host_at(work, yk_region_hull(&step->region).begin)
+                              : step->staging->address;
+    yk_note_call(work, step->kind == YK_STEP_UPLOAD
+                           ? calls->clEnqueueWriteBuffer(work->queue, landing, CL_FALSE, 0, size,
+                                                         host, 0, NULL, &work->event)
+                           : calls->clEnqueueReadBuffer(work->queue, landing, CL_FALSE, 0, size,
+                                                        host, 0, NULL, &work->event));
 }
 
-static void copy_slices(struct enqueuing *work)
+static void copy_slices(struct yk_enqueuing *work)
 {
     const struct yk_copy *copy = &work->step->copy;
     struct yk_block from = {copy->from.start, copy->extent[0], copy->extent[1],
                             copy->from.row_pitch};
     struct yk_block to = {copy->to.start, copy->extent[0], copy->extent[1], copy->to.row_pitch};
-    for (uint64_t slice = 0; slice < copy->extent[2] && move_rows(work, &from, &to); slice++) {
+    bool has_pixels = work->step->source->image.type || work->step->target->image.type;
+    for (uint64_t slice = 0; slice < copy->extent[2]; slice++) {
+        if (!(has_pixels ? yk_copy_pixels : yk_move_rows)(work, &from, &to))
+            return;
         from.start += copy->from.slice_pitch;
         to.start += copy->to.slice_pitch;
     }
 }
 
-static void fill(struct enqueuing *work)
+static void fill(struct yk_enqueuing *work)
 {
     const struct yk_step *step = work->step;
     struct yk_span range = yk_region_hull(&step->region);
-    enqueued(work, work->member->calls->clEnqueueFillBuffer(
-                       work->queue, work->target, step->pattern.bytes, step->pattern.size,
-                       range.begin, range.end - range.begin, 0, NULL, &work->event));
+    yk_note_call(work, work->member->calls->clEnqueueFillBuffer(
+                           work->queue, work->target, step->pattern.bytes, step->pattern.size,
+                           range.begin, range.end - range.begin, 0, NULL, &work->event));
 }
 
 /* Drivers compile again for what they specialise on: PoCL, for the local size, for whether there is
@@ -295,7 +222,7 @@ static bool warm_up(struct yk_native_kernel *kernel, const size_t *offset, const
     return true;
 }
 
-static void run(struct enqueuing *work)
+static void run(struct yk_enqueuing *work)
 {
     struct yk_step *step = work->step;
     const struct yk_run *run = step->plan->run;
@@ -323,18 +250,18 @@ static void run(struct enqueuing *work)
         status = work->member->calls->clEnqueueNDRangeKernel(
             work->queue, native->kernel, (cl_uint)grid->dimensions, offset, global, local, 0, NULL,
             step->fenced ? NULL : &work->event);
-    enqueued(work, status);
+    yk_note_call(work, status);
 }
 
 /* The runs before it cannot be taken back, so it must see them end by one means or another. */
-static void fence(struct enqueuing *work)
+static void fence(struct yk_enqueuing *work)
 {
     const cl_icd_dispatch *calls = work->member->calls;
-    if (!enqueued(work, calls->clEnqueueMarkerWithWaitList(work->queue, 0, NULL, &work->event)))
+    if (!yk_note_call(work, calls->clEnqueueMarkerWithWaitList(work->queue, 0, NULL, &work->event)))
         work->step->error = calls->clFinish(work->queue);
 }
 
-static void move(struct enqueuing *work)
+static void move(struct yk_enqueuing *work)
 {
     struct yk_step *step = work->step;
     if (step->source)
@@ -353,13 +280,15 @@ static void move(struct enqueuing *work)
         fill(work);
     else if (step->kind == YK_STEP_COPY)
         copy_slices(work);
+    else if (step->target->image.type)
+        yk_transfer_pixels(work);
     else
         yk_region_each_block(&step->region, transfer_block, work);
 }
 
 void yk_step_enqueue(struct yk_step *step, struct yk_member *member, cl_command_queue queue)
 {
-    struct enqueuing work = {.step = step, .member = member, .queue = queue, .kind = step->kind};
+    struct yk_enqueuing work = {.step = step, .member = member, .queue = queue, .kind = step->kind};
     if (yk_step_is_transfer(step))
         work.host = step->window;
     if (member->hung)

@@ -1,6 +1,9 @@
 /* Reads, writes, copies and fills. */
 #include "icd/queue/transfer.h"
 
+#include "base/array.h"
+#include "icd/queue/eligibility.h"
+
 struct copy_command {
     struct yk_command command;
     struct yk_memory *from, *to;
@@ -70,6 +73,20 @@ static void join_rows(struct yk_copy *copy)
     }
 }
 
+/* A member copies whole pixels, from or to a buffer's aligned bytes or an image of the same type.
+ */
+static void weigh_members(struct yk_transfer *transfer)
+{
+    const struct yk_storage *from = transfer->from->storage, *to = transfer->to->storage;
+    const struct yk_rect *bytes = from->image.type ? &transfer->copy.to : &transfer->copy.from;
+    transfer->unit = YK_MAX(YK_MAX(from->image.pixel_size, to->image.pixel_size), 1);
+    bool suits = from->image.type && to->image.type ? from->image.type == to->image.type
+                                                    : bytes->start % transfer->unit == 0;
+    const struct yk_device *device = yk_device();
+    for (size_t m = 0; suits && m < device->member_count; m++)
+        transfer->able |= (uint32_t)yk_member_takes(&device->members[m], to) << m;
+}
+
 struct yk_command *yk_copy_command(struct yk_memory *from, struct yk_memory *to,
                                    const struct yk_copy *copy)
 {
@@ -89,7 +106,10 @@ struct yk_command *yk_copy_command(struct yk_memory *from, struct yk_memory *to,
     self->command.view_count = (from != NULL) + (to != NULL);
     transfer->copy.from.start += from ? from->storage.offset : 0;
     transfer->copy.to.start += to ? to->storage.offset : 0;
-    join_rows(&transfer->copy);
+    if (from && to)
+        weigh_members(transfer);
+    if (!from || !to || !(transfer->from->is_image || transfer->to->is_image))
+        join_rows(&transfer->copy);
     if ((!from || yk_rect_region(from, &copy->from, copy->extent, &transfer->source)) &&
         (!to || yk_rect_region(to, &copy->to, copy->extent, &transfer->target)))
         return &self->command;

@@ -33,6 +33,11 @@ static struct yk_absence weigh_storage(const struct yk_storage *storage, bool co
                 : because(YK_ABSENT_ALIGNMENT);
 }
 
+bool yk_member_takes(const struct yk_member *member, const struct yk_storage *storage)
+{
+    return member == yk_device()->lead || !weigh_storage(storage, false, member).kind;
+}
+
 static bool reads_layers_unlike_lead(const struct yk_image_layout *image,
                                      const struct yk_member *member)
 {

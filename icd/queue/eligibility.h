@@ -18,3 +18,6 @@ uint32_t yk_launch_able_members(const struct yk_launch *launch, uint32_t failing
 /* Of a member that is not among its plan's able ones. Under the lock. */
 struct yk_absence yk_launch_absence(const struct yk_launch *launch, size_t member,
                                     uint32_t failing);
+
+/* Whether it could have that buffer or image. */
+bool yk_member_takes(const struct yk_member *member, const struct yk_storage *storage);

@@ -58,6 +58,9 @@ enum kind {
     X(clEnqueueCopyBufferRect, ENQUEUES, 13)                                                       \
     X(clEnqueueReadImage, ENQUEUES, 11)                                                            \
     X(clEnqueueWriteImage, ENQUEUES, 11)                                                           \
+    X(clEnqueueCopyImage, ENQUEUES, 9)                                                             \
+    X(clEnqueueCopyImageToBuffer, ENQUEUES, 9)                                                     \
+    X(clEnqueueCopyBufferToImage, ENQUEUES, 9)                                                     \
     X(clEnqueueFillImage, ENQUEUES, 8)                                                             \
     X(clEnqueueNDRangeKernel, ENQUEUES, 9)                                                         \
     X(clEnqueueMarkerWithWaitList, ENQUEUES, 4)                                                    \

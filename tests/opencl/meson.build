@@ -52,6 +52,7 @@ names = [
   'errors', 'images', 'members', 'threads', 'command', 'verify', 'remote',
   'random_splits', 'overlap', 'paced_gpu', 'bursts', 'directives', 'footprints_in_use', 'building',
   'cpu_driver', 'vendors', 'indices', 'speculation', 'random_patterns', 'room', 'deferral',
+  'copies',
 ]
 if get_option('b_sanitize') == 'thread'
   # The other tests use Rusticl, whose locks ThreadSanitizer cannot see.

@@ -241,13 +241,21 @@ static cl_int copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const s
                         pixels_of(from, from_origin, region), EXTENT(to, region), false, ORDER);
 }
 
+/* Rows without gaps, from any offset. */
+static struct end packed_in(cl_mem buffer, size_t offset, const size_t *extent)
+{
+    struct end end = range_of(buffer, offset, extent[0] * extent[1] * extent[2]);
+    end.place.row_pitch = extent[0];
+    end.place.slice_pitch = extent[0] * extent[1];
+    return end;
+}
+
 static cl_int copy_image_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer,
                                    const size_t *origin, const size_t *region, size_t offset,
                                    ORDER_PARAMETERS)
 {
     const size_t *extent = EXTENT(image, region);
-    return enqueue_move(queue, CL_COMMAND_COPY_IMAGE_TO_BUFFER,
-                        rect_of(buffer, NULL, (size_t[]){offset, 0, 0}, extent, 0, 0),
+    return enqueue_move(queue, CL_COMMAND_COPY_IMAGE_TO_BUFFER, packed_in(buffer, offset, extent),
                         pixels_of(image, origin, region), extent, false, ORDER);
 }
 
@@ -257,8 +265,7 @@ static cl_int copy_buffer_to_image(cl_command_queue queue, cl_mem buffer, cl_mem
 {
     const size_t *extent = EXTENT(image, region);
     return enqueue_move(queue, CL_COMMAND_COPY_BUFFER_TO_IMAGE, pixels_of(image, origin, region),
-                        rect_of(buffer, NULL, (size_t[]){offset, 0, 0}, extent, 0, 0), extent,
-                        false, ORDER);
+                        packed_in(buffer, offset, extent), extent, false, ORDER);
 }
 
 static cl_int perform_fill(cl_event command)
