@@ -319,6 +319,20 @@ static bool move(struct choice *choice)
     return true;
 }
 
+/* A member that seems too weak for a share gets the least one, which is enough to time it. */
+static bool sample_everyone(struct choice *choice)
+{
+    const struct yk_request *request = choice->request;
+    double *weights = choice->rival.weights, sum = 0;
+    double least = fmax(YK_LEAST_GAIN, 1 / (double)yk_grid_groups(request->grid));
+    yk_balance(choice->profile, request, request->able, weights);
+    YK_EACH_BIT(m, request->able)
+        sum += weights[m] = fmax(weights[m], least);
+    YK_EACH_BIT(m, request->able)
+        weights[m] /= sum;
+    return true;
+}
+
 /* What the model most doubts: the quickest member against a split; and against one member a split,
  * or where there is none, the others in turn. Returns false if there is no such rival. */
 static bool find_rival(struct choice *choice)
@@ -327,10 +341,13 @@ static bool find_rival(struct choice *choice)
     const struct yk_request *request = choice->request;
     double *weights = choice->rival.weights, least = INFINITY;
     bool split = yk_are_several(profile->members);
+    bool may_be_split = !request->whole_because && !*profile->unsafe_because;
+    if (request->curious && request->able & ~profile->timed && may_be_split)
+        return sample_everyone(choice);
     uint32_t others = split ? profile->members : eligible_members(choice) & ~profile->members;
     if (!others)
         return false;
-    if (!split && !request->whole_because && !*profile->unsafe_because) {
+    if (!split && may_be_split) {
         /* Its measured slices are what is in doubt, so stated speeds set the weights. */
         static const struct yk_profile unknown;
         yk_balance(&unknown, request, others | profile->members, weights);
@@ -372,7 +389,7 @@ static void try_rival(struct choice *choice)
     bool is_known = profile->whole[__builtin_ctz(members)].computing.count >= YK_SETTLED_LAUNCHES;
     double doubt =
         is_known ? fmin(1 + YK_SETTLED_LAUNCHES * choice->noise, YK_DISTURBANCE) : YK_DISTURBANCE;
-    bool hopeless = yk_are_several(profile->members) &&
+    bool hopeless = !curious && yk_are_several(profile->members) &&
                     seconds > doubt * (cheap ? YK_DISTURBANCE : 1) * choice->seconds;
     if (!curious && !hopeless &&
         budget < launches * (loss + rival->merging) + compiling + 2 * moving + rival->building)

@@ -117,8 +117,9 @@ static void assert_pipelined(const struct team *team, job_function *job)
         up += tallied(m, "pinned_bytes_up");
         down += tallied(m, "pinned_bytes_down");
     }
-    assert_in_range(up, ROUNDS * BYTES(WORDS) * 3 / 4, ROUNDS * BYTES(WORDS) * 5 / 4);
-    assert_in_range(down, ROUNDS * BYTES(WORDS) * 3 / 4, ROUNDS * BYTES(WORDS) * 5 / 4);
+    /* Most rounds: on a busy machine a landing may once be timed as too slow to pay. */
+    assert_in_range(up, ROUNDS * BYTES(WORDS) / 2, ROUNDS * BYTES(WORDS) * 5 / 4);
+    assert_in_range(down, ROUNDS * BYTES(WORDS) / 2, ROUNDS * BYTES(WORDS) * 5 / 4);
 }
 
 static void write_launch_and_read_are_a_pipeline_on_one_gpu(void)

@@ -246,6 +246,7 @@ static void launch_kernel(struct sim_world *world, size_t index)
         struct yk_request request = {.whole_because = kernel->unsafe,
                                      .indivisible = kernel->unsafe,
                                      .always = world->ratios,
+                                     .curious = world->curious,
                                      .ratios = world->ratios};
         request.guessed_work = kernel->guessed;
         price_builds(world, &request);

@@ -65,6 +65,7 @@ struct sim_world {
     double spells;   /* and this fraction more during a member's slow spells, of 70 to 500 ms */
     double crowding; /* and this fraction more while other members work too */
     const double *ratios;         /* NULL to leave it to the scheduler */
+    bool curious;                 /* as under `yokecl profile` */
     size_t host_threads;          /* four, if 0 */
     double host_bytes_per_second; /* of each; 10 GB/s, if 0 */
 

@@ -466,6 +466,18 @@ static void a_member_that_priors_underrate_is_found_out(void **state)
     assert_true(sim_rounds(&world, 5) < 1.03 / 6);
 }
 
+static void profiling_times_members_that_seem_far_too_weak(void **state)
+{
+    for (size_t count = 2; count <= 3; count++) {
+        make_world(count, (double[]){0.05, count == 2 ? 10 : 0.05, 10});
+        world.members[count - 1].stated_speed = 0.005;
+        world.curious = true;
+        assert_true(sim_rounds(&world, 16) < 0.05 * 1.5);
+        assert_int_equal(world.profiles[0].timed, (1U << count) - 1);
+        assert_true(world.profiles[0].shares[count - 1] < 0.01);
+    }
+}
+
 static struct yk_profile *first_profile(uint64_t key, void *context)
 {
     return key == 77 ? &world.profiles[0] : NULL;
@@ -586,6 +598,7 @@ int main(void)
         cmocka_unit_test(a_member_that_only_hurts_is_left_out),
         cmocka_unit_test(a_far_weaker_member_costs_a_gpu_next_to_nothing),
         cmocka_unit_test(a_member_that_priors_underrate_is_found_out),
+        cmocka_unit_test(profiling_times_members_that_seem_far_too_weak),
         cmocka_unit_test(a_stored_profile_splits_the_first_launch),
         cmocka_unit_test(a_stored_cut_is_the_usual_one),
         cmocka_unit_test(a_copy_that_was_seen_once_is_not_stored),
