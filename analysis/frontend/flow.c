@@ -8,6 +8,9 @@
 
 #include <llvm/Config/llvm-config.h>
 
+/* Conditions share their parts, so a walk over one must be bounded. */
+#define CASE_FUEL 256
+
 struct place {
     struct list incoming, outgoing;
     struct place *dominator;
@@ -146,6 +149,35 @@ static LLVMValueRef case_label(LLVMValueRef choice, unsigned successor)
 #endif
 }
 
+/* Whether the condition surely has that outcome where the test of a value against a constant holds.
+ */
+static bool follows_from(const struct node *test, const struct node *condition, bool outcome,
+                         int *fuel)
+{
+    struct node *const *operands = condition->operands;
+    if (--*fuel < 0)
+        return false;
+    if (condition->operation == YK_NOT)
+        return follows_from(test, operands[0], !outcome, fuel);
+    if (condition->operation == YK_BOTH) {
+        bool first = follows_from(test, operands[0], outcome, fuel);
+        return first == outcome ? follows_from(test, operands[1], outcome, fuel) : first;
+    }
+    return condition->operation == YK_EQUAL && operands[0] == test->operands[0] &&
+           operands[1]->operation == YK_CONSTANT && (condition == test) == outcome;
+}
+
+/* LLVM turns tests of one value in a row into a switch after each case, with all later ones. Those
+ * that the way there rules out would make the conditions grow with the square of their number. */
+static struct node *case_condition(struct translation *translation, struct node *test)
+{
+    int fuel = CASE_FUEL;
+    return test->operation == YK_EQUAL && test->operands[1]->operation == YK_CONSTANT &&
+                   follows_from(test, translation->condition, false, &fuel)
+               ? truth(false)
+               : test;
+}
+
 static struct node *branch_condition(struct translation *translation, LLVMValueRef terminator,
                                      unsigned successor)
 {
@@ -160,7 +192,8 @@ static struct node *branch_condition(struct translation *translation, LLVMValueR
         return unknown(1, translation->scope);
     struct node *chosen = integer_of(translation, LLVMGetOperand(terminator, 0));
     if (successor > 0)
-        return equal(chosen, integer_of(translation, case_label(terminator, successor)));
+        return case_condition(
+            translation, equal(chosen, integer_of(translation, case_label(terminator, successor))));
     struct node *none = truth(true);
     for (unsigned i = 1; i < LLVMGetNumSuccessors(terminator); i++)
         none = both(none, negate(branch_condition(translation, terminator, i)));

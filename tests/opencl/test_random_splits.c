@@ -146,15 +146,14 @@ static char *generate_program(void)
     for (uint64_t i = 0; i < batch.count; i++)
         generate_race_free_kernel(out, batch.first_seed + i);
     fputs("void run_generated(uint which, BUFFERS, VALUES, const item *own, transfer *copy WATCH)\n"
-          "{\nswitch (which) {\n",
+          "{\n",
           out);
     for (uint64_t i = 0; i < batch.count; i++)
         fprintf(out,
-                "case %" PRIu64 ": k%" PRIu64
-                "(a, b, c, d, e, bins, table, order, w, n, m, v, shape, own, copy WATCHED);"
-                " break;\n",
+                "if (which == %" PRIu64 ") k%" PRIu64
+                "(a, b, c, d, e, bins, table, order, w, n, m, v, shape, own, copy WATCHED);\n",
                 i, batch.first_seed + i);
-    fputs("}\n}\n", out);
+    fputs("}\n", out);
     fclose(out);
     return text;
 }
