@@ -186,11 +186,13 @@ static void amds_card_joins_once_though_mesa_offers_it_too(void)
     assert_has(listing, "Members: 2 of 4");
 }
 
+/* On AMD's processors Clover leaks in a module that it unloads, so only a whole stack names it. */
 static void drivers_may_be_named_as_for_the_khronos_loader(void)
 {
     const char *listing =
         expect_exit(&gpu_pair, 0,
                     "echo '{}' > none.yaml && YOKECL_CONFIG=none.yaml "
+                    "ASAN_OPTIONS=$ASAN_OPTIONS:fast_unwind_on_malloc=0 "
                     "OCL_ICD_FILENAMES=\":$BUILD/tests/paced_gpu/libpaced_gpu.so\" " YOKECL
                     "devices")
             .output;
