@@ -10,6 +10,8 @@ enum {
     /* For loops whose length depends on data. */
     GUESSED_TRIPS = 16,
     LARGEST_PIXEL = 16,
+    /* Choices nest, and share their arms. */
+    MOST_CHOICES = 4,
 };
 
 /* Misaligned pointers are undefined, but work on a CPU. Of an index from data, the type is trusted.
@@ -28,6 +30,18 @@ static bool is_misaligned(const struct yk_world *world, const struct yk_form *ad
     return misaligned;
 }
 
+static bool is_vague(const struct yk_world *world, const struct yk_form *address, int depth)
+{
+    bool vague = depth == 0;
+    for (uint32_t i = 0; !vague && i < address->count; i++) {
+        const struct yk_symbol *symbol = &world->symbols[address->symbols[i]];
+        vague = symbol->kind == YK_SYMBOL_VAGUE;
+        for (int arm = 0; !vague && symbol->kind == YK_SYMBOL_CHOICE && arm < 2; arm++)
+            vague = is_vague(world, &world->definitions[symbol->definition].forms[arm], depth - 1);
+    }
+    return vague;
+}
+
 static void add_access(const struct yk_evaluation *evaluation, const struct yk_access *access,
                        struct yk_cases *cases, struct yk_sink *sink)
 {
@@ -36,6 +50,8 @@ static void add_access(const struct yk_evaluation *evaluation, const struct yk_a
     unsigned widths = yk_scalars_in(sink->effects);
     if (condition == YK_NEVER)
         return;
+    sink->footprint->is_loose =
+        sink->footprint->is_loose || is_vague(&evaluation->world, address, MOST_CHOICES);
     if (widths && is_misaligned(&evaluation->world, address, widths))
         sink->effects = yk_without_combination(sink->effects) | yk_writes(YK_ANY_SCALARS);
     if (sink->access_size == 0)

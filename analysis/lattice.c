@@ -183,6 +183,7 @@ static void deliver_range(struct yk_sink *sink, yk_wide begin, yk_wide end, bool
 
 void yk_sink_add_everything(struct yk_sink *sink)
 {
+    sink->footprint->is_loose = true;
     deliver_range(sink, 0, sink->buffer_size, false);
 }
 

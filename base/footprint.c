@@ -51,6 +51,7 @@ bool yk_footprint_add(struct yk_footprint *sum, struct yk_footprint *part, uint6
 {
     sum->scalar_widths |= part->scalar_widths;
     sum->rewrites_neighbours |= part->rewrites_neighbours;
+    sum->is_loose |= part->is_loose;
     sum->overruns |= part->overruns;
     for (size_t i = 0; i < part->reduction_count; i++) {
         struct yk_combined *reduction = &part->reductions[i];

@@ -42,6 +42,7 @@ struct yk_footprint {
     unsigned scalar_widths;
     /* A write stores back the rest of a vector that it has read, as `p[i].x = 1` does. */
     bool rewrites_neighbours;
+    bool is_loose; /* data decides an address, so the regions may be far too large */
     bool overruns; /* it surely writes past the end, which the regions leave out */
 
     /* Commutative atomics whose result is unused, by kind. They are not part of the

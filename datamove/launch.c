@@ -131,6 +131,24 @@ bool yk_poison_if_lost(struct yk_planner *planner, struct yk_plan *plan,
     return true;
 }
 
+/* Some programs read a buffer that they never wrote, and get away with it where new memory is
+ * clear. Members must not each see something else there. */
+static bool clear_input(struct yk_planner *planner, struct yk_plan *plan,
+                        const struct yk_shape *shape, const struct yk_layout *layout, size_t b)
+{
+    struct yk_buffer *buffer = shape->buffers[b];
+    bool is_input = !buffer->aliased, good = true;
+    for (size_t p = 0; p < layout->piece_count; p++)
+        is_input &= yk_layout_touch(layout, p, b)->is_input;
+    for (size_t p = 0; is_input && good && p < layout->piece_count; p++) {
+        const struct yk_region *need = &yk_layout_touch(layout, p, b)->need;
+        size_t place = yk_buffer_place(buffer, layout->pieces[p].member);
+        good = yk_holders_have(&buffer->planned, place, need, false) ||
+               yk_plan_zeroes(planner, plan, buffer, need);
+    }
+    return good;
+}
+
 bool yk_add_inputs(struct yk_planner *planner, struct yk_plan *plan, const struct yk_shape *shape,
                    const struct yk_layout *layout, bool overlap)
 {
@@ -143,6 +161,8 @@ bool yk_add_inputs(struct yk_planner *planner, struct yk_plan *plan, const struc
                                   yk_region_weight(&touch->changed) > 1) &&
                yk_plan_defragment(planner, plan, buffer, &touch->need, false);
     }
+    for (size_t b = 0; good && b < buffers; b++)
+        good = clear_input(planner, plan, shape, layout, b);
     good = good && yk_provide_for_pieces(planner, plan, shape, layout);
     planner->batch++;
     for (size_t b = 0; layout->verdicts && b < buffers; b++)

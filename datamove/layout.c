@@ -71,6 +71,7 @@ static bool set_touch(struct yk_touch *touch, const struct yk_footprint *footpri
     for (size_t i = 0; good && i < footprint->reduction_count; i++)
         good = yk_region_add(&touch->need, &footprint->reductions[i].region) &&
                yk_region_add(&touch->changed, &footprint->reductions[i].region);
+    touch->is_input = !footprint->is_loose && yk_region_is_empty(&touch->changed);
     return good;
 }
 

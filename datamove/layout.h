@@ -43,6 +43,7 @@ struct yk_touch {
     struct yk_region need;      /* to be current beforehand: read, or only perhaps written */
     struct yk_region changed;   /* and by no other place */
     struct yk_region contested; /* changed in a private copy and elsewhere too, so to be merged */
+    bool is_input;              /* it only reads, and about as much as `need` */
 };
 
 struct yk_layout {

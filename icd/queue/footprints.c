@@ -46,6 +46,7 @@ static struct yk_argument *values_of(const struct yk_launch *launch)
 /* No scalar width is given, so this is never merged. */
 static bool add_everything(struct yk_footprint *sum, const struct yk_view *view)
 {
+    sum->is_loose = true;
     return yk_region_add(&sum->read, view->bytes) &&
            (!view->written || yk_region_add(&sum->written, view->bytes));
 }

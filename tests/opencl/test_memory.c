@@ -146,7 +146,24 @@ static void migration_keeps_the_bytes(void)
     advance_and_emit(buffer);
 }
 
+/* Meson has malloc fill its memory with other bytes. */
+static void an_input_that_nobody_wrote_is_clear(void)
+{
+    for (int turn = 0; turn < 4; turn++) {
+        cl_uint *sums = random_words(4 * PAGE), *words = random_words(PAGE);
+        cl_mem to = buffer_of(sums, 4 * PAGE), from = buffer_with(0, 4 * PAGE, NULL);
+        OK(clEnqueueWriteBuffer(cl.queue, from, true, 0, BYTES(PAGE), words, NO_EVENTS));
+        cl_kernel add = kernel_from("common.cl", "add_reversed");
+        set_arguments(add, "bb", to, from);
+        launch_line(add, 4 * PAGE);
+        for (size_t i = 0; i < PAGE; i++)
+            sums[4 * PAGE - 1 - i] += words[i];
+        assert_holds(to, sums, 4 * PAGE);
+    }
+}
+
 static const struct scenario scenarios[] = {
+    {SCENARIO(an_input_that_nobody_wrote_is_clear), .split = {"add_reversed"}},
     {SCENARIO(reads_writes_and_copies_cross_the_cut), .split = {"advance"}, .against_pocl = true},
     {SCENARIO(fills_of_every_pattern_size_cross_the_cut), .split = {"advance"},
      .against_pocl = true},
