@@ -23,6 +23,8 @@ from runner.text import as_bytes, as_time
 from runner.traffic import bytes_between_launches, bytes_per_round, copying_per_round
 
 PROCESS_REPEATS = 3
+# A first run is repeated until the lead's have taken so long, as a short one may meet a slow spell.
+FIRST_RUN_SECONDS = 20
 # Applications have many kernels, and some of them are short.
 SETTLING_ROUNDS, TURN_SCALE = 20, 5
 # Half of what it takes when each kernel keeps the axis that suits it alone. darktable's first start
@@ -83,6 +85,11 @@ class Survey:
         return self.team.yoked(self.session.rules.memory,
                                settings={**application.settings(), **settings})
 
+    def compiling(self, settings: dict[str, str]) -> Venue:
+        """Fills the drivers' caches, as the members' own runs do, and teaches YokeCL nothing."""
+        return self.team.yoked(self.session.rules.memory, cache=self.team.new_folder(),
+                               settings={**settings, "split": "always"})
+
     def small_size(self, application: Application) -> int:
         """The lead's results at that size are there afterwards."""
         size = self.session.size or application.small
@@ -124,6 +131,7 @@ class Survey:
         size = self.session.size or application.size
         command = self.command(application, size)
         self.run(application, size, self.lead(application))
+        self.run(application, size, self.compiling(application.settings()))
 
         def speed_of(jobs: list[PacedJob]) -> float:
             return sum(one_round(jobs) if application.is_process
@@ -163,7 +171,9 @@ class Survey:
     def own_races(self, *names: str) -> Iterator[tuple[str, Race]]:
         for benchmark in named(*filter(self.wants, names)):
             self.session.announce(f"speed: {benchmark.name}")
-            yield benchmark.name, self.session.race(benchmark, self.session.size_of(benchmark),
+            size = self.session.size_of(benchmark)
+            self.session.bytes_in_life(benchmark, size, self.compiling({}), 2)
+            yield benchmark.name, self.session.race(benchmark, size,
                                                     replace(self.session.rules, sweep=None))
 
     def speed(self) -> None:
@@ -231,8 +241,12 @@ class Survey:
     def first(self) -> None:
         for application in self.each("first"):
             size = self.small_size(application)
-            own = self.first_run(application, size, self.lead(application))
-            ours = self.first_run(application, size, self.yoked(application))
+            pairs: list[list[tuple[float, float]]] = []
+            while len(pairs) < PROCESS_REPEATS and sum(
+                    own[0] for own, _ in pairs) < FIRST_RUN_SECONDS:
+                pairs.append([self.first_run(application, size, venue)
+                              for venue in (self.lead(application), self.yoked(application))])
+            own, ours = sorted(pairs, key=lambda pair: pair[1][1] / pair[0][1])[len(pairs) // 2]
             self.add("a first run's processor time, over the lead's", application.name,
                      ours[1] / own[1], f"{ours[1]:.1f} s and {own[1]:.1f} s; by the clock "
                      f"{ours[0]:.1f} s and {own[0]:.1f} s", at_most=1.3)
