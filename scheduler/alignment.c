@@ -86,13 +86,19 @@ bool yk_align(struct yk_profile *profile, const struct yk_request *request,
     return lacks_only_halos(&after) && alignment->saved > YK_LEAST_GAIN * copying;
 }
 
+static double sum_of(const double bytes[YK_MAX_MEMBERS])
+{
+    double sum = 0;
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        sum += bytes[m];
+    return sum;
+}
+
 /* How far the slices' parts of the data are from their parts of the groups. */
 static double imbalance(const struct yk_cut *cut, const struct yk_misfit *misfit)
 {
-    double shares[YK_MAX_MEMBERS], all = 0, apart = 0;
+    double shares[YK_MAX_MEMBERS], all = sum_of(misfit->needed), apart = 0;
     yk_cut_shares(cut, shares);
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
-        all += misfit->needed[m];
     for (size_t m = 0; all > 0 && m < YK_MAX_MEMBERS; m++)
         apart += fabs(misfit->needed[m] / all - shares[m]);
     return apart;
@@ -120,8 +126,9 @@ void yk_rotate(struct yk_profile *profile, const struct yk_request *request,
     const struct yk_candidate kept = *chosen;
     struct yk_candidate trial = kept;
     struct yk_misfit misfit;
-    double before = locate(request, &kept.cut, &misfit), least = before * (1 - YK_LEAST_GAIN);
-    double allowed = imbalance(&kept.cut, &misfit) + YK_LEAST_GAIN;
+    double before = locate(request, &kept.cut, &misfit), least = before;
+    double lacking = sum_of(misfit.lacking),
+           allowed = imbalance(&kept.cut, &misfit) + YK_LEAST_GAIN;
     uint64_t rows = request->grid->groups[profile->axis], row = profile->first_row;
     int64_t step = 0;
     for (int i = 0; i < YK_SAMPLE_WINDOW; i++) {
@@ -133,7 +140,7 @@ void yk_rotate(struct yk_profile *profile, const struct yk_request *request,
         if (trial.why_unsafe || trial.merging > kept.merging)
             return;
         double copying = locate(request, &trial.cut, &misfit);
-        if (copying < least && lacks_only_halos(&misfit) &&
+        if (copying < least && yk_is_halo(sum_of(misfit.lacking) / lacking) &&
             imbalance(&trial.cut, &misfit) <= allowed &&
             (profile->beside - 1.0) * (before - copying) >= trial.copying - kept.copying) {
             least = copying;

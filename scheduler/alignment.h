@@ -26,6 +26,7 @@ bool yk_align(struct yk_profile *profile, const struct yk_request *request,
 
 /* Ratios fix how many groups each member gets, but not where the first slice begins. Where the
  * last groups are idle, that decides how the work is shared. Replaces an examined split, by the
- * rule on moving data, with one that lies closer to the data and shares that no less evenly. */
+ * rule on moving data, with one that saves most of the copies and shares the data no less evenly.
+ */
 void yk_rotate(struct yk_profile *profile, const struct yk_request *request,
                struct yk_candidate *chosen);
