@@ -55,6 +55,16 @@ if get_option('cuda')
   subdir('frontend/cuda')
 endif
 
+clang_server = shared_module(
+  'yokecl-clang-server',
+  'frontend/clang_server.c',
+  name_prefix: '',
+  include_directories: root,
+  override_options: ['b_sanitize=none'], # Clang has no sanitizer's runtime
+  install: true,
+  install_dir: get_option('libexecdir'),
+)
+
 frontend = executable(
   'yokecl-frontend',
   cuda_translator,
@@ -91,6 +101,7 @@ frontend = executable(
   'frontend/windows.c',
   'wire.c',
   c_args: frontend_arguments,
+  link_depends: clang_server,
   include_directories: root,
   dependencies: [
     libm,

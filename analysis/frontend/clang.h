@@ -17,5 +17,9 @@ struct list clang_arguments(const struct options *options, const char *const *mo
  * with YK_REPLY_DONE, only the output is marked as failed. */
 struct yk_writer run_clang(const struct clang_run *run, const char *input, enum yk_reply verdict);
 
+/* Ends the process that runs are forked from, so that their time counts as ours. Returns its
+ * status. */
+int stop_clang(void);
+
 /* Whether any run has succeeded with something to say. */
 bool clang_has_warned(void);

@@ -1,5 +1,6 @@
 /* yokecl-frontend: reads one request on standard input and writes the reply to standard output. */
 #include "analysis/frontend/bundle.h"
+#include "analysis/frontend/clang.h"
 #include "analysis/frontend/cuda/translate.h"
 #include "analysis/frontend/kernel.h"
 #include "analysis/frontend/module.h"
@@ -154,5 +155,6 @@ int main(void)
         bundle(units, &target, &result);
     else
         analyse(units, count, &target, request - YK_REQUEST_ANALYSE, &result);
+    stop_clang();
     reply(YK_REPLY_DONE, &result);
 }

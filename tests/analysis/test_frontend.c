@@ -1,4 +1,5 @@
 /* The frontend process as a guest of any application. Scripts stand in for a failing one. */
+#include "analysis/frontend/clang_server.h"
 #include "analysis/wire.h"
 #include "tests/analysis/fixture.h"
 
@@ -138,6 +139,21 @@ static void the_frontend_inherits_nothing_from_the_application(void **state)
     expect_builds(valid, be_an_awkward_application, true, 0);
 }
 
+static void a_copy_of_the_frontend_works_with_its_module_or_without(void **state)
+{
+    (void)state;
+    for (int with_module = 0; with_module < 2; with_module++) {
+        char *body = text_of("mkdir -p 'a copy' && cp '%s' 'a copy' || exit\n"
+                             "%s \"$(dirname '%s')\"/" YK_CLANG_SERVER " 'a copy' || exit\n"
+                             "exec 'a copy/yokecl-frontend'",
+                             real_frontend, with_module ? "cp" : ":", real_frontend);
+        use_script(body);
+        free(body);
+        write_file("copied.h", valid);
+        expect_builds("#include \"copied.h\"", NULL, true, 0);
+    }
+}
+
 static void a_warm_build_starts_no_process(void **state)
 {
     (void)state;
@@ -167,6 +183,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(a_malformed_reply_gives_one_warning),
         cmocka_unit_test(a_mistake_in_the_source_gives_no_warning),
         cmocka_unit_test(the_frontend_inherits_nothing_from_the_application),
+        cmocka_unit_test(a_copy_of_the_frontend_works_with_its_module_or_without),
         cmocka_unit_test(a_warm_build_starts_no_process),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
