@@ -42,6 +42,18 @@ static void scatter_keeps_the_bytes_that_it_skips(void)
     emit(out);
 }
 
+/* The host's threads share such a merge, and the buffer ends within a chunk. */
+static void a_large_scatter_is_merged_in_chunks(void)
+{
+    const size_t words = 4097 * PAGE;
+    cl_uint *places = random_words(WORDS);
+    for (size_t i = 0; i < WORDS; i++)
+        places[i] = (cl_uint)(words - 1 - i * 4099 % WORDS * 512);
+    cl_mem out = random_buffer(words);
+    run("scatter_uint", buffer_of(places, WORDS), out, WORDS);
+    emit(out);
+}
+
 /* Each member's own garbage would look like writes, and so would a fill that only some have made.
  */
 static void scatter_into_unwritten_and_filled_buffers(void)
@@ -195,6 +207,7 @@ static const struct scenario anywhere[] = {
 };
 
 static const struct scenario in_two_copies[] = {
+    {COMPARED(a_large_scatter_is_merged_in_chunks), .split = {"scatter_uint"}},
     {COMPARED(elements_of_one_vector_merge), .split = {"set_one_element"}},
     {COMPARED(writes_of_two_sizes), .whole = {"two_widths"}},
     {SCENARIO(a_word_past_the_end_can_be_read_back),
