@@ -100,16 +100,37 @@ static bool has_counter(const struct search *search, const struct block *header)
     return found;
 }
 
+static bool may_be_in_argument(LLVMValueRef value)
+{
+    if (!is_pointer(value) || space_of(value) == SPACE_PRIVATE || space_of(value) == SPACE_LOCAL)
+        return false;
+    LLVMValueRef object = sole_origin_of(value);
+    return !object || LLVMIsAArgument(object);
+}
+
+/* Built-ins such as vload_half and read_imagef take an offset or coordinates beside the pointer. */
+static void follow_call(struct search *search, LLVMValueRef call)
+{
+    bool accesses = false;
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
+        accesses |= may_be_in_argument(LLVMGetOperand(call, i));
+    for (unsigned i = 0; accesses && i < LLVMGetNumArgOperands(call); i++) {
+        LLVMValueRef operand = LLVMGetOperand(call, i);
+        LLVMTypeRef type = LLVMTypeOf(operand);
+        type = LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
+        if (LLVMGetTypeKind(type) == LLVMIntegerTypeKind)
+            follow_source(search, operand);
+    }
+}
+
 static void sort_loops(LLVMValueRef function, struct list *chosen, struct list *others)
 {
     struct search search = {0};
     EACH_INSTRUCTION(instruction, function) {
-        if (LLVMIsAGetElementPtrInst(instruction) && space_of(instruction) != SPACE_PRIVATE &&
-            space_of(instruction) != SPACE_LOCAL) {
-            LLVMValueRef object = sole_origin_of(instruction);
-            if (!object || LLVMIsAArgument(object))
-                follow_source(&search, instruction);
-        }
+        if (LLVMIsAGetElementPtrInst(instruction) && may_be_in_argument(instruction))
+            follow_source(&search, instruction);
+        else if (LLVMIsACallInst(instruction))
+            follow_call(&search, instruction);
     }
     struct shape shape = find_shape(function);
     for (size_t i = 0; i < shape.order.count; i++) {

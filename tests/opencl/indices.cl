@@ -39,6 +39,20 @@ LOOP_KERNEL(by_private_array, uint)
     y[cell] = sum;
 }
 
+/* The same, where built-ins take the index. */
+LOOP_KERNEL(by_built_ins, uint)
+{
+    uint cell = get_global_id(0), around[5], sum = 1;
+    around[0] = cell;
+    around[1] = cell / 128 * 128 + (cell + 1) % 128;
+    around[2] = cell / 128 * 128 + (cell + 127) % 128;
+    around[3] = (cell + 128) % (128 * 128);
+    around[4] = (cell + 127 * 128) % (128 * 128);
+    for (int i = 0; i < 5; i++)
+        sum = 3 * sum + vload4(around[i], (global const uchar *)x).y;
+    y[cell] = sum;
+}
+
 kernel void shift_columns(global uint *columns, uint rows)
 {
     columns[get_global_id(0)] = (columns[get_global_id(0)] + 211) % rows;

@@ -86,6 +86,7 @@ static void a_field_of_a_struct_can_be_the_index(void)
 static void constant_loops_over_private_arrays_move_the_halo(void)
 {
     assert_int_equal(bytes_per_step("by_private_array", false), BYTES(4 * 128));
+    assert_int_equal(bytes_per_step("by_built_ins", false), BYTES(4 * 128));
 }
 
 /* Each way to change a buffer must end what is known of it. */
