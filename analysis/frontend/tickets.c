@@ -159,6 +159,21 @@ static bool add_place(struct search *search, LLVMValueRef access, LLVMValueRef p
     return object && LLVMIsAArgument(object) && space_of(object) == SPACE_GLOBAL;
 }
 
+/* mul24 and mad24, which multiply as usual while the tickets stay within 24 bits. */
+static bool follow_short_product(struct search *search, const struct call *call, LLVMValueRef user,
+                                 unsigned side, struct ticket_use use)
+{
+    struct node *factor = side < 2 ? fixed_value(search, argument(call, !side), true) : NULL;
+    if (!factor || !is_constant(use.factor, 1) || !is_constant(use.addend, 0))
+        return false;
+    search->tickets->room =
+        binary(YK_MINIMUM, YK_SIGNED, search->tickets->room, constant(64, 1 << 23));
+    use = scaled(use, factor);
+    if (call->argument_count > 2)
+        use = with_term(use, fixed_value(search, argument(call, 2), true), argument(call, 2));
+    return enter(search, user, use);
+}
+
 static bool follow_call(struct search *search, LLVMValueRef user, unsigned side,
                         struct ticket_use use)
 {
@@ -168,6 +183,8 @@ static bool follow_call(struct search *search, LLVMValueRef user, unsigned side,
                add_place(search, user, argument(&call, 0), use);
     if (strstr(call.name, "group_broadcast"))
         return side == 0 && enter(search, user, use);
+    if (is_named(&call, "mul24") || is_named(&call, "mad24"))
+        return follow_short_product(search, &call, user, side, use);
     if (!starts_with(call.name, "vstore") || strstr(call.name, "half") || side == 0)
         return false;
     LLVMTypeRef type = LLVMTypeOf(argument(&call, 0));

@@ -38,6 +38,17 @@ APPEND(by_words, uint)
         vstore2((uint2)(ID, in[ID]), first + i, out);
 }
 
+APPEND(by_short_products, uint)
+{
+    if (!WANTED)
+        return;
+    uint at = atomic_inc(count);
+    if (at < room) {
+        out[mul24(at, 2U)] = ID;
+        out[mad24(2U, at, 1U)] = in[ID];
+    }
+}
+
 APPEND(by_groups, record)
 {
     local uint drawn;
