@@ -1,6 +1,7 @@
 /* Copies with images or unlike pitches: each member copies what it holds. */
 #include "tests/opencl/client.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -191,6 +192,20 @@ static void whole_copies_move_nothing(void)
     }
 }
 
+static void a_refused_copy_is_made_another_way(void)
+{
+    static const struct team faulty = {"a faulty pair", .members = 2, .altered = true};
+    static const char *const calls[] = {"1", "2", "4", "7"};
+    setenv("FAILING_NAMES", "clEnqueueCopy*", true);
+    for (size_t i = 0; i < 2 * COUNT(calls); i++) {
+        in_columns = i % 2;
+        setenv("FAILING_CALL", calls[i / 2], true);
+        assert_split(run_job(&faulty, a_loop_through_images),
+                     in_columns ? "by_columns" : "advance");
+    }
+    unsetenv("FAILING_CALL");
+}
+
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
@@ -202,5 +217,6 @@ int main(int count, char **arguments)
                                                &gpu_pair,     &users_team, NULL};
     add_scenarios(scenarios, COUNT(scenarios), teams);
     ADD_TEST(whole_copies_move_nothing);
+    ADD_TEST(a_refused_copy_is_made_another_way);
     return run_added_tests(count, arguments);
 }
