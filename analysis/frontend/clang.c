@@ -66,8 +66,9 @@ static void become_server(int socket, const char *folder)
 static void start_server(const char *folder)
 {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0 ||
-        (server.process = fork()) < 0)
+    bool is_open = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0;
+    server.process = is_open ? fork() : -1;
+    if (server.process < 0)
         refuse(YK_REPLY_BROKEN, "cannot run %s", YK_CLANG);
     if (server.process == 0)
         become_server(ends[1], folder);
