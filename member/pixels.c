@@ -91,10 +91,9 @@ bool yk_copy_pixels(struct yk_enqueuing *work, const struct yk_block *from,
                     const struct yk_block *to)
 {
     const struct yk_step *step = work->step;
-    const struct yk_block *bytes = !step->source->image.type   ? from
-                                   : !step->target->image.type ? to
-                                                               : NULL;
-    if (!bytes || bytes->rows == 1 || bytes->pitch == bytes->size)
+    const struct yk_block *bytes = step->source->image.type ? to : from;
+    if ((step->source->image.type && step->target->image.type) || bytes->rows == 1 ||
+        bytes->pitch == bytes->size)
         return copy_tightly(work, from, to);
     const struct yk_member *member = work->member;
     cl_mem between = member->calls->clCreateBuffer(member->context, CL_MEM_READ_WRITE,
