@@ -1,5 +1,6 @@
 /* Asks the frontend about a program, and unpacks its answer. */
 #include "analysis/directives.h"
+#include "analysis/period.h"
 #include "analysis/process.h"
 #include "base/array.h"
 #include "base/log.h"
@@ -19,6 +20,11 @@ static void mark_parameters(struct yk_kernel_facts *kernel)
     for (size_t i = 0; i < program->node_count; i++) {
         if (program->nodes[i].operation == YK_ARGUMENT)
             kernel->parameters[program->nodes[i].detail].shapes_footprint = true;
+    }
+    for (size_t i = 0; i < kernel->parameter_count; i++) {
+        struct yk_parameter *parameter = &kernel->parameters[i];
+        parameter->period =
+            parameter->shapes_footprint ? yk_period_of(program, i, parameter->size) : 0;
     }
     for (size_t i = 0; i < program->access_count; i++) {
         if (program->accesses[i].effects & YK_WRITES)

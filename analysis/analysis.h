@@ -42,6 +42,7 @@ struct yk_parameter {
     enum yk_parameter_kind kind;
     size_t size;                /* of a value */
     bool shapes_footprint;      /* a value that footprints or the work estimate depend on */
+    uint64_t period;            /* of that dependence, or 0: see period.h */
     bool written;               /* a buffer or image that the kernel may write */
     bool is_table;              /* a buffer whose contents an access directive reads */
     bool holds_indices;         /* a buffer that it only reads, and that addresses come from */

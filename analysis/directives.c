@@ -131,6 +131,7 @@ static uint32_t add_value(struct binder *binder, const struct yk_term *term, uin
     bool is_table = term->kind == YK_TERM_LOOKUP;
     parameter->is_table |= is_table;
     parameter->shapes_footprint |= !is_table;
+    parameter->period = 0;
     binder->made.uses_table |= is_table;
     uint32_t bits = add_node(binder, (struct yk_node){is_table ? YK_LOOKUP : YK_ARGUMENT,
                                                       8 * (unsigned)parameter->element_size,

@@ -130,6 +130,7 @@ analysis = declare_dependency(
     'lattice.c',
     'lists.c',
     'load.c',
+    'period.c',
     'polytope.c',
     'process.c',
     'program.c',

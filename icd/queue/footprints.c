@@ -131,6 +131,18 @@ static bool find_lists(const struct yk_shape *shape, struct yk_lists *lists)
     return good;
 }
 
+static void mix_value(struct yk_key *key, const struct yk_binding *binding, uint64_t period)
+{
+    uint64_t value = 0;
+    if (!period || binding->size - 1 >= sizeof value) {
+        yk_key_mix(key, binding->value, binding->size);
+        return;
+    }
+    memcpy(&value, binding->value, binding->size);
+    const uint64_t parts[] = {value % period, value >> (8 * binding->size - 1)};
+    yk_key_mix(key, parts, sizeof parts);
+}
+
 /* Buffers count by their shape and aliasing, not their identity, so swapping two keeps the key. */
 void yk_launch_set_key(struct yk_launch *launch)
 {
@@ -157,7 +169,7 @@ void yk_launch_set_key(struct yk_launch *launch)
         } else if (binding->sampling) {
             yk_key_mix(&shape->key, &(unsigned){traits_of(binding->sampling)}, sizeof(unsigned));
         } else if (binding->value && entry->facts && entry->facts->parameters[i].shapes_footprint) {
-            yk_key_mix(&shape->key, binding->value, binding->size);
+            mix_value(&shape->key, binding, entry->facts->parameters[i].period);
         }
     }
 }

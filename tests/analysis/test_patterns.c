@@ -91,11 +91,31 @@ static void long_kernels_have_short_footprint_programs(void **state)
     yk_analysis_free(analysis);
 }
 
+static void a_step_counts_only_by_its_remainders(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *index;
+        uint64_t period;
+    } cases[] = {{"t % 2", 2},           {"t % 3ul", 3},     {"(t & 5) + t % 3", 24},
+                 {"t % 2 + t", 0},       {"7 % t", 0},       {"t & -2", 0},
+                 {"t % 2 + (t > 9)", 0}, {"(t + 1) % 3", 0}, {"t", 0}};
+    for (size_t i = 0; i < YK_COUNT(cases); i++) {
+        char *source =
+            text_of("kernel void k(global char *p, int t) { p[%s] = 1; }", cases[i].index);
+        struct yk_analysis *analysis = analysis_of(source, "");
+        assert_int_equal(analysis->kernels[0].parameters[1].period, cases[i].period);
+        yk_analysis_free(analysis);
+        free(source);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(swap_loops_that_add_or_take_an_extreme_are_reductions),
         cmocka_unit_test(volatile_local_memory_needs_lock_step_only_without_barriers),
+        cmocka_unit_test(a_step_counts_only_by_its_remainders),
         cmocka_unit_test(long_kernels_have_short_footprint_programs),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);

@@ -75,3 +75,11 @@ kernel void odd_tables(global const uchar *table, global const uint *x, global u
         sum += x[wide >> 15];
     y[i] = sum + x[((global const ulong *)table)[i] % 131072];
 }
+
+/* Three planes take turns, and so do two ways to read. */
+kernel void by_step(global uint *planes, int step)
+{
+    int size = get_global_size(0), cell = get_global_id(0), turn = step % 3 + 3;
+    uint value = planes[turn % 3 * size + (step & 1 ? size - 1 - cell : cell)];
+    planes[(turn + 1) % 3 * size + cell] = 3 * value + step;
+}

@@ -148,12 +148,24 @@ static void odd_tables_give_the_right_bytes(void)
     }
 }
 
+static void a_step_chooses_the_planes(void)
+{
+    cl_mem planes = random_buffer(3 * ROWS);
+    cl_kernel kernel = kernel_from("indices.cl", "by_step");
+    for (int step = -14; step < 14; step++) {
+        set_arguments(kernel, "bu", planes, (cl_uint)step);
+        launch_line(kernel, ROWS);
+    }
+    emit(planes);
+}
+
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
         {SCENARIO(indices_change_under_a_loop), .split = {"by_rows"}, .against_pocl = true},
         {SCENARIO(indices_may_be_the_output_too), .split = {"gather_in_place"},
          .against_pocl = true},
+        {SCENARIO(a_step_chooses_the_planes), .split = {"by_step"}, .against_pocl = true},
         {SCENARIO(odd_tables_give_the_right_bytes), .split = {"odd_tables"}, .against_pocl = true},
     };
     static const struct team *const teams[] = {&private_pair, &mixed_pair, &gpu_pair, NULL};
