@@ -1,0 +1,32 @@
+/* One simulated world for each of the scheduler's test programs. */
+#pragma once
+
+#include "tests/planning/model.h"
+#include "tests/planning/simulator.h"
+
+#include <string.h>
+
+#define MIB (UINT64_C(1) << 20)
+
+static struct sim_world world;
+
+/* Members that share memory, and take these times alone for one kernel that updates a buffer. */
+static inline void make_world(size_t count, const double *seconds)
+{
+    sim_reset(&world, true);
+    memset(&world, 0, sizeof world);
+    world.count = count;
+    world.program = (struct sim_program){.buffer_bytes = {64 * MIB, 64 * MIB}};
+    world.program.kernels[0] = (struct sim_kernel){.seconds = seconds[0], .reach = {SIM_UPDATED}};
+    for (size_t m = 0; m < count; m++)
+        world.members[m] = (struct sim_member){.speed = seconds[0] / seconds[m], .stated_speed = 1};
+}
+
+#define WORLD(...)                                                                                 \
+    make_world(sizeof((double[]){__VA_ARGS__}) / sizeof(double), (double[]){__VA_ARGS__})
+
+static inline void make_private(double bytes_per_second)
+{
+    for (size_t m = 0; m < world.count; m++)
+        world.members[m].bytes_per_second = bytes_per_second;
+}
