@@ -3,14 +3,8 @@
 
 #include "base/array.h"
 
-struct copying {
-    struct yk_planner *planner;
-    struct yk_plan *plan;
-    const struct yk_transfer *transfer;
-};
-
 /* A write evicts nothing, and fills no window. */
-static bool seek_room(const struct copying *self, struct yk_buffer *buffer,
+static bool seek_room(struct yk_planner *planner, struct yk_plan *plan, struct yk_buffer *buffer,
                       struct yk_region parts[YK_PLACES])
 {
     bool good = true;
@@ -18,8 +12,8 @@ static bool seek_room(const struct copying *self, struct yk_buffer *buffer,
         struct yk_region *part = &parts[yk_place_of(m)];
         if (yk_region_is_empty(part))
             continue;
-        if (!yk_has_member(buffer->is_large_for, m) && yk_room_admits(self->planner, buffer, m)) {
-            good = yk_room_admit(self->planner, self->plan, buffer, m);
+        if (!yk_has_member(buffer->is_large_for, m) && yk_room_admits(planner, buffer, m)) {
+            good = yk_room_admit(planner, plan, buffer, m);
         } else {
             good = yk_region_add(&parts[YK_HOST], part);
             yk_region_clear(part);
@@ -29,18 +23,18 @@ static bool seek_room(const struct copying *self, struct yk_buffer *buffer,
 }
 
 /* A large read or write of one range may pass straight between the application and members. */
-static bool plan_direct(const struct copying *self, struct yk_buffer *buffer, struct yk_span range,
-                        unsigned char *address, struct yk_region parts[YK_PLACES])
+static bool plan_direct(struct yk_planner *planner, struct yk_plan *plan, bool reads,
+                        struct yk_buffer *buffer, struct yk_span range, unsigned char *address,
+                        struct yk_region parts[YK_PLACES])
 {
-    bool reads = self->transfer->from;
     buffer->usage = buffer->usage ? buffer->usage : calloc(1, sizeof *buffer->usage);
     if (!buffer->usage)
         return false;
-    buffer->usage->first_place = self->planner->first_place;
-    bool good =
-        reads ? yk_usage_route_read(buffer->usage, &buffer->planned, range, parts) &&
-                    yk_plan_fetch(self->planner, self->plan, buffer, YK_HOST, &parts[YK_HOST])
-              : yk_usage_route_write(buffer->usage, range, parts) && seek_room(self, buffer, parts);
+    buffer->usage->first_place = planner->first_place;
+    bool good = reads ? yk_usage_route_read(buffer->usage, &buffer->planned, range, parts) &&
+                            yk_plan_fetch(planner, plan, buffer, YK_HOST, &parts[YK_HOST])
+                      : yk_usage_route_write(buffer->usage, range, parts) &&
+                            seek_room(planner, plan, buffer, parts);
     struct yk_route route = {
         .kind = reads ? YK_STEP_DOWNLOAD : YK_STEP_UPLOAD,
         .window = {address, range.begin},
@@ -50,7 +44,7 @@ static bool plan_direct(const struct copying *self, struct yk_buffer *buffer, st
     };
     /* The members come first, so that their links work while the host copies its own part. */
     for (route.place = YK_PLACES; good && route.place-- > 0;) {
-        good = yk_add_transfer(self->planner, self->plan, buffer, &parts[route.place], &route);
+        good = yk_add_transfer(planner, plan, buffer, &parts[route.place], &route);
     }
     if (reads)
         yk_usage_note_read(buffer->usage, range);
@@ -82,7 +76,7 @@ bool yk_plan_transfer(struct yk_planner *planner, struct yk_plan *plan,
         return yk_copy_on_host(planner, plan, transfer);
 
     struct yk_region parts[YK_PLACES] = {0};
-    bool good = plan_direct(&(struct copying){planner, plan, transfer}, buffer,
+    bool good = plan_direct(planner, plan, transfer->from, buffer,
                             yk_region_hull(transfer->from ? &transfer->source : &transfer->target),
                             theirs->address + theirs->start, parts);
     for (size_t place = 0; place < YK_PLACES; place++)

@@ -320,7 +320,7 @@ static bool move(struct choice *choice)
 }
 
 /* A member that seems too weak for a share gets the least one, which is enough to time it. */
-static bool sample_everyone(struct choice *choice)
+static void sample_everyone(struct choice *choice)
 {
     const struct yk_request *request = choice->request;
     double *weights = choice->rival.weights, sum = 0;
@@ -330,7 +330,6 @@ static bool sample_everyone(struct choice *choice)
         sum += weights[m] = fmax(weights[m], least);
     YK_EACH_BIT(m, request->able)
         weights[m] /= sum;
-    return true;
 }
 
 /* What the model most doubts: the quickest member against a split; and against one member a split,
@@ -342,8 +341,10 @@ static bool find_rival(struct choice *choice)
     double *weights = choice->rival.weights, least = INFINITY;
     bool split = yk_are_several(profile->members);
     bool may_be_split = !request->whole_because && !*profile->unsafe_because;
-    if (request->curious && request->able & ~profile->timed && may_be_split)
-        return sample_everyone(choice);
+    if (request->curious && request->able & ~profile->timed && may_be_split) {
+        sample_everyone(choice);
+        return true;
+    }
     uint32_t others = split ? profile->members : eligible_members(choice) & ~profile->members;
     if (!others)
         return false;
