@@ -12,6 +12,11 @@ static double locate(const struct yk_request *request, const struct yk_cut *cut,
     return yk_traffic_seconds(request->ratios ? NULL : request->machine, &misfit->traffic);
 }
 
+double yk_misfit_seconds(const struct yk_request *request, const struct yk_cut *cut)
+{
+    return locate(request, cut, &(struct yk_misfit){0});
+}
+
 bool yk_is_usual_neighbour(struct yk_profile *profile, const struct yk_profile *neighbour)
 {
     if (neighbour == profile->usual) {

@@ -3,6 +3,9 @@
 
 #include "scheduler/candidate.h"
 
+/* What a cut that has been judged must fetch of the neighbour's data. */
+double yk_misfit_seconds(const struct yk_request *request, const struct yk_cut *cut);
+
 /* Counts a launch beside that neighbour. What precedes a loop's first turn says nothing of the
  * others, so it shifts no boundary. */
 bool yk_is_usual_neighbour(struct yk_profile *profile, const struct yk_profile *neighbour);

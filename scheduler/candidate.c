@@ -129,7 +129,7 @@ bool yk_is_to_be_dealt(const struct yk_profile *profile, const struct yk_request
         chosen->copying > yk_predict(profile, request, chosen->weights, false))
         return false;
     double alone = yk_predict_whole(profile, request, yk_heaviest(request, chosen->weights));
-    return alone >= (members & ~profile->timed && !profile->leader         ? YK_LONG_SECONDS
+    return alone >= (members & ~profile->timed && !profile->behind         ? YK_LONG_SECONDS
                      : members & ~profile->timed || profile->launches == 0 ? YK_HORIZON_SECONDS
                                                                            : INFINITY);
 }

@@ -32,6 +32,7 @@ struct yk_machine {
     struct yk_member_model members[YK_MAX_MEMBERS];
     struct yk_link host; /* one thread's copies */
     size_t host_threads;
+    double seconds; /* of all launches that have been timed */
 };
 
 struct yk_member_model yk_model_of(const struct yk_device_facts *facts);

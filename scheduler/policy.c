@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "scheduler/alignment.h"
+#include "scheduler/axes.h"
 #include "scheduler/model.h"
 
 #include <math.h>
@@ -51,6 +52,13 @@ static double examining(const struct choice *choice, const double *weights)
     return choice->profile->examining.median * __builtin_popcount(yk_weighted_members(weights));
 }
 
+/* What of the horizon is this kernel's own time, among the others of its loop. */
+static double own_horizon(const struct choice *choice)
+{
+    double launches = YK_HORIZON_SECONDS / fmax(choice->profile->turn.median, choice->seconds);
+    return fmin(fmax(launches, YK_SAMPLE_WINDOW) * choice->seconds, YK_HORIZON_SECONDS);
+}
+
 static void take_rival(struct choice *choice, unsigned settling)
 {
     yk_profile_adopt(choice->profile, choice->rival.weights, settling);
@@ -71,14 +79,14 @@ static double tie_with_neighbour(const struct choice *choice)
     return YK_LEAST_GAIN * own + choice->noise * fmin(own, 2 * other - own);
 }
 
-/* The copies that it has seen end with that. If two followed each other, neither could shift. */
+/* The copies that it has seen end with that. */
 static bool take_neighbours_cut(struct choice *choice)
 {
     const struct yk_profile *neighbour = choice->request->neighbour;
     take_rival(choice, 0);
     YK_EACH_BIT(m, choice->profile->members)
         choice->profile->sliced[m].fetching = (struct yk_estimate){0};
-    choice->profile->leader = neighbour->leader == choice->profile ? NULL : neighbour;
+    choice->profile->behind = neighbour->behind + 1;
     return true;
 }
 
@@ -224,19 +232,21 @@ static double aim(const struct choice *choice, double *target)
     return end;
 }
 
-/* Where work is dense at a boundary, speeds suggest too long a shift. So a shift that turns back
- * is at most half as long as the last, and one that goes on at most half as long again: so they
- * close in. */
-static double stride_towards(const struct yk_profile *profile, const double *target)
+/* Where uneven work is dense at a boundary, speeds suggest too long a shift. So a shift that turns
+ * back is at most half as long as the last, and one that goes on at most half as long again: so
+ * they close in. */
+static double stride_towards(const struct choice *choice, const double *target)
 {
+    const struct yk_profile *profile = choice->profile;
     double along = 0, last = 0, next = 0;
     YK_EACH_BIT(m, profile->members) {
         along += profile->last_shift[m] * (target[m] - profile->weights[m]);
         last += fabs(profile->last_shift[m]);
         next += fabs(target[m] - profile->weights[m]);
     }
-    if (along == 0 || profile->seconds - profile->seconds_at_shift >
-                          YK_HORIZON_SECONDS + YK_SAMPLE_WINDOW * profile->last_seconds)
+    if (!profile->is_uneven || along == 0 ||
+        profile->seconds - profile->seconds_at_shift >
+            own_horizon(choice) + YK_SAMPLE_WINDOW * profile->last_seconds)
         return 1;
     return fmin((last + copysign(last / 2, along)) / next, 1);
 }
@@ -253,8 +263,10 @@ static bool move(struct choice *choice)
     bool was_split = yk_are_several(profile->members);
     bool shifts = was_split && yk_weighted_members(target) == profile->members;
     profile->regretted = shifts && profile->regret > 0 ? profile->regretted + 1 : shifts;
+    double remembered =
+        fmin(profile->regretted, fmax(own_horizon(choice) / choice->seconds, YK_SAMPLE_WINDOW));
     YK_EACH_BIT(m, shifts ? profile->members : 0)
-        target[m] = profile->trend[m] += (target[m] - profile->trend[m]) / profile->regretted;
+        target[m] = profile->trend[m] += (target[m] - profile->trend[m]) / remembered;
 
     /* Spells in which one member and then another is slow cancel out. */
     if (profile->regretted > 1 && !profile->is_uneven)
@@ -270,7 +282,7 @@ static bool move(struct choice *choice)
     if (sure <= 0 || lost < fmax(profile->price, examining(choice, target)))
         return false;
 
-    double stride = shifts ? stride_towards(profile, target) : 1, shift[YK_MAX_MEMBERS] = {0};
+    double stride = shifts ? stride_towards(choice, target) : 1, shift[YK_MAX_MEMBERS] = {0};
     YK_EACH_BIT(m, shifts ? profile->members : 0) {
         shift[m] = stride * (target[m] - profile->weights[m]);
         target[m] = profile->weights[m] + shift[m];
@@ -284,13 +296,14 @@ static bool move(struct choice *choice)
         return false;
     }
     double moving = rival->copying - kept->copying;
-    /* A merge recurs, and so does the copying for a cut that differs from the one it follows. */
-    double recurring =
-        rival->merging - kept->merging +
-        (profile->leader && choice->request->neighbour && (shifts || !is_split(target)) ? moving
-                                                                                        : 0);
-    double horizon =
-        fmin(profile->launches_before ? INFINITY : profile->seconds, YK_HORIZON_SECONDS);
+    /* A merge recurs, and so does fetching the data of a kernel that it follows. */
+    double recurring = rival->merging - kept->merging;
+    if (profile->behind && choice->request->neighbour && (shifts || !is_split(target)))
+        recurring += yk_misfit_seconds(choice->request, &rival->cut) -
+                     yk_misfit_seconds(choice->request, &kept->cut);
+    /* A split that is given up comes back only by a try. */
+    double horizon = fmin(profile->launches_before ? INFINITY : profile->seconds,
+                          shifts ? own_horizon(choice) : YK_HORIZON_SECONDS);
     /* A first launch's length is a guess, so its deal finds out whether a build pays. */
     double building = !profile->timed && yk_is_to_be_dealt(profile, choice->request, rival)
                           ? 0
@@ -433,6 +446,16 @@ static bool end_try(struct choice *choice)
     return true;
 }
 
+/* Where all kernels of a loop follow, none could shift. Their distances then grow with each launch,
+ * until one of them leads. */
+static void note_neighbour(struct yk_profile *profile, const struct yk_profile *neighbour)
+{
+    if (profile->behind)
+        profile->behind = (neighbour->behind + 1) % YK_LOOP_KERNELS;
+    if (neighbour->tries_splits)
+        profile->leader_until = profile->launches + YK_SETTLED_LAUNCHES;
+}
+
 void yk_choose_weights(struct yk_profile *profile, const struct yk_request *request,
                        struct yk_candidate *chosen, struct yk_decision *decision)
 {
@@ -446,8 +469,8 @@ void yk_choose_weights(struct yk_profile *profile, const struct yk_request *requ
             yk_only(yk_heaviest(request, NULL), chosen->weights);
         yk_profile_adopt(profile, chosen->weights, 0);
     }
-    if (request->neighbour && request->neighbour->tries_splits)
-        profile->leader_until = profile->launches + YK_SETTLED_LAUNCHES;
+    if (request->neighbour)
+        note_neighbour(profile, request->neighbour);
     memcpy(chosen->weights, profile->weights, sizeof chosen->weights);
     yk_examine(profile, request, chosen);
     if (profile->settling || chosen->why_unsafe)
@@ -471,6 +494,6 @@ void yk_choose_weights(struct yk_profile *profile, const struct yk_request *requ
         return;
     }
     /* Two kernels that pass data to each other would disturb each other's tries. */
-    if (!request->always && !(profile->leader && profile->launches < profile->leader_until))
+    if (!request->always && !(profile->behind && profile->launches < profile->leader_until))
         try_rival(&choice);
 }

@@ -70,7 +70,7 @@ static bool was_split(const struct yk_decision *decision, const struct yk_timing
     return workers > 1;
 }
 
-void yk_profile_record(struct yk_profile *profile, const struct yk_machine *machine,
+void yk_profile_record(struct yk_profile *profile, struct yk_machine *machine,
                        const struct yk_decision *decision, const struct yk_timings *timings)
 {
     bool split = was_split(decision, timings),
@@ -101,6 +101,10 @@ void yk_profile_record(struct yk_profile *profile, const struct yk_machine *mach
     /* A shift has changed the members' rates unequally, so it is the work that differs. Caches that
      * warm up change them alike. */
     profile->is_uneven |= most / least > 1 + YK_SETTLED_LAUNCHES * (YK_LEAST_GAIN + noise);
+    machine->seconds += longest;
+    if (profile->seconds > 0)
+        yk_estimate_add(&profile->turn, machine->seconds - profile->ended_at);
+    profile->ended_at = machine->seconds;
     profile->seconds += longest;
     profile->seconds_since_try += longest;
     profile->last_seconds = longest > 0 ? longest : profile->last_seconds;
@@ -159,7 +163,7 @@ void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_ME
     profile->planned = profile->regretted = profile->beside = 0;
     profile->settling = settling;
     profile->regret = profile->price = 0;
-    profile->leader = NULL;
+    profile->behind = 0;
     profile->trial_launches = 0;
 }
 

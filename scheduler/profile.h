@@ -43,11 +43,12 @@ struct yk_profile {
     bool is_uneven;                /* its work, along the axis */
     bool has_axis, rows_only, merges;
     uint64_t axis, first_row; /* at which the first slice begins */
-    const void *leader;       /* the profile whose data it took its weights from; only to compare */
-    bool tries_splits;        /* so a kernel that follows it need not */
-    unsigned generation;      /* counts changes of the weights */
-    unsigned planned;         /* launches since the last change */
-    unsigned settling;        /* launches that must end before the next */
+    unsigned
+        behind; /* by so many kernels, the one whose cut it has taken; 0 if its cut is its own */
+    bool tries_splits;   /* so a kernel that follows it need not */
+    unsigned generation; /* counts changes of the weights */
+    unsigned planned;    /* launches since the last change */
+    unsigned settling;   /* launches that must end before the next */
 
     /* For the rule on moving data: the seconds that keeping the weights has lost, the price of
      * changing them as it was last worked out, and the best weights on average meanwhile. */
@@ -70,6 +71,8 @@ struct yk_profile {
     unsigned trial_launches; /* of the try that is under way, or 0 */
     double before_try[YK_MAX_MEMBERS];
 
+    struct yk_estimate turn; /* seconds of all kernels, from one of its launches to the next */
+    double ended_at;         /* of the machine's seconds, its latest launch */
     uint64_t launches, launches_before; /* in this process, and in the last that ran it */
     unsigned unfinished;
     double seconds, last_seconds; /* in this process; and of its latest launch that was timed */
@@ -100,7 +103,7 @@ struct yk_timings {
 };
 
 /* When a launch is over. */
-void yk_profile_record(struct yk_profile *profile, const struct yk_machine *machine,
+void yk_profile_record(struct yk_profile *profile, struct yk_machine *machine,
                        const struct yk_decision *decision, const struct yk_timings *timings);
 
 /* As a launch is planned: enters what has become of the last one's results, and its own copies. */

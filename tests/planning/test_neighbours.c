@@ -81,20 +81,23 @@ static void a_loop_keeps_its_cut_when_a_rare_kernel_precedes_it(void **state)
 
 static void a_long_kernel_does_not_take_a_short_ones_cut_for_noise(void **state)
 {
-    WORLD(0.04, 0.04);
-    make_private(100e9);
-    world.noise = 0.4;
-    struct sim_kernel *kernels = world.program.kernels;
-    kernels[0] = (struct sim_kernel){.seconds = 0.004, .reach = {SIM_WRITTEN}};
-    kernels[1] = (struct sim_kernel){.seconds = 0.04, .reach = {SIM_OWN, SIM_WRITTEN}};
-    sim_rounds(&world, 100);
-    kernels[0].handicap[1] = 0.2;
-    sim_rounds(&world, 100);
     double shorter = 0, longer = 0;
-    for (int round = 0; round < 200; round++) {
-        sim_rounds(&world, 1);
-        shorter += world.profiles[0].shares[0] / 200;
-        longer += world.profiles[1].shares[0] / 200;
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        WORLD(0.04, 0.04);
+        make_private(100e9);
+        world.seed = seed;
+        world.noise = 0.4;
+        struct sim_kernel *kernels = world.program.kernels;
+        kernels[0] = (struct sim_kernel){.seconds = 0.004, .reach = {SIM_WRITTEN}};
+        kernels[1] = (struct sim_kernel){.seconds = 0.04, .reach = {SIM_OWN, SIM_WRITTEN}};
+        sim_rounds(&world, 100);
+        kernels[0].handicap[1] = 0.2;
+        sim_rounds(&world, 100);
+        for (int round = 0; round < 200; round++) {
+            sim_rounds(&world, 1);
+            shorter += world.profiles[0].shares[0] / 4000;
+            longer += world.profiles[1].shares[0] / 4000;
+        }
     }
     assert_true(shorter > 0.535 && longer < 0.525);
 }
@@ -108,7 +111,7 @@ static void a_kernel_that_follows_an_unsplittable_one_still_tries_a_split(void *
     world.program.kernels[1] = (struct sim_kernel){.seconds = 0.005, .reach = {SIM_OWN}};
     world.crowding = 2;
     sim_rounds(&world, 30);
-    assert_ptr_equal(world.profiles[1].leader, &world.profiles[0]);
+    assert_int_equal(world.profiles[1].behind, 1);
     world.crowding = 0;
     sim_rounds(&world, 500);
     assert_true(sim_rounds(&world, 20) < 0.0035);

@@ -1,0 +1,82 @@
+/* Random loops of kernels that pass data round, on simulated members. Whatever cut a bad start has
+ * left them in, they must come to one that is as good as the members' own proportion. */
+#include "base/array.h"
+#include "tests/planning/world.h"
+
+#include <math.h>
+
+#define VECTORS (SIM_MOST - 1)
+#define MATRIX VECTORS
+#define LOOPS 300
+
+static double between(uint64_t *seed, double least, double most)
+{
+    return least * pow(most / least, (double)below(seed, 1001) / 1000);
+}
+
+/* Each kernel reads what the last has written. */
+static void make_loop(uint64_t *seed)
+{
+    size_t count = 1 + below(seed, SIM_MOST);
+    double vector = between(seed, 1, 32);
+    world.program = (struct sim_program){0};
+    for (size_t b = 0; b < SIM_MOST; b++)
+        world.program.buffer_bytes[b] = MIB * (uint64_t)(b == MATRIX ? 10 * vector : vector);
+    for (size_t k = 0; k < count; k++) {
+        struct sim_kernel *kernel = &world.program.kernels[k];
+        kernel->seconds = between(seed, 3e-3, 50e-3);
+        kernel->reach[MATRIX] = below(seed, 3) ? SIM_UNUSED : SIM_OWN;
+        kernel->reach[below(seed, VECTORS)] = SIM_OWN;
+        kernel->reach[(k + count - 1) % count % VECTORS] = below(seed, 3) ? SIM_OWN : SIM_HALO;
+        enum sim_reach *result = &kernel->reach[k % VECTORS];
+        *result = *result || below(seed, 2) ? SIM_UPDATED : SIM_WRITTEN;
+    }
+}
+
+static double run_for(double seconds)
+{
+    double end = world.clock.now + seconds, sum = 0;
+    int turns = 0;
+    for (; !turns || world.clock.now < end; turns++)
+        sum += sim_rounds(&world, 2);
+    return sum / turns;
+}
+
+/* The time of a round, some seconds after the start, over that at the members' proportion. */
+static double after_a_bad_start(uint64_t seed)
+{
+    make_world(2 + below(&seed, 2), (double[]){1, between(&seed, 0.7, 2), between(&seed, 0.7, 2)});
+    make_private(between(&seed, 1e9, 20e9));
+    make_loop(&seed);
+    double speeds[YK_MAX_MEMBERS] = {0};
+    for (size_t m = 0; m < world.count; m++)
+        speeds[m] = world.members[m].speed;
+    size_t slowed = below(&seed, world.count);
+    world.noise = between(&seed, 0.01, 0.2);
+    world.members[slowed].speed /= between(&seed, 1.3, 3);
+    run_for(between(&seed, 0.2, 1));
+    world.members[slowed].speed = speeds[slowed];
+    run_for(3);
+    world.noise = 0;
+    return run_for(0.3) / sim_fixed(&world, speeds);
+}
+
+static void a_loop_recovers_from_a_bad_start(void **state)
+{
+    double mean = 0, worst = 0;
+    for (uint64_t seed = 0; seed < LOOPS; seed++) {
+        double ratio = after_a_bad_start(seed);
+        mean += ratio / LOOPS;
+        worst = fmax(worst, ratio);
+    }
+    print_message("over the members' proportion: %.3f on average, %.3f at worst\n", mean, worst);
+    assert_true(mean < 1.015 && worst < 1.12);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_loop_recovers_from_a_bad_start),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
