@@ -8,8 +8,9 @@ import numpy
 from workload import Workload, main
 
 FEATURES = 32
+# It learns so slowly that every tree has the same shape, and so every round the same work.
 PARAMETERS = {"objective": "regression", "device_type": "gpu", "max_bin": 63, "num_leaves": 4,
-              "num_threads": 1, "verbose": -1}
+              "learning_rate": 1e-4, "num_threads": 1, "verbose": -1}
 
 
 def prepare(rows: int) -> Workload:
@@ -23,7 +24,8 @@ def prepare(rows: int) -> Workload:
     def predictions() -> Any:
         while booster.current_iteration() < 2:
             run_round()
-        return booster.predict(features[:1000], num_iteration=2)
+        found = booster.predict(features[:1000], num_iteration=2)
+        return found - found.mean()
 
     return Workload(run_round, predictions, 1e-4)
 

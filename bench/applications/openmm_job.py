@@ -9,6 +9,8 @@ import openmm  # type: ignore[import]
 from workload import Workload, main
 
 STEPS = 5
+# Steps get dearer as the lattice melts, so it starts again after so many.
+LIFE = 5 * STEPS
 SPACING_NANOMETRES = 0.36
 
 
@@ -33,8 +35,11 @@ def prepare(particles: int) -> Workload:
     def restart() -> None:
         context.setPositions(positions)
         context.setVelocitiesToTemperature(300, 1)
+        context.setStepCount(0)
 
     def run_round() -> None:
+        if context.getStepCount() >= LIFE:
+            restart()
         integrator.step(STEPS)
 
     def forces() -> Any:
