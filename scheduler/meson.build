@@ -13,6 +13,7 @@ scheduler = declare_dependency(
     'policy.c',
     'profile.c',
     'scheduler.c',
+    'search.c',
     'shares.c',
     'store.c',
     dependencies: base,

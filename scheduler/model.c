@@ -1,6 +1,7 @@
 #include "scheduler/model.h"
 
 #include "base/array.h"
+#include "scheduler/shares.h"
 
 #include <math.h>
 
@@ -104,7 +105,6 @@ double yk_start_of(const struct yk_request *request, uint32_t members)
 void yk_balance(const struct yk_profile *profile, const struct yk_request *request,
                 uint32_t members, double *weights)
 {
-    double least_useful = fmax(YK_LEAST_GAIN, 0.5 / (double)yk_grid_groups(request->grid));
     for (;;) {
         memset(weights, 0, YK_MAX_MEMBERS * sizeof *weights);
         size_t weakest = (size_t)__builtin_ctz(members);
@@ -115,10 +115,13 @@ void yk_balance(const struct yk_profile *profile, const struct yk_request *reque
         }
         YK_EACH_BIT(m, members)
             weights[m] /= sum;
-        if (request->always || weights[weakest] >= least_useful || !yk_are_several(members))
+        if (request->always)
             return;
+        if (weights[weakest] >= YK_LEAST_GAIN || !yk_are_several(members))
+            break;
         members &= ~(1U << weakest);
     }
+    yk_round_to_groups(yk_grid_groups(request->grid), false, weights);
 }
 
 /* With uneven work a slice's rate says more of its groups than of its member. Then each slice's

@@ -15,6 +15,7 @@ struct choice {
     struct yk_candidate rival;
     struct yk_decision *decision; /* for what it says of builds */
     double seconds;               /* of a steady launch under those weights */
+    double stride;                /* the part of a shift that is made at once */
     double noise;                 /* of their members' times, as a fraction */
 };
 
@@ -196,9 +197,18 @@ static bool may_split(const struct choice *choice)
            choice->profile->seconds >= choice->profile->unsafe_until;
 }
 
+/* A slice of uneven work says little of what its member would take alone. */
+static uint32_t known_alone(const struct yk_profile *profile, uint32_t members)
+{
+    uint32_t known = 0;
+    YK_EACH_BIT(m, profile->is_uneven ? members : 0)
+        known |= (uint32_t)(profile->whole[m].computing.count > 0) << m;
+    return known ? known : members;
+}
+
 /* Sets the weights that would end first if the data were where they want it, and returns that end.
  * A split that is far from balance may gain as much again as it seems to by a shift. */
-static double aim(const struct choice *choice, double *target)
+static double aim(struct choice *choice, double *target)
 {
     const struct yk_profile *profile = choice->profile;
     const struct yk_request *request = choice->request;
@@ -208,13 +218,22 @@ static double aim(const struct choice *choice, double *target)
     memcpy(target, profile->weights, sizeof weights);
     if (yk_are_several(profile->members)) {
         double seconds = yk_rebalance(profile, request, target);
+        if (profile->is_uneven)
+            choice->stride = yk_search_shorten(&profile->search, profile->weights,
+                                               yk_grid_groups(request->grid), target);
+        bool is_final = choice->stride == 0;
+        if (is_final) {
+            seconds = yk_search_best(&profile->search, profile->weights, choice->seconds, target);
+            choice->stride = 1;
+        }
         end = start_of(choice, target) + seconds;
-        to_beat = end - seconds * (1 - seconds / choice->seconds);
+        to_beat = is_final ? end : end - seconds * (1 - seconds / choice->seconds);
     }
     if (request->always)
         return end;
     if (may_split(choice) && members != profile->members &&
-        !(profile->is_uneven && to_beat < end * (1 - YK_LEAST_GAIN))) {
+        !(profile->is_uneven &&
+          (profile->search.lost > 0 || to_beat < end * (1 - YK_LEAST_GAIN)))) {
         yk_balance(profile, request, members, weights);
         if (yk_weighted_members(weights) != yk_weighted_members(target) &&
             steady_end(choice, weights) < to_beat) {
@@ -222,7 +241,7 @@ static double aim(const struct choice *choice, double *target)
             to_beat = end = steady_end(choice, target);
         }
     }
-    YK_EACH_BIT(m, members) {
+    YK_EACH_BIT(m, known_alone(profile, members)) {
         yk_only(m, weights);
         if (steady_end(choice, weights) < to_beat) {
             yk_only(m, target);
@@ -230,25 +249,6 @@ static double aim(const struct choice *choice, double *target)
         }
     }
     return end;
-}
-
-/* Where uneven work is dense at a boundary, speeds suggest too long a shift. So a shift that turns
- * back is at most half as long as the last, and one that goes on at most half as long again: so
- * they close in. */
-static double stride_towards(const struct choice *choice, const double *target)
-{
-    const struct yk_profile *profile = choice->profile;
-    double along = 0, last = 0, next = 0;
-    YK_EACH_BIT(m, profile->members) {
-        along += profile->last_shift[m] * (target[m] - profile->weights[m]);
-        last += fabs(profile->last_shift[m]);
-        next += fabs(target[m] - profile->weights[m]);
-    }
-    if (!profile->is_uneven || along == 0 ||
-        profile->seconds - profile->seconds_at_shift >
-            own_horizon(choice) + YK_SAMPLE_WINDOW * profile->last_seconds)
-        return 1;
-    return fmin((last + copysign(last / 2, along)) / next, 1);
 }
 
 /* The rule on moving data: add up what staying has lost, and move once that passes the price. A
@@ -259,13 +259,15 @@ static bool move(struct choice *choice)
     struct yk_profile *profile = choice->profile;
     struct yk_candidate *kept = choice->kept, *rival = &choice->rival;
     double *target = rival->weights;
+    yk_search_expire(&profile->search, profile->seconds,
+                     own_horizon(choice) + YK_SAMPLE_WINDOW * profile->last_seconds);
     double gain = steady_end(choice, kept->weights) - aim(choice, target);
     bool was_split = yk_are_several(profile->members);
     bool shifts = was_split && yk_weighted_members(target) == profile->members;
     profile->regretted = shifts && profile->regret > 0 ? profile->regretted + 1 : shifts;
     double remembered =
         fmin(profile->regretted, fmax(own_horizon(choice) / choice->seconds, YK_SAMPLE_WINDOW));
-    YK_EACH_BIT(m, shifts ? profile->members : 0)
+    YK_EACH_BIT(m, shifts && !profile->is_uneven ? profile->members : 0)
         target[m] = profile->trend[m] += (target[m] - profile->trend[m]) / remembered;
 
     /* Spells in which one member and then another is slow cancel out. */
@@ -282,11 +284,6 @@ static bool move(struct choice *choice)
     if (sure <= 0 || lost < fmax(profile->price, examining(choice, target)))
         return false;
 
-    double stride = shifts ? stride_towards(choice, target) : 1, shift[YK_MAX_MEMBERS] = {0};
-    YK_EACH_BIT(m, shifts ? profile->members : 0) {
-        shift[m] = stride * (target[m] - profile->weights[m]);
-        target[m] = profile->weights[m] + shift[m];
-    }
     if (!examine(choice)) {
         /* Footprints are not free, so they are worked out again only within the budget. */
         snprintf(profile->unsafe_because, sizeof profile->unsafe_because, "%s", rival->why_unsafe);
@@ -310,7 +307,7 @@ static bool move(struct choice *choice)
                           : rival->building - kept->building;
     profile->price = YK_HAND_OFF_SECONDS + moving + building +
                      (was_split && moving > 0 ? choice->noise * horizon : 0);
-    if (gain * stride <= recurring && !choice->request->curious) {
+    if (gain * (shifts ? choice->stride : 1) <= recurring && !choice->request->curious) {
         profile->regret = decision->missed = decision->wanted = 0;
         profile->price = fmax(profile->price, YK_BRIEF_SECONDS);
         return false;
@@ -323,12 +320,10 @@ static bool move(struct choice *choice)
     /* A launch that only evades a queue says nothing of where the next should go. */
     bool evades = start_of(choice, kept->weights) - start_of(choice, target) > gain / 2;
     bool soon_known = choice->seconds >= YK_LONG_SECONDS && shifts;
+    if (profile->timed)
+        yk_search_shift(&profile->search, profile->weights, choice->seconds, target,
+                        profile->seconds);
     take_rival(choice, evades ? 0 : soon_known ? 1 : YK_SETTLED_LAUNCHES);
-    if (shifts) {
-        memcpy(profile->last_shift, shift, sizeof shift);
-
-        profile->seconds_at_shift = profile->seconds;
-    }
     return true;
 }
 
@@ -442,7 +437,11 @@ static bool end_try(struct choice *choice)
         profile->tries = 0;
         return false;
     }
+    double lost = (choice->seconds - before) * profile->planned;
     take_rival(choice, YK_SETTLED_LAUNCHES);
+    /* The budget allowed for what it was expected to lose. */
+    profile->seconds_since_try -=
+        fmax(lost - (YK_DISTURBANCE - 1) * before, 0) / YK_LEARNING_BUDGET;
     return true;
 }
 
@@ -475,8 +474,10 @@ void yk_choose_weights(struct yk_profile *profile, const struct yk_request *requ
     yk_examine(profile, request, chosen);
     if (profile->settling || chosen->why_unsafe)
         return;
-    struct choice choice = {profile, request, chosen, .decision = decision,
-                            .seconds = yk_predict(profile, request, profile->weights, true)};
+    struct choice choice = {
+        profile,     request,
+        chosen,      .decision = decision,
+        .stride = 1, .seconds = yk_predict(profile, request, profile->weights, true)};
     YK_EACH_BIT(m, profile->members)
         choice.noise = fmax(choice.noise,
                             (yk_are_several(profile->members) ? profile->sliced : profile->whole)[m]

@@ -87,7 +87,7 @@ void yk_profile_record(struct yk_profile *profile, struct yk_machine *machine,
         double fixed = timings->pieces[m] * yk_fixed_seconds(&machine->members[m]);
         double rate = fmax(seconds - fixed, seconds / 2) / (double)timings->groups[m] /
                       decision->operations_per_group;
-        if (split && computing->outdated && profile->last_shift[m] != 0) {
+        if (split && computing->outdated && profile->search.last_shift[m] != 0) {
             most = fmax(most, rate / computing->median);
             least = fmin(least, rate / computing->median);
             noise = fmax(noise, computing->noise);
@@ -148,15 +148,14 @@ void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_ME
         struct yk_pace *pace = &profile->sliced[m];
         double change = fabs(weights[m] - profile->weights[m]) / weights[m];
         pace->computing.outdated |=
-            change > (profile->is_uneven ? 0 : YK_LEAST_GAIN + pace->computing.noise);
+            profile->is_uneven || change > YK_LEAST_GAIN + pace->computing.noise;
         pace->fetching.outdated |= others;
         profile->joining.outdated |= others;
     }
-    if (others) {
-        memset(profile->last_shift, 0, sizeof profile->last_shift);
-
-        profile->seconds_since_try = has_run ? 0 : profile->seconds_since_try;
-    }
+    if (!yk_are_several(members & profile->members))
+        memset(profile->search.last_shift, 0, sizeof profile->search.last_shift);
+    if (others && has_run)
+        profile->seconds_since_try = 0;
     memmove(profile->weights, weights, sizeof profile->weights);
     profile->members = members;
     profile->generation++;
@@ -174,6 +173,7 @@ void yk_profile_turn(struct yk_profile *profile, uint64_t axis, bool rows_only)
     profile->rows_only = rows_only;
     profile->merges = true; /* any have been counted in */
     profile->is_uneven = false;
+    profile->search = (struct yk_search){0};
     YK_EACH_BIT(m, profile->members)
         profile->sliced[m].computing.outdated = profile->sliced[m].fetching.outdated = true;
     profile->joining.outdated = true;

@@ -3,6 +3,7 @@
 
 #include "base/cut.h"
 #include "scheduler/machine.h"
+#include "scheduler/search.h"
 
 #include <stdatomic.h>
 
@@ -61,7 +62,7 @@ struct yk_profile {
     uint32_t unbuilt; /* the members whose builds were in the price */
     uint64_t
         leader_until; /* of its launches: a kernel that tries splits has just written its data */
-    double last_shift[YK_MAX_MEMBERS], seconds_at_shift;
+    struct yk_search search;
     double unsafe_until; /* of `seconds`: no split is looked for until then */
     char unsafe_because[YK_REASON_SIZE];
 

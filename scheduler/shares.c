@@ -4,8 +4,15 @@
 #include "scheduler/tuning.h"
 
 #include <math.h>
+#include <string.h>
 
-/* Whole numbers in proportion to the weights: each spare group goes to who is furthest short. */
+/* A spare group goes to the member with the least: ratios count how far it is short, and speeds
+ * when it would end. */
+static double claim_of(const struct yk_shares *shares, double due, uint64_t count)
+{
+    return shares->rounding == YK_ROUND_TO_RATIO ? (double)count - due : ((double)count + 1) / due;
+}
+
 static void apportion(const struct yk_shares *shares, uint64_t total, uint64_t *counts)
 {
     double sum = 0, due[YK_MAX_MEMBERS];
@@ -18,13 +25,13 @@ static void apportion(const struct yk_shares *shares, uint64_t total, uint64_t *
         left -= counts[m];
     }
     for (; left; left--) {
-        size_t shortest = YK_MAX_MEMBERS;
+        size_t best = YK_MAX_MEMBERS;
         for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
             if (shares->weights[m] > 0 &&
-                (shortest == YK_MAX_MEMBERS ||
-                 due[m] - (double)counts[m] > due[shortest] - (double)counts[shortest]))
-                shortest = m;
-        counts[shortest]++;
+                (best == YK_MAX_MEMBERS ||
+                 claim_of(shares, due[m], counts[m]) < claim_of(shares, due[best], counts[best])))
+                best = m;
+        counts[best]++;
     }
     for (size_t m = 0; shares->at_least_one && m < YK_MAX_MEMBERS; m++) {
         size_t richest = 0;
@@ -35,6 +42,16 @@ static void apportion(const struct yk_shares *shares, uint64_t total, uint64_t *
             counts[m]++;
         }
     }
+}
+
+void yk_round_to_groups(uint64_t groups, bool at_least_one, double *weights)
+{
+    struct yk_shares shares = {.at_least_one = at_least_one, .rounding = YK_ROUND_TO_FINISH};
+    uint64_t counts[YK_MAX_MEMBERS];
+    memcpy(shares.weights, weights, sizeof shares.weights);
+    apportion(&shares, groups, counts);
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        weights[m] = (double)counts[m] / (double)groups;
 }
 
 /* Moves a boundary, which stays strictly between `low` and `high`, to the coarsest unit in reach.

@@ -17,5 +17,9 @@ struct yk_shares {
     enum yk_rounding rounding;
 };
 
+/* Turns speeds into the shares of so many whole groups that end first. A weak member's only group
+ * might outlast all the others', and then it gets none. */
+void yk_round_to_groups(uint64_t groups, bool at_least_one, double *weights);
+
 struct yk_cut yk_cut_by_shares(const struct yk_grid *grid, uint64_t axis,
                                const struct yk_shares *shares);

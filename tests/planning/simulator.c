@@ -46,10 +46,16 @@ static void add_tiles(struct yk_footprint *sum, uint64_t size, enum sim_reach re
     yk_region_clear(&tiles);
 }
 
+static uint64_t groups_of(const struct sim_kernel *kernel)
+{
+    return kernel->groups ? kernel->groups : SIM_GROUPS;
+}
+
 /* Of SIM_GROUPS parts of the data, the first that this group or a later one has. */
 static uint64_t part_at(const struct sim_kernel *kernel, uint64_t group)
 {
-    return YK_MIN((uint64_t)((double)group / (1 - kernel->idle)), SIM_GROUPS);
+    return YK_MIN((uint64_t)((double)(group * SIM_GROUPS / groups_of(kernel)) / (1 - kernel->idle)),
+                  SIM_GROUPS);
 }
 
 static bool add_footprints(const struct yk_shape *shape, const struct yk_box *box,
@@ -210,13 +216,15 @@ static void launch_kernel(struct sim_world *world, size_t index)
     const struct sim_kernel *kernel = launch->kernel = &world->program.kernels[index];
     *task = (struct yk_task){
         .plan = &launch->plan,
-        .shape = {{1, {0}, {GROUP_SIZE, 1, 1}, {SIM_GROUPS, 1, 1}},
+        .shape = {{1, {0}, {GROUP_SIZE, 1, 1}, {groups_of(kernel), 1, 1}},
                   launch->views,
                   launch->buffers,
                   .cache = world->layouts[index],
                   .add_footprints = add_footprints},
         .profile = &world->profiles[world->program.one_kernel ? 0 : index],
-        .work = fmax(kernel->seconds * 1e9 / SIM_GROUPS / GROUP_SIZE / (1 - kernel->guessed), 1e-3),
+        .work = fmax(kernel->seconds * 1e9 / (double)groups_of(kernel) / GROUP_SIZE /
+                         (1 - kernel->guessed),
+                     1e-3),
     };
     launch->plan.task = task;
     launch->plan.able = (1U << world->count) - 1;
@@ -346,7 +354,7 @@ double sim_rounds(struct sim_world *world, int count)
         for (int turn = 0; turn < YK_MAX(program->turns, 1); turn++)
             for (size_t k = 0; k < SIM_MOST && program->kernels[k].seconds > 0; k++)
                 for (int i = 0; i < YK_MAX(program->kernels[k].repeats, 1);
-                     i++, groups += SIM_GROUPS)
+                     i++, groups += groups_of(&program->kernels[k]))
                     launch_kernel(world, k);
         if (program->waits_before_reading)
             finish(world);

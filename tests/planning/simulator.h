@@ -44,6 +44,7 @@ struct sim_kernel {
     double footprint_seconds;        /* to work out one */
     int repeats;                     /* launches in a row, if more than one */
     double handicap[YK_MAX_MEMBERS]; /* extra time on a member, as a fraction */
+    uint64_t groups;                 /* SIM_GROUPS, if 0 */
 };
 
 /* A round writes buffers, launches each kernel, reads buffers, and waits. Its calls block. */

@@ -4,16 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static double growing(double position)
-{
-    return position * position;
-}
-
-static double peaked(double position)
-{
-    return 0.1 * position + 0.9 * fmin(fmax((position - 0.25) / 0.15, 0), 1);
-}
-
 static void shares_follow_measured_speed(void **state)
 {
     WORLD(0.010, 0.020, 0.060);

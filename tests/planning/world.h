@@ -4,6 +4,7 @@
 #include "tests/planning/model.h"
 #include "tests/planning/simulator.h"
 
+#include <math.h>
 #include <string.h>
 
 #define MIB (UINT64_C(1) << 20)
@@ -29,4 +30,15 @@ static inline void make_private(double bytes_per_second)
 {
     for (size_t m = 0; m < world.count; m++)
         world.members[m].bytes_per_second = bytes_per_second;
+}
+
+/* Uneven work: how much of it lies before a position. */
+static inline double growing(double position)
+{
+    return position * position;
+}
+
+static inline double peaked(double position)
+{
+    return 0.1 * position + 0.9 * fmin(fmax((position - 0.25) / 0.15, 0), 1);
 }

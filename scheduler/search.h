@@ -1,0 +1,35 @@
+/* Looks for the best cut of uneven work, where speeds tell only in which direction it lies. Pure.
+ */
+#pragma once
+
+#include "base/grid.h"
+#include "scheduler/tuning.h"
+
+#include <stdbool.h>
+
+/* All zeroes: none is under way. */
+struct yk_search {
+    double last_shift[YK_MAX_MEMBERS];
+    double best[YK_MAX_MEMBERS], best_seconds; /* the quickest weights that it has left */
+    double lost;                               /* seconds, in the cuts that were slower */
+    bool has_gone_back;                        /* to the best, which ends it */
+    double shifted_at;                         /* of the kernel's seconds */
+};
+
+/* Forgets what it has found, `patience` seconds after the last shift, but not before the budget for
+ * learning has paid for it. */
+void yk_search_expire(struct yk_search *search, double now, double patience);
+
+/* Shortens the shift from `weights` to `target`, and returns by what factor. That is 0 once the
+ * search has closed in, to one of so many groups. */
+double yk_search_shorten(const struct yk_search *search, const double *weights, uint64_t groups,
+                         double *target);
+
+/* Of `weights`, under which a launch takes those seconds, and those before them: sets the quickest,
+ * and returns its seconds. */
+double yk_search_best(const struct yk_search *search, const double *weights, double seconds,
+                      double *best);
+
+/* Enters that `weights`, which took those seconds, are left for `target`. */
+void yk_search_shift(struct yk_search *search, const double *weights, double seconds,
+                     const double *target, double now);
