@@ -1,13 +1,14 @@
 /* A layer for the OpenCL loader that hides all devices but one, so that an application runs on one
  * member's own driver however it chooses devices. ONE_DEVICE_NAME is a part of the device's name,
  * ONE_DEVICE_SKIP says how many namesakes to pass over, and with ONE_DEVICE_AS_GPU it calls itself
- * a GPU, as YokeCL does under `type: gpu`. */
+ * a GPU and states a GPU's limit for kernels, as YokeCL does under `type: gpu`. */
 #include <CL/cl_layer.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    MOST_DEVICES = 64
+    MOST_DEVICES = 64,
+    GPU_GROUP_SIZE = 256,
 };
 
 static const cl_icd_dispatch *next;
@@ -24,6 +25,16 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t s
     /* Programs that refuse CPUs also know their drivers, by the words after the version. */
     if (name == CL_DEVICE_VERSION && strlen(value) > strlen("OpenCL 3.0 "))
         ((char *)value)[strlen("OpenCL 3.0 ")] = '\0';
+    return status;
+}
+
+static cl_int get_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name,
+                             size_t size, void *value, size_t *size_out)
+{
+    cl_int status = next->clGetKernelWorkGroupInfo(kernel, device, name, size, value, size_out);
+    if (!status && value && name == CL_KERNEL_WORK_GROUP_SIZE && getenv("ONE_DEVICE_AS_GPU") &&
+        *(size_t *)value > GPU_GROUP_SIZE)
+        *(size_t *)value = GPU_GROUP_SIZE;
     return status;
 }
 
@@ -81,6 +92,7 @@ clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch, cl_uint
     next = target_dispatch;
     own.clGetDeviceIDs = get_device_ids;
     own.clGetDeviceInfo = get_device_info;
+    own.clGetKernelWorkGroupInfo = get_group_info;
     *num_entries_ret =
         num_entries < sizeof own / sizeof(void *) ? num_entries : sizeof own / sizeof(void *);
     *layer_dispatch_ret = &own;

@@ -199,7 +199,7 @@ cl_int yk_api_get_kernel_arg_info(cl_kernel handle, cl_uint index, cl_kernel_arg
 static size_t stated_group_size(const struct yk_entry *entry)
 {
     const size_t *required = entry->required_local, own = entry->described->group_size;
-    size_t common = yk_common_limits_of(yk_device()).group_size;
+    size_t common = yk_common_limits_of(yk_device()).kernel_group_size;
     return YK_MIN(own, YK_MAX(common, required[0] * required[1] * required[2]));
 }
 

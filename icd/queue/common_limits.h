@@ -5,7 +5,7 @@
 #include "icd/queue/device.h"
 
 struct yk_common_limits {
-    size_t group_size, item_sizes[3];
+    size_t group_size, kernel_group_size, item_sizes[3];
     cl_ulong local_bytes;
 };
 

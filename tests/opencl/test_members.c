@@ -59,16 +59,22 @@ static size_t stated_group_size(void)
     return size;
 }
 
+static size_t stated_for(cl_kernel kernel)
+{
+    size_t size = 0;
+    OK(clGetKernelWorkGroupInfo(kernel, cl.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof size, &size,
+                                NULL));
+    return size;
+}
+
 static void fill_the_stated_limits(void)
 {
     cl_kernel tiled = kernel_of_source("kernel void tiled(global uint *v, local uint *tile) {"
                                        "  tile[get_local_id(0)] = v[get_global_id(0)];"
                                        "  v[get_global_id(0)] = tile[get_local_id(0)] + 1; }",
                                        "tiled");
-    size_t size, sides[3];
+    size_t size = stated_for(tiled), sides[3];
     cl_ulong bytes;
-    OK(clGetKernelWorkGroupInfo(tiled, cl.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof size, &size,
-                                NULL));
     OK(clGetDeviceInfo(cl.device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sides, sides, NULL));
     OK(clGetDeviceInfo(cl.device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof bytes, &bytes, NULL));
     assert_int_equal(size, stated_group_size());
@@ -83,6 +89,7 @@ static void fill_the_stated_limits(void)
 static void expect_the_leads_limit(void)
 {
     assert_int_equal(stated_group_size(), 4096);
+    assert_int_equal(stated_for(kernel_from("common.cl", "halve_if_even")), 4096);
 }
 
 static void the_stated_limits_keep_every_useful_member_in(void)
@@ -92,6 +99,26 @@ static void the_stated_limits_keep_every_useful_member_in(void)
     idle_second.ratios[0] = "1";
     idle_second.ratios[1] = "0";
     run_job(&idle_second, expect_the_leads_limit);
+}
+
+static void pass_a_gpus_limit(void)
+{
+    cl_kernel halve = kernel_from("common.cl", "halve_if_even");
+    assert_int_equal(stated_for(halve), 256);
+    assert_int_equal(stated_group_size(), 4096);
+    set_arguments(halve, "b", random_buffer(WORDS));
+    launch(halve, 1, NULL, SIZES(WORDS), SIZES(4096));
+    OK(clFinish(cl.queue));
+}
+
+static void cpus_that_pose_as_a_gpu_steer_to_small_groups(void)
+{
+    struct team team = private_pair;
+    team.settings = "type: gpu";
+    assert_split(run_job(&team, pass_a_gpus_limit), "halve_if_even");
+    team.settings = "type: gpu\nidentity: lead";
+    run_job(&team, expect_the_leads_limit);
+    run_job(&private_pair, expect_the_leads_limit);
 }
 
 static void four_advances(void)
@@ -206,6 +233,7 @@ int main(int count, char **arguments)
     ADD_TEST(a_program_can_list_the_members);
     ADD_TEST(a_weak_member_sits_out_only_what_it_cannot_run);
     ADD_TEST(the_stated_limits_keep_every_useful_member_in);
+    ADD_TEST(cpus_that_pose_as_a_gpu_steer_to_small_groups);
     ADD_TEST(a_cpu_leaves_a_core_to_feed_a_gpu);
     ADD_TEST(a_refused_slice_runs_elsewhere);
     ADD_TEST(what_a_failed_slice_should_have_written_cannot_be_read_until_rewritten);
