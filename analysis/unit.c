@@ -1,6 +1,7 @@
 /* Translation units: copying them, and bundling them against changes on disk. */
 #include "analysis/process.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -78,7 +79,17 @@ static bool take_headers(struct yk_reader *result, bool cached, void *context)
 /* Only saves a process. A directive that hides from it finds no file later, and fails to build. */
 static bool may_include(const struct yk_unit *unit)
 {
-    return strstr(unit->source, "include") || strstr(unit->options, "include");
+    static const char word[] = "include";
+    for (const char *at = unit->source; (at = strstr(at, word)); at++) {
+        const char *before = at;
+        while (before > unit->source && isblank((unsigned char)before[-1]))
+            before--;
+        /* Otherwise it is prose, or a part of a name. */
+        if (before > unit->source && !isalnum((unsigned char)before[-1]) &&
+            !isalnum((unsigned char)at[strlen(word)]))
+            return true;
+    }
+    return strstr(unit->options, word);
 }
 
 const char *yk_frontend_bundle(struct yk_unit *unit, const struct yk_target *target,

@@ -140,6 +140,18 @@ static void a_missing_header_leaves_the_unit_as_it_was(void **state)
     yk_unit_clear(&unit);
 }
 
+static void prose_and_names_start_no_frontend(void **state)
+{
+    (void)state;
+    write_file("spaced.h", "#define VALUE 7\n");
+    expect_now("  # /* a */ include\"spaced.h\"" USE, "-I .", "7");
+    setenv("YOKECL_FRONTEND", "./no-such-file", 1);
+    struct yk_unit unit = bundled_unit("/* We include all. */ void f(int x, int includeY);", "");
+    unsetenv("YOKECL_FRONTEND");
+    assert_int_equal(unit.header_count, 0);
+    yk_unit_clear(&unit);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -151,6 +163,7 @@ int main(void)
         cmocka_unit_test(an_edited_or_newly_nearer_header_is_noticed),
         cmocka_unit_test(a_header_that_appears_later_is_noticed),
         cmocka_unit_test(a_missing_header_leaves_the_unit_as_it_was),
+        cmocka_unit_test(prose_and_names_start_no_frontend),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }
