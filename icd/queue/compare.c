@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdint.h>
 
@@ -80,11 +81,11 @@ static bool are_close(double a, double b, double tolerance)
 }
 
 size_t yk_first_difference(struct yk_numbers numbers, double tolerance, const unsigned char *a,
-                           const unsigned char *b, size_t size)
+                           const unsigned char *b, size_t from, size_t size)
 {
-    if (memcmp(a, b, size) == 0)
+    if (memcmp(a + from, b + from, size - from) == 0)
         return size;
-    for (size_t at = 0; at < size; at++) {
+    for (size_t at = from; at < size; at++) {
         if (a[at] == b[at])
             continue;
         size_t index = at / numbers.size, start = index * numbers.size;
@@ -96,4 +97,19 @@ size_t yk_first_difference(struct yk_numbers numbers, double tolerance, const un
         at = start + numbers.size - 1;
     }
     return size;
+}
+
+bool yk_are_alike_sums(const struct yk_combined *reduction, const unsigned char *a,
+                       const unsigned char *b)
+{
+    bool is_pair = reduction->combination == YK_COMBINE_ADD_FLOAT_PAIR;
+    if (!is_pair && reduction->combination != YK_COMBINE_ADD_FLOAT)
+        return false;
+    const struct yk_numbers numbers = {YK_NUMBER_FLOATING, reduction->width >> is_pair, false};
+    double sums[2] = {0, 0};
+    for (size_t at = 0; at < reduction->width; at += numbers.size) {
+        sums[0] += yk_number_at(numbers, a + at);
+        sums[1] += yk_number_at(numbers, b + at);
+    }
+    return are_close(sums[0], sums[1], sqrt(numbers.size == 8 ? DBL_EPSILON : FLT_EPSILON));
 }

@@ -1,6 +1,8 @@
 /* Finds the first difference between two results. Pure. */
 #pragma once
 
+#include "base/footprint.h"
+
 #include <CL/cl.h>
 #include <stdbool.h>
 
@@ -25,7 +27,12 @@ struct yk_numbers yk_numbers_of_format(const cl_image_format *format);
 /* The value of a number that is not of the exact kind. */
 double yk_number_at(struct yk_numbers numbers, const unsigned char *bytes);
 
-/* The first byte that differs and matters, or `size`. Inexact numbers are equal if both are NaN, or
- * if they are within `tolerance` times the largest of 1 and their magnitudes. */
+/* The first byte from `from` on that differs and matters, or `size`. Inexact numbers are equal if
+ * both are NaN, or if they are within `tolerance` times the largest of 1 and their magnitudes. */
 size_t yk_first_difference(struct yk_numbers numbers, double tolerance, const unsigned char *a,
-                           const unsigned char *b, size_t size);
+                           const unsigned char *b, size_t from, size_t size);
+
+/* Whether two scalars of a reduction are sums of floats that differ no more than the order of their
+ * terms explains: they agree in half their digits. */
+bool yk_are_alike_sums(const struct yk_combined *reduction, const unsigned char *a,
+                       const unsigned char *b);

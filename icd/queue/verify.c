@@ -113,6 +113,25 @@ static uint64_t byte_in_root(const struct yk_memory *memory, size_t byte)
            row % extent[1] * all.row_pitch + byte % extent[0];
 }
 
+/* A sum of floats depends on the order of its terms, on one device too. */
+static size_t first_difference(const struct check *check, const struct twin *twin,
+                               struct yk_numbers numbers, size_t size)
+{
+    for (size_t from = 0;;) {
+        size_t byte = yk_first_difference(numbers, yk_verify_tolerance(), twin->split, twin->whole,
+                                          from, size);
+        const struct yk_combined *sum =
+            byte == size ? NULL
+                         : yk_witness_reduction(check->witness, yk_buffer_of(twin->original),
+                                                byte_in_root(twin->original, byte));
+        size_t start = sum ? byte - byte % sum->width : 0;
+        if (!sum || size - start < sum->width ||
+            !yk_are_alike_sums(sum, twin->split + start, twin->whole + start))
+            return byte;
+        from = start + sum->width;
+    }
+}
+
 static bool differs(const struct check *check, const struct twin *twin)
 {
     const struct yk_parameter *parameter = &check->entry->facts->parameters[twin->argument];
@@ -120,8 +139,7 @@ static bool differs(const struct check *check, const struct twin *twin)
     const struct yk_numbers numbers =
         image->type ? yk_numbers_of_format(&image->format) : yk_numbers_of_type(parameter->type);
     size_t size = packed_size(twin->original);
-    size_t byte =
-        yk_first_difference(numbers, yk_verify_tolerance(), twin->split, twin->whole, size);
+    size_t byte = first_difference(check, twin, numbers, size);
     if (byte == size || parameter->holds_records)
         return false;
     char place[96], split[32], whole[32], text[640], origin[320];

@@ -7,6 +7,7 @@
 struct writes {
     const struct yk_buffer *buffer;
     struct yk_region by[YK_MAX_MEMBERS];
+    struct yk_footprint reduced; /* by all */
 };
 
 struct yk_witness {
@@ -19,9 +20,11 @@ struct yk_witness {
 static void clear_witness(void *object)
 {
     struct yk_witness *witness = object;
-    for (size_t b = 0; b < witness->count; b++)
+    for (size_t b = 0; b < witness->count; b++) {
         YK_EACH_BIT(m, witness->ran)
             yk_region_clear(&witness->writes[b].by[m]);
+        yk_footprint_clear(&witness->writes[b].reduced);
+    }
 }
 
 struct yk_witness *yk_witness_new(const struct yk_launch *launch)
@@ -45,11 +48,27 @@ void yk_witness_note(struct yk_witness *witness, const struct yk_shape *shape,
     for (size_t b = 0; sums && b < witness->count; b++) {
         struct yk_region *written = &witness->writes[b].by[run->member];
         good = good && yk_region_add(written, &sums[b].written);
-        for (size_t i = 0; good && i < sums[b].reduction_count; i++)
-            good = yk_region_add(written, &sums[b].reductions[i].region);
+        for (size_t i = 0; good && i < sums[b].reduction_count; i++) {
+            const struct yk_combined *each = &sums[b].reductions[i];
+            good = yk_region_add(written, &each->region) &&
+                   yk_footprint_add_reduction(&witness->writes[b].reduced, each->combination,
+                                              each->width, &each->region);
+        }
         yk_footprint_clear(&sums[b]);
     }
     free(sums);
+}
+
+const struct yk_combined *yk_witness_reduction(const struct yk_witness *witness,
+                                               const struct yk_buffer *buffer, uint64_t byte)
+{
+    for (size_t b = 0; b < witness->count; b++) {
+        const struct yk_footprint *reduced = &witness->writes[b].reduced;
+        for (size_t i = 0; witness->writes[b].buffer == buffer && i < reduced->reduction_count; i++)
+            if (yk_region_has(&reduced->reductions[i].region, byte))
+                return &reduced->reductions[i];
+    }
+    return NULL;
 }
 
 void yk_witness_describe(const struct yk_witness *witness, const struct yk_buffer *buffer,

@@ -9,7 +9,7 @@
 
 #define DIFFERENCE(type, tolerance, a, b)                                                          \
     yk_first_difference(yk_numbers_of_type(type), tolerance, (const void *)(a), (const void *)(b), \
-                        sizeof(a))
+                        0, sizeof(a))
 
 static void the_tolerance_is_relative_above_1_and_absolute_below(void **state)
 {
@@ -58,7 +58,7 @@ static void normalised_pixels_are_numbers_and_a_ragged_end_is_bytes(void **state
 {
     const unsigned char a[] = {10, 20, 0, 0, 1}, b[] = {11, 22, 0, 0, 2};
     struct yk_numbers pixels = yk_numbers_of_format(&(cl_image_format){CL_R, CL_UNORM_INT8});
-    assert_int_equal(yk_first_difference(pixels, 0.004, a, b, sizeof a), 1);
+    assert_int_equal(yk_first_difference(pixels, 0.004, a, b, 0, sizeof a), 1);
     assert_int_equal(DIFFERENCE("float*", 1, a, b), 4);
 }
 

@@ -44,6 +44,15 @@ static void drift(void)
     launch_with("drift", zeroes(), NULL, WORDS / 4);
 }
 
+static void sum(void)
+{
+    cl_kernel kernel = kernel_of(program, "sum_and_relay");
+    for (int races = 0; races < 2; races++) {
+        set_arguments(kernel, "bb", zeroes(), races ? zeroes() : NULL);
+        launch_line(kernel, WORDS);
+    }
+}
+
 /* The second time, the last index is outside the range that the kernel declares. */
 static void gather(void)
 {
@@ -111,11 +120,9 @@ static void valid(void)
 
 static int run_as_application(const char *name)
 {
-    static const struct scenario jobs[] = {{SCENARIO(race)},
-                                           {SCENARIO(race_and_vanish)},
-                                           {SCENARIO(drift)},
-                                           {SCENARIO(gather)},
-                                           {SCENARIO(valid)}};
+    static const struct scenario jobs[] = {{SCENARIO(race)},   {SCENARIO(race_and_vanish)},
+                                           {SCENARIO(drift)},  {SCENARIO(sum)},
+                                           {SCENARIO(gather)}, {SCENARIO(valid)}};
     char path[4096];
     snprintf(path, sizeof path, "%s/tests/opencl/verified.cl", getenv("SOURCE"));
     setenv("CMOCKA_TEST_ABORT", "1", true);
@@ -180,6 +187,12 @@ static void the_tolerance_covers_floating_point_only(void)
     expect_exit(&private_pair, 1, YOKECL "run --verify --tolerance 100 -- " JOB "race");
 }
 
+static void a_sum_of_floats_may_round_differently(void)
+{
+    struct result result = expect_exit(&private_pair, 1, YOKECL "run --verify -- " JOB "sum");
+    assert_has(result.errors, "1 of 2 split launches, first at kernel sum_and_relay, argument 1");
+}
+
 static void a_run_without_split_launches_says_why(void)
 {
     const struct team never = {"a pair", .members = 2, .split = "never"};
@@ -203,6 +216,7 @@ int main(int count, char **arguments)
     ADD_TEST(a_wrong_access_directive_is_caught);
     ADD_TEST(the_environment_asks_for_the_same);
     ADD_TEST(the_tolerance_covers_floating_point_only);
+    ADD_TEST(a_sum_of_floats_may_round_differently);
     ADD_TEST(a_run_without_split_launches_says_why);
     ADD_TEST(a_first_run_is_split_to_be_compared);
     return run_added_tests(count, arguments);

@@ -45,3 +45,13 @@ kernel void greet(global uint *values)
         printf("hello\n");
     values[I] = 1;
 }
+
+/* A sum of floats, behind a pointer to integers; and a race, if there are values. */
+kernel void sum_and_relay(global uint *sums, global uint *values)
+{
+    for (uint old = *sums, found;
+         (found = atomic_cmpxchg(sums, old, as_uint(as_float(old) + 1.0f / (I + 3)))) != old;)
+        old = found;
+    if (values && get_group_id(0) > 0)
+        values[I] = values[BEFORE] + 1;
+}
