@@ -72,6 +72,7 @@ frontend = executable(
   'frontend/calls.c',
   'frontend/clang.c',
   'frontend/edits.c',
+  'frontend/exchanges.c',
   'frontend/flow.c',
   'frontend/graph.c',
   'frontend/guards.c',

@@ -1,5 +1,6 @@
 #include "analysis/frontend/kernel.h"
 
+#include "analysis/frontend/exchanges.h"
 #include "analysis/frontend/indices.h"
 #include "analysis/frontend/lists.h"
 #include "analysis/frontend/lock_step.h"
@@ -303,6 +304,7 @@ static void translate(struct translation *translation, LLVMValueRef kernel,
 
     facts->uses_double = uses_double(kernel);
     find_swap_loops(translation);
+    find_exchange_loops(translation);
     translate_body(translation, follows_flow);
 }
 

@@ -174,6 +174,19 @@ static bool follow_short_product(struct search *search, const struct call *call,
     return enter(search, user, use);
 }
 
+/* A ticket that is clamped to the last place is itself while there is room. */
+static bool follow_clamp(struct search *search, const struct call *call, unsigned side,
+                         struct ticket_use use)
+{
+    struct node *last =
+        fixed_value(search, argument(call, !side), first_element(call->signature).is_signed);
+    if (!last || use.varies || !is_constant(use.factor, 1) || !is_constant(use.addend, 0))
+        return false;
+    search->tickets->room = binary(YK_MINIMUM, YK_SIGNED, search->tickets->room,
+                                   binary(YK_ADD, 0, last, constant(64, 1)));
+    return enter(search, call->instruction, use);
+}
+
 static bool follow_call(struct search *search, LLVMValueRef user, unsigned side,
                         struct ticket_use use)
 {
@@ -185,6 +198,8 @@ static bool follow_call(struct search *search, LLVMValueRef user, unsigned side,
         return side == 0 && enter(search, user, use);
     if (is_named(&call, "mul24") || is_named(&call, "mad24"))
         return follow_short_product(search, &call, user, side, use);
+    if (is_named(&call, "min") && lanes_of(LLVMTypeOf(user)) == 1)
+        return follow_clamp(search, &call, side, use);
     if (!starts_with(call.name, "vstore") || strstr(call.name, "half") || side == 0)
         return false;
     LLVMTypeRef type = LLVMTypeOf(argument(&call, 0));

@@ -1,4 +1,4 @@
-/* Compare-and-swap loops. The reductions come first, and then their near misses. */
+/* Loops of compare-and-swap or of exchanges. The reductions come first, and then their near misses. */
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 
 #define LOOP(name, type)                                                                           \
@@ -120,6 +120,52 @@ LOOP(most_unless_the_same, uint)
         old = *p;
         next = max(old, v);
     } while (next != old && SWAP(p, old, next) != old);
+}
+
+#define TAKE atomic_xchg(p, 0.0f)
+#define UNTIL_ZERO(sum) while ((v = atomic_xchg(p, sum)) != 0)
+
+LOOP(add_by_exchanges, float) { UNTIL_ZERO(TAKE + v) continue; }
+
+LOOP(subtract_by_exchanges, float)
+{
+    v = TAKE - 2 * v;
+    UNTIL_ZERO(v) v += TAKE;
+}
+
+LOOP(add_doubles_by_exchanges, double)
+{
+    volatile global ulong *bits = (volatile global ulong *)p;
+    for (ulong got = as_ulong(v); got;)
+        got = atom_xchg(bits, as_ulong(as_double(atom_xchg(bits, 0)) + as_double(got)));
+}
+
+LOOP(takes_from_another_place, float) { UNTIL_ZERO(atomic_xchg(p + 1, 0.0f) + v) continue; }
+LOOP(leaves_one_behind, float) { UNTIL_ZERO(atomic_xchg(p, 1.0f) + v) continue; }
+LOOP(adds_on_every_try, float) { UNTIL_ZERO(TAKE + v + 1) continue; }
+LOOP(subtracts_what_it_took, float) { UNTIL_ZERO(v - TAKE) continue; }
+LOOP(scales_what_it_took, float) { UNTIL_ZERO(0.5f * TAKE + v) continue; }
+LOOP(drops_what_it_took, float) { UNTIL_ZERO((TAKE, v)) continue; }
+LOOP(shows_its_retries, float) { UNTIL_ZERO(TAKE + v) *seen = 1; }
+LOOP(locks, uint) { UNTIL_ZERO(v) continue; }
+
+LOOP(doubles_what_it_took, float)
+{
+    float taken = TAKE;
+    v = taken * v + taken;
+    UNTIL_ZERO(v) v += TAKE;
+}
+
+LOOP(drops_what_it_got, float)
+{
+    v += TAKE;
+    UNTIL_ZERO(v) v = TAKE;
+}
+
+LOOP(shows_what_it_took, float)
+{
+    v += *seen = TAKE;
+    UNTIL_ZERO(v) v += TAKE;
 }
 
 LOOP(multiplies, float) { RETRY(old * v); }

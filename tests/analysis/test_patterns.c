@@ -29,6 +29,9 @@ static void swap_loops_that_add_or_take_an_extreme_are_reductions(void **state)
         {"most_by_guard", YK_COMBINE_MAX_FLOAT, 4},
         {"least_by_one_condition", YK_COMBINE_MIN_SIGNED, 4},
         {"most_unless_the_same", YK_COMBINE_MAX_UNSIGNED, 4},
+        {"add_by_exchanges", YK_COMBINE_ADD_FLOAT, 4},
+        {"subtract_by_exchanges", YK_COMBINE_ADD_FLOAT, 4},
+        {"add_doubles_by_exchanges", YK_COMBINE_ADD_FLOAT, 8},
     };
     struct yk_analysis *analysis = analyse_file("swaps.cl", "-cl-std=CL3.0");
     assert_true(analysis->kernel_count > YK_COUNT(reductions));

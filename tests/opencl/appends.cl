@@ -49,6 +49,12 @@ APPEND(by_short_products, uint)
     }
 }
 
+APPEND(clamped, record)
+{
+    if (WANTED)
+        out[min(atomic_inc(count), room - 1)] = (record){ID, in[ID]};
+}
+
 APPEND(by_groups, record)
 {
     local uint drawn;

@@ -102,7 +102,7 @@ void assert_whole(const cJSON *report, const char *name);
 struct scenario {
     const char *name;
     job_function *job;
-    const char *split[5], *whole[5]; /* kernels */
+    const char *split[6], *whole[6]; /* kernels */
     bool against_pocl;
 };
 

@@ -23,6 +23,14 @@ constant int steps[] = {0, 1, -1, 64, -64, 3};
                as_uint(old));                                                                      \
     }
 
+#define EXCHANGE_IN(sum)                                                                           \
+    {                                                                                              \
+        volatile global float *bin = bins + value % BINS;                                          \
+        float v = value % 5;                                                                       \
+        while ((v = atomic_xchg(bin, sum)) != 0)                                                   \
+            continue;                                                                              \
+    }
+
 #define WANTED (value % one_in == 0)
 #define DRAW if (WANTED && (at = atomic_inc(count)) < room)
 #define RESERVE                                                                                    \

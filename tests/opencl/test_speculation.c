@@ -59,8 +59,8 @@ static void expect_records(const char *name, struct trial trial, cl_uint (*extra
     }
 }
 
-static const char *const appenders[] = {"one_by_one", "by_lanes", "by_words", "by_groups",
-                                        "by_short_products"};
+static const char *const appenders[] = {"one_by_one", "by_lanes",          "by_words",
+                                        "by_groups",  "by_short_products", "clamped"};
 
 static void records_are_joined(void)
 {
@@ -187,8 +187,8 @@ static void slices_that_keep_meeting_are_tried_less_often(void)
 int main(int count, char **arguments)
 {
     static const struct scenario anywhere[] = {
-        {SCENARIO(records_are_joined),
-         .split = {"one_by_one", "by_lanes", "by_words", "by_groups", "by_short_products"}},
+        {SCENARIO(records_are_joined), .split = {"one_by_one", "by_lanes", "by_words", "by_groups",
+                                                 "by_short_products", "clamped"}},
         {SCENARIO(single_records_are_joined), .split = {"one_by_one", "by_lanes"}},
         {SCENARIO(finds_in_one_slice_are_kept), .split = {"taken_back"}},
         {SCENARIO(two_lists_beside_other_results), .split = {"two_lists"}},
@@ -196,7 +196,8 @@ int main(int count, char **arguments)
     };
     static const struct scenario in_two_copies[] = {
         {SCENARIO(a_list_that_overflows_is_run_again),
-         .whole = {"one_by_one", "by_lanes", "by_words", "by_groups", "by_short_products"}},
+         .whole = {"one_by_one", "by_lanes", "by_words", "by_groups", "by_short_products",
+                   "clamped"}},
         {SCENARIO(tickets_that_go_further_are_not_shifted),
          .whole = {"keeps_its_ticket", "from_the_top", "skips_one_ticket", "taken_back"}},
         {SCENARIO(two_slices_find), .against_pocl = true, .whole = {"first_finder"}},

@@ -146,8 +146,8 @@ static void commutative_atomics_add_to_what_was_there(void)
 static void swap_loops_add_to_what_was_there(void)
 {
     cl_mem in = random_buffer(WORDS), sum = random_buffer(1);
-    const cl_float start[] = {3, -7, 100, 100, 0, 0};
-    cl_mem floats = buffer_of((cl_uint *)memcpy(random_words(6), start, sizeof start), 6);
+    const cl_float start[] = {3, -7, 100, 100, 0, 0, 5};
+    cl_mem floats = buffer_of((cl_uint *)memcpy(random_words(7), start, sizeof start), 7);
     for (int round = 0; round < 2; round++) {
         run("add_by_swapping", in, sum, WORDS);
         run("float_statistics", in, floats, WORDS);

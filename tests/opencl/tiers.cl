@@ -129,6 +129,8 @@ kernel void float_statistics(global const uint *in, volatile global float *out)
     SWAP_IN(out + word % 2, float, old + word % 16);
     SWAP_IN(out + 2 + word % 2, float, fmin(old, value));
     SWAP_IN(out + 4 + word % 2, float, value > old ? value : old);
+    for (float term = word % 4; term != 0;)
+        term = atomic_xchg(out + 6, atomic_xchg(out + 6, 0.0f) + term);
 }
 
 /* Each work-group writes a word, whether or not there is room for it. */
