@@ -251,6 +251,17 @@ static double aim(struct choice *choice, double *target)
     return end;
 }
 
+/* Whether a shift moves more bytes than each launch does anyway. */
+static bool uproots(const struct yk_candidate *kept, const struct yk_candidate *rival)
+{
+    uint64_t usual = 0, now = 0;
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
+        usual += kept->fitness.traffic.in[m].bytes + kept->fitness.traffic.out[m].bytes;
+        now += rival->fitness.traffic.in[m].bytes + rival->fitness.traffic.out[m].bytes;
+    }
+    return now > 2 * usual;
+}
+
 /* The rule on moving data: add up what staying has lost, and move once that passes the price. A
  * split's data moves only for more than noise could lose within the horizon, or in as long as a new
  * kernel has run. A loop that the last process ran is taken to come again. */
@@ -305,8 +316,9 @@ static bool move(struct choice *choice)
     double building = !profile->timed && yk_is_to_be_dealt(profile, choice->request, rival)
                           ? 0
                           : rival->building - kept->building;
-    profile->price = YK_HAND_OFF_SECONDS + moving + building +
-                     (was_split && moving > 0 ? choice->noise * horizon : 0);
+    profile->price =
+        YK_HAND_OFF_SECONDS + moving + building +
+        (was_split && (shifts ? uproots(kept, rival) : moving > 0) ? choice->noise * horizon : 0);
     if (gain * (shifts ? choice->stride : 1) <= recurring && !choice->request->curious) {
         profile->regret = decision->missed = decision->wanted = 0;
         profile->price = fmax(profile->price, YK_BRIEF_SECONDS);

@@ -117,6 +117,18 @@ static void a_kernel_that_follows_an_unsplittable_one_still_tries_a_split(void *
     assert_true(sim_rounds(&world, 20) < 0.0035);
 }
 
+static void a_cut_whose_data_comes_anew_follows_slow_spells(void **state)
+{
+    WORLD(0.014, 0.014);
+    make_private(10e9);
+    world.program.buffer_bytes[0] = MIB / 16;
+    world.program.kernels[0] = (struct sim_kernel){1e-4, {SIM_WRITTEN}, .unsafe = "it is tiny"};
+    world.program.kernels[1] = (struct sim_kernel){.seconds = 0.014, .reach = {SIM_OWN}};
+    world.spells = 0.5;
+    sim_rounds(&world, 100);
+    assert_true(sim_rounds(&world, 5000) < 0.0096);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -126,6 +138,7 @@ int main(void)
         cmocka_unit_test(a_loop_keeps_its_cut_when_a_rare_kernel_precedes_it),
         cmocka_unit_test(a_long_kernel_does_not_take_a_short_ones_cut_for_noise),
         cmocka_unit_test(a_kernel_that_follows_an_unsplittable_one_still_tries_a_split),
+        cmocka_unit_test(a_cut_whose_data_comes_anew_follows_slow_spells),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
