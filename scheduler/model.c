@@ -32,13 +32,28 @@ void yk_calibrate(struct yk_machine *machine, const struct yk_profile *profile, 
         shares[m] = machine->members[m].operations_per_second / sum;
 }
 
+/* A slice of uneven work says little of what its member would take alone. All of them together, at
+ * the members' stated speeds, say more. */
+static double rate_for_all_slices(const struct yk_profile *profile,
+                                  const struct yk_member_model *members, size_t member)
+{
+    double work = 0;
+    YK_EACH_BIT(m, profile->members)
+        work += profile->weights[m] * measured_rate(profile, m, yk_are_several(profile->members)) *
+                members[m].operations_per_second;
+    return work / members[member].operations_per_second;
+}
+
 /* An untimed member is placed beside a timed one by their stated speeds. */
 double yk_computing_rate(const struct yk_profile *profile, const struct yk_request *request,
                          size_t member, bool split)
 {
+    const struct yk_member_model *members = request->machine->members;
+    if (!split && profile->is_uneven && !profile->whole[member].computing.count)
+        return fmax(rate_for_all_slices(profile, members, member),
+                    measured_rate(profile, member, false));
     if (yk_has_member(profile->timed, member))
         return measured_rate(profile, member, split);
-    const struct yk_member_model *members = request->machine->members;
     double expected = 1 / members[member].operations_per_second;
     if (!profile->timed)
         return expected * (request->guessed_work > 0 ? YK_GUESS_MARGIN : 1);

@@ -197,15 +197,6 @@ static bool may_split(const struct choice *choice)
            choice->profile->seconds >= choice->profile->unsafe_until;
 }
 
-/* A slice of uneven work says little of what its member would take alone. */
-static uint32_t known_alone(const struct yk_profile *profile, uint32_t members)
-{
-    uint32_t known = 0;
-    YK_EACH_BIT(m, profile->is_uneven ? members : 0)
-        known |= (uint32_t)(profile->whole[m].computing.count > 0) << m;
-    return known ? known : members;
-}
-
 /* Sets the weights that would end first if the data were where they want it, and returns that end.
  * A split that is far from balance may gain as much again as it seems to by a shift. */
 static double aim(struct choice *choice, double *target)
@@ -228,6 +219,10 @@ static double aim(struct choice *choice, double *target)
         }
         end = start_of(choice, target) + seconds;
         to_beat = is_final ? end : end - seconds * (1 - seconds / choice->seconds);
+    } else if (profile->is_uneven && may_split(choice)) {
+        double seconds =
+            yk_search_best(&profile->search, profile->weights, choice->seconds, target);
+        to_beat = end = start_of(choice, target) + seconds;
     }
     if (request->always)
         return end;
@@ -241,7 +236,7 @@ static double aim(struct choice *choice, double *target)
             to_beat = end = steady_end(choice, target);
         }
     }
-    YK_EACH_BIT(m, known_alone(profile, members)) {
+    YK_EACH_BIT(m, members) {
         yk_only(m, weights);
         if (steady_end(choice, weights) < to_beat) {
             yk_only(m, target);
@@ -270,8 +265,12 @@ static bool move(struct choice *choice)
     struct yk_profile *profile = choice->profile;
     struct yk_candidate *kept = choice->kept, *rival = &choice->rival;
     double *target = rival->weights;
-    yk_search_expire(&profile->search, profile->seconds,
-                     own_horizon(choice) + YK_SAMPLE_WINDOW * profile->last_seconds);
+    /* A slow spell that meets a shift looks like uneven work, so that must be shown anew too. */
+    if (yk_search_is_stale(&profile->search, choice->seconds, choice->noise, profile->seconds,
+                           own_horizon(choice) + YK_SAMPLE_WINDOW * profile->last_seconds)) {
+        profile->search = (struct yk_search){.began_at = profile->seconds};
+        profile->is_uneven = false;
+    }
     double gain = steady_end(choice, kept->weights) - aim(choice, target);
     bool was_split = yk_are_several(profile->members);
     bool shifts = was_split && yk_weighted_members(target) == profile->members;
@@ -333,8 +332,7 @@ static bool move(struct choice *choice)
     bool evades = start_of(choice, kept->weights) - start_of(choice, target) > gain / 2;
     bool soon_known = choice->seconds >= YK_LONG_SECONDS && shifts;
     if (profile->timed)
-        yk_search_shift(&profile->search, profile->weights, choice->seconds, target,
-                        profile->seconds);
+        yk_search_shift(&profile->search, profile->weights, choice->seconds, target);
     take_rival(choice, evades ? 0 : soon_known ? 1 : YK_SETTLED_LAUNCHES);
     return true;
 }

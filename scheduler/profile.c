@@ -143,13 +143,15 @@ void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_ME
 {
     uint32_t members = yk_weighted_members(weights);
     bool others = members != profile->members, has_run = profile->launches > 0;
-    /* Work may be uneven, so a slice that changes much must be timed anew. */
-    YK_EACH_BIT(m, has_run && yk_are_several(members) ? members : 0) {
-        struct yk_pace *pace = &profile->sliced[m];
-        double change = fabs(weights[m] - profile->weights[m]) / weights[m];
-        pace->computing.outdated |=
-            profile->is_uneven || change > YK_LEAST_GAIN + pace->computing.noise;
-        pace->fetching.outdated |= others;
+    /* Work may be uneven, so once one slice changes much, all must be timed anew. */
+    uint32_t sliced = has_run && yk_are_several(members) ? members : 0;
+    bool differs = profile->is_uneven;
+    YK_EACH_BIT(m, sliced)
+        differs |= fabs(weights[m] - profile->weights[m]) / weights[m] >
+                   YK_LEAST_GAIN + profile->sliced[m].computing.noise;
+    YK_EACH_BIT(m, sliced) {
+        profile->sliced[m].computing.outdated |= differs;
+        profile->sliced[m].fetching.outdated |= others;
         profile->joining.outdated |= others;
     }
     if (!yk_are_several(members & profile->members))
@@ -158,6 +160,7 @@ void yk_profile_adopt(struct yk_profile *profile, const double weights[YK_MAX_ME
         profile->seconds_since_try = 0;
     memmove(profile->weights, weights, sizeof profile->weights);
     profile->members = members;
+    profile->search.seconds = 0;
     profile->generation++;
     profile->planned = profile->regretted = profile->beside = 0;
     profile->settling = settling;

@@ -6,10 +6,12 @@
 #include <math.h>
 #include <string.h>
 
-void yk_search_expire(struct yk_search *search, double now, double patience)
+bool yk_search_is_stale(struct yk_search *search, double seconds, double noise, double now,
+                        double patience)
 {
-    if (now - search->shifted_at > fmax(patience, search->lost / YK_LEARNING_BUDGET))
-        *search = (struct yk_search){.shifted_at = now};
+    search->seconds = search->seconds > 0 ? search->seconds : seconds;
+    return fabs(seconds / search->seconds - 1) > noise + YK_SETTLED_LAUNCHES * YK_LEAST_GAIN ||
+           now - search->began_at > patience + search->lost / (YK_LEARNING_BUDGET + noise);
 }
 
 /* Where work is dense at a boundary, speeds suggest too long a shift. So a shift that turns back
@@ -58,14 +60,13 @@ double yk_search_best(const struct yk_search *search, const double *weights, dou
 }
 
 void yk_search_shift(struct yk_search *search, const double *weights, double seconds,
-                     const double *target, double now)
+                     const double *target)
 {
     if (are_best(search, weights, seconds)) {
         memcpy(search->best, weights, sizeof search->best);
         search->best_seconds = seconds;
     }
     search->lost += seconds - search->best_seconds;
-    search->shifted_at = now;
     search->has_gone_back = are_same(target, search->best);
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
         search->last_shift[m] = target[m] - weights[m];

@@ -12,13 +12,16 @@ struct yk_search {
     double last_shift[YK_MAX_MEMBERS];
     double best[YK_MAX_MEMBERS], best_seconds; /* the quickest weights that it has left */
     double lost;                               /* seconds, in the cuts that were slower */
+    double seconds;                            /* of the weights in force, when first timed */
+    double began_at;                           /* of the kernel's seconds */
     bool has_gone_back;                        /* to the best, which ends it */
-    double shifted_at;                         /* of the kernel's seconds */
 };
 
-/* Forgets what it has found, `patience` seconds after the last shift, but not before the budget for
- * learning has paid for it. */
-void yk_search_expire(struct yk_search *search, double now, double patience);
+/* Takes what a launch now needs. Returns whether it is time to forget what the search has found:
+ * `patience` seconds after the budget for learning has paid for what noise does not explain of its
+ * losses, or once that time has changed beyond the noise with no shift. */
+bool yk_search_is_stale(struct yk_search *search, double seconds, double noise, double now,
+                        double patience);
 
 /* Shortens the shift from `weights` to `target`, and returns by what factor. That is 0 once the
  * search has closed in, to one of so many groups. */
@@ -32,4 +35,4 @@ double yk_search_best(const struct yk_search *search, const double *weights, dou
 
 /* Enters that `weights`, which took those seconds, are left for `target`. */
 void yk_search_shift(struct yk_search *search, const double *weights, double seconds,
-                     const double *target, double now);
+                     const double *target);

@@ -58,7 +58,7 @@ static double after_a_bad_start(uint64_t seed)
     world.members[slowed].speed = speeds[slowed];
     run_for(3);
     world.noise = 0;
-    return run_for(0.3) / sim_fixed(&world, speeds);
+    return run_for(1) / sim_fixed(&world, speeds);
 }
 
 static void a_loop_recovers_from_a_bad_start(void **state)
@@ -73,10 +73,29 @@ static void a_loop_recovers_from_a_bad_start(void **state)
     assert_true(mean < 1.015 && worst < 1.12);
 }
 
+/* Spells that meet a shift look like uneven work, whose cut is searched for in shorter steps. */
+static void slow_spells_do_not_leave_even_work_in_a_bad_cut(void **state)
+{
+    for (uint64_t seed = 0; seed < LOOPS; seed++) {
+        uint64_t random = seed;
+        make_world(2, (double[]){1, between(&random, 0.7, 2)});
+        make_loop(&random);
+        world.seed = seed;
+        world.spells = 1;
+        run_for(4);
+        world.spells = 0;
+        memset(world.in_spell, 0, sizeof world.in_spell);
+        run_for(4);
+        const double speeds[YK_MAX_MEMBERS] = {world.members[0].speed, world.members[1].speed};
+        assert_true(run_for(1) < 1.06 * sim_fixed(&world, speeds));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_loop_recovers_from_a_bad_start),
+        cmocka_unit_test(slow_spells_do_not_leave_even_work_in_a_bad_cut),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

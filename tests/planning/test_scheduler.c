@@ -130,7 +130,7 @@ static void the_cut_follows_uneven_work(void **state)
         WORLD(0.008, 0.008);
         world.program.kernels[0].work_before = shapes[i];
         sim_rounds(&world, 40);
-        assert_true(sim_rounds(&world, 20) < 0.004 * 1.04);
+        assert_true(sim_rounds(&world, 100) < 0.004 * 1.03);
     }
 }
 
