@@ -85,11 +85,6 @@ class Survey:
         return self.team.yoked(self.session.rules.memory,
                                settings={**application.settings(), **settings})
 
-    def compiling(self, settings: dict[str, str]) -> Venue:
-        """Fills the drivers' caches, as the members' own runs do, and teaches YokeCL nothing."""
-        return self.team.yoked(self.session.rules.memory, cache=self.team.new_folder(),
-                               settings={**settings, "split": "always"})
-
     def small_size(self, application: Application) -> int:
         """The lead's results at that size are there afterwards."""
         size = self.session.size or application.small
@@ -131,7 +126,7 @@ class Survey:
         size = self.session.size or application.size
         command = self.command(application, size)
         self.run(application, size, self.lead(application))
-        self.run(application, size, self.compiling(application.settings()))
+        self.run(application, size, self.session.compiling(application.settings()))
 
         def speed_of(jobs: list[PacedJob]) -> float:
             return sum(one_round(jobs) if application.is_process
@@ -171,10 +166,8 @@ class Survey:
     def own_races(self, *names: str) -> Iterator[tuple[str, Race]]:
         for benchmark in named(*filter(self.wants, names)):
             self.session.announce(f"speed: {benchmark.name}")
-            size = self.session.size_of(benchmark)
-            self.session.bytes_in_life(benchmark, size, self.compiling({}), 2)
-            yield benchmark.name, self.session.race(benchmark, size,
-                                                    replace(self.session.rules, sweep=None))
+            yield benchmark.name, self.session.warm_race(benchmark, self.session.size_of(benchmark),
+                                                         replace(self.session.rules, sweep=None))
 
     def speed(self) -> None:
         parts = [self.add_speed(application.name, self.race(application))

@@ -53,7 +53,7 @@ APPLICATIONS = [
     Application("hashcat", PYTHON, "hashcat", 60, 1000, is_process=True),
     Application("openmm", CONDA_PYTHON, "openmm", 4096, 4096, wants_gpu=True),
     Application("pyfai", PYTHON, "pyFAI", 512, 640),
-    Application("lightgbm", CONDA_PYTHON, "lightgbm", 20_000, 50_000),
+    Application("lightgbm", CONDA_PYTHON, "lightgbm", 20_000, 100_000),
     Application("viennacl", PYTHON, "usr/include/viennacl/vector.hpp", 262_144, 500_000),
     Application("darktable", PYTHON, "darktable-cli", 600, 750, wants_gpu=True, is_process=True),
 ]

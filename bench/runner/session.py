@@ -49,11 +49,20 @@ class Session:
         return run_race(self.team, benchmark.name, benchmark.command(self.team.build, size),
                         replace(rules, uneven=benchmark.uneven))
 
+    def compiling(self, settings: dict[str, str]) -> Venue:
+        """Fills the drivers' caches, as the members' own runs do, and teaches YokeCL nothing."""
+        return self.team.yoked(self.rules.memory, cache=self.team.new_folder(),
+                               settings={**settings, "split": "always"})
+
+    def warm_race(self, benchmark: Benchmark, size: int, rules: Rules) -> Race:
+        self.bytes_in_life(benchmark, size, self.compiling({}), 2)
+        return self.race(benchmark, size, rules)
+
     def main_race(self, benchmark: Benchmark) -> Race:
         """One run serves all the measures that compare at the default size."""
         key = benchmark, self.size_of(benchmark)
         if key not in self.races:
-            self.races[key] = self.race(*key, self.rules)
+            self.races[key] = self.warm_race(*key, self.rules)
         return self.races[key]
 
     def bytes_in_life(self, benchmark: Benchmark, size: int, venue: Venue, rounds: int) -> int:
