@@ -33,7 +33,8 @@ DARKTABLE_BYTES = {"its first start": 60 << 20, "a later start": 30 << 20}
 GRADIENTS_BYTES = 4000
 # By rows. Beyond 16,384 its two kernels stride over them in different steps, so no cut fits both.
 VIENNACL_BYTES = {16_384: GRADIENTS_BYTES, 262_144: None}
-RANDOM_KERNELS = 100
+# For 100 of each: the test of patterns takes a twentieth.
+RANDOM_KERNELS = {"splits": 100, "patterns": 2000}
 
 
 class Survey:
@@ -248,10 +249,10 @@ class Survey:
         if self.session.only:
             return
         self.session.announce("random kernels")
-        for name in "splits", "patterns":
+        for name, kernels in RANDOM_KERNELS.items():
             output = subprocess.run(
                 [self.team.build / f"tests/opencl/test_random_{name}"], cwd=ROOT, text=True,
-                env=dict(os.environ, YOKECL_TEST_KERNELS=str(RANDOM_KERNELS)),
+                env=dict(os.environ, YOKECL_TEST_KERNELS=str(kernels)),
                 stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=PATIENCE_SECONDS)
             counts = re.findall(r"(\d+) kernels(?:, (\d+) wrong| passed)", output.stdout)
             if output.returncode or not counts:
