@@ -197,6 +197,40 @@ static bool may_split(const struct choice *choice)
            choice->profile->seconds >= choice->profile->unsafe_until;
 }
 
+/* A slow spell that meets a shift looks like uneven work, so that must be shown anew too. */
+static void renew_search(const struct choice *choice)
+{
+    struct yk_profile *profile = choice->profile;
+    uint32_t best = yk_weighted_members(profile->search.best);
+    bool is_barred = best & ~choice->request->able ||
+                     (best && choice->request->always && best != profile->members);
+    if (is_barred ||
+        yk_search_is_stale(&profile->search, choice->seconds, choice->noise, profile->seconds,
+                           own_horizon(choice) + YK_SAMPLE_WINDOW * profile->last_seconds)) {
+        profile->search = (struct yk_search){.began_at = profile->seconds};
+        profile->is_uneven = false;
+    }
+}
+
+/* Sets the next weights of a split, or the best that a search has left once that is final. Returns
+ * the seconds that it aims at. */
+static double aim_shift(struct choice *choice, double *target, bool *is_final)
+{
+    const struct yk_profile *profile = choice->profile;
+    bool split = yk_are_several(profile->members);
+    double seconds = split ? yk_rebalance(profile, choice->request, target) : 0;
+    double stride = !split ? 0
+                    : profile->is_uneven
+                        ? yk_search_shorten(&profile->search, profile->weights,
+                                            yk_grid_groups(choice->request->grid), target)
+                        : 1;
+    *is_final = stride == 0;
+    if (*is_final)
+        return yk_search_best(&profile->search, profile->weights, choice->seconds, target);
+    choice->stride = stride;
+    return seconds;
+}
+
 /* Sets the weights that would end first if the data were where they want it, and returns that end.
  * A split that is far from balance may gain as much again as it seems to by a shift. */
 static double aim(struct choice *choice, double *target)
@@ -207,22 +241,11 @@ static double aim(struct choice *choice, double *target)
     double kept = steady_end(choice, profile->weights), end = kept, to_beat = kept,
            weights[YK_MAX_MEMBERS];
     memcpy(target, profile->weights, sizeof weights);
-    if (yk_are_several(profile->members)) {
-        double seconds = yk_rebalance(profile, request, target);
-        if (profile->is_uneven)
-            choice->stride = yk_search_shorten(&profile->search, profile->weights,
-                                               yk_grid_groups(request->grid), target);
-        bool is_final = choice->stride == 0;
-        if (is_final) {
-            seconds = yk_search_best(&profile->search, profile->weights, choice->seconds, target);
-            choice->stride = 1;
-        }
+    if (yk_are_several(profile->members) || (profile->is_uneven && may_split(choice))) {
+        bool is_final;
+        double seconds = aim_shift(choice, target, &is_final);
         end = start_of(choice, target) + seconds;
         to_beat = is_final ? end : end - seconds * (1 - seconds / choice->seconds);
-    } else if (profile->is_uneven && may_split(choice)) {
-        double seconds =
-            yk_search_best(&profile->search, profile->weights, choice->seconds, target);
-        to_beat = end = start_of(choice, target) + seconds;
     }
     if (request->always)
         return end;
@@ -265,12 +288,7 @@ static bool move(struct choice *choice)
     struct yk_profile *profile = choice->profile;
     struct yk_candidate *kept = choice->kept, *rival = &choice->rival;
     double *target = rival->weights;
-    /* A slow spell that meets a shift looks like uneven work, so that must be shown anew too. */
-    if (yk_search_is_stale(&profile->search, choice->seconds, choice->noise, profile->seconds,
-                           own_horizon(choice) + YK_SAMPLE_WINDOW * profile->last_seconds)) {
-        profile->search = (struct yk_search){.began_at = profile->seconds};
-        profile->is_uneven = false;
-    }
+    renew_search(choice);
     double gain = steady_end(choice, kept->weights) - aim(choice, target);
     bool was_split = yk_are_several(profile->members);
     bool shifts = was_split && yk_weighted_members(target) == profile->members;

@@ -44,12 +44,11 @@ struct yk_profile {
     bool is_uneven;                /* its work, along the axis */
     bool has_axis, rows_only, merges;
     uint64_t axis, first_row; /* at which the first slice begins */
-    unsigned
-        behind; /* by so many kernels, the one whose cut it has taken; 0 if its cut is its own */
-    bool tries_splits;   /* so a kernel that follows it need not */
-    unsigned generation; /* counts changes of the weights */
-    unsigned planned;    /* launches since the last change */
-    unsigned settling;   /* launches that must end before the next */
+    unsigned behind;          /* kernels to the one whose cut it has taken, or 0 */
+    bool tries_splits;        /* so a kernel that follows it need not */
+    unsigned generation;      /* counts changes of the weights */
+    unsigned planned;         /* launches since the last change */
+    unsigned settling;        /* launches that must end before the next */
 
     /* For the rule on moving data: the seconds that keeping the weights has lost, the price of
      * changing them as it was last worked out, and the best weights on average meanwhile. */

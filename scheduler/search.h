@@ -1,5 +1,4 @@
-/* Looks for the best cut of uneven work, where speeds tell only in which direction it lies. Pure.
- */
+/* Looks for the best cut of uneven work, where speeds tell only its direction. Pure. */
 #pragma once
 
 #include "base/grid.h"
