@@ -55,7 +55,9 @@ class Session:
                                settings={**settings, "split": "always"})
 
     def warm_race(self, benchmark: Benchmark, size: int, rules: Rules) -> Race:
-        self.bytes_in_life(benchmark, size, self.compiling({}), 2)
+        """A job that cannot run at all fails on a member first, not on YokeCL."""
+        for venue in self.team.members[0].alone, self.compiling({}):
+            self.live(benchmark, size, venue, 2)
         return self.race(benchmark, size, rules)
 
     def main_race(self, benchmark: Benchmark) -> Race:
@@ -65,10 +67,13 @@ class Session:
             self.races[key] = self.warm_race(*key, self.rules)
         return self.races[key]
 
-    def bytes_in_life(self, benchmark: Benchmark, size: int, venue: Venue, rounds: int) -> int:
-        """What YokeCL moves for a job of so many rounds, its loading and its check included."""
+    def live(self, benchmark: Benchmark, size: int, venue: Venue, rounds: int) -> None:
         with self.start(benchmark, size, venue, rounds - 2) as job:
             job.answer()
             one_round([job])
             finish([job])
+
+    def bytes_in_life(self, benchmark: Benchmark, size: int, venue: Venue, rounds: int) -> int:
+        """What YokeCL moves for a job of so many rounds, its loading and its check included."""
+        self.live(benchmark, size, venue, rounds)
         return bytes_moved(report_from(venue))

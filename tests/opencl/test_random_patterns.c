@@ -41,7 +41,8 @@ static const char *const reductions[] = {
     "", "", "", "SWAP_IN(old + v)", "SWAP_IN(old - 2 * v)", "SWAP_IN(fmax(old, v + id))",
     "SWAP_IN(v - id < old ? v - id : old)", "SWAP_IN(fmin(old + v, 900))",
     "if (value % 700 == 0) SWAP_IN(v > 2 ? -old : old)",
-    "EXCHANGE_IN(atomic_xchg(bin, 0.0f) + v)", "EXCHANGE_IN(fmax(atomic_xchg(bin, 0.0f), v))"};
+    "EXCHANGE_IN(atomic_xchg(bin, 0.0f) + v)", "EXCHANGE_IN(v + atomic_xchg(bin, 0.0f))",
+    "EXCHANGE_IN(fmax(atomic_xchg(bin, 0.0f), v))"};
 static const char *const draws[] = {
     "DRAW", "DRAW", "RESERVE", "RESERVE",
     "if (WANTED && (at = atomic_add(count, 1)) + 1 <= room)",

@@ -54,8 +54,8 @@ static uint64_t groups_of(const struct sim_kernel *kernel)
 /* Of SIM_GROUPS parts of the data, the first that this group or a later one has. */
 static uint64_t part_at(const struct sim_kernel *kernel, uint64_t group)
 {
-    return YK_MIN((uint64_t)((double)(group * SIM_GROUPS / groups_of(kernel)) / (1 - kernel->idle)),
-                  SIM_GROUPS);
+    uint64_t part = group * SIM_GROUPS / groups_of(kernel);
+    return YK_MIN((uint64_t)((double)part / (1 - kernel->idle)), SIM_GROUPS);
 }
 
 static bool add_footprints(const struct yk_shape *shape, const struct yk_box *box,
