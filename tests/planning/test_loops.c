@@ -45,13 +45,14 @@ static double run_for(double seconds)
 /* The time of a round, some seconds after the start, over that at the members' proportion. */
 static double after_a_bad_start(uint64_t seed)
 {
-    make_world(2 + below(&seed, 2), (double[]){1, between(&seed, 0.7, 2), between(&seed, 0.7, 2)});
+    size_t count = 2 + below(&seed, 2);
+    make_world(count, (double[]){1, between(&seed, 0.7, 2), between(&seed, 0.7, 2)});
     make_private(between(&seed, 1e9, 20e9));
     make_loop(&seed);
     double speeds[YK_MAX_MEMBERS] = {0};
-    for (size_t m = 0; m < world.count; m++)
+    for (size_t m = 0; m < count; m++)
         speeds[m] = world.members[m].speed;
-    size_t slowed = below(&seed, world.count);
+    size_t slowed = below(&seed, count);
     world.noise = between(&seed, 0.01, 0.2);
     world.members[slowed].speed /= between(&seed, 1.3, 3);
     run_for(between(&seed, 0.2, 1));
