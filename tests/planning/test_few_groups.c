@@ -33,7 +33,7 @@ static void make_few_groups(uint64_t seed, double seconds[4])
 static void groups_go_where_they_end_first(void **state)
 {
     for (uint64_t seed = 0; seed < WORLDS; seed++) {
-        double seconds[4];
+        double seconds[4] = {0};
         make_few_groups(seed, seconds);
         sim_rounds(&world, 100);
         assert_true(sim_rounds(&world, 300) <
