@@ -6,18 +6,12 @@
 struct exchanges {
     struct translation *translation;
     LLVMValueRef put;
+    unsigned size;
     LLVMBasicBlockRef home; /* of that */
     LLVMBasicBlockRef head; /* where each trip begins, with a phi, and the loop has its test */
     struct list takes;
     struct set held; /* what has been taken out, and all that is computed from it */
 };
-
-static LLVMValueRef without_casts(LLVMValueRef value)
-{
-    while (opcode_of(value) == LLVMBitCast || opcode_of(value) == LLVMAddrSpaceCast)
-        value = LLVMGetOperand(value, 0);
-    return value;
-}
 
 /* In bytes; 0 if it is no exchange. */
 static unsigned size_exchanged(struct translation *translation, LLVMValueRef instruction)
@@ -32,12 +26,9 @@ static unsigned size_exchanged(struct translation *translation, LLVMValueRef ins
 
 static bool is_take(const struct exchanges *self, LLVMValueRef instruction)
 {
-    return size_exchanged(self->translation, instruction) &&
-           size_exchanged(self->translation, instruction) ==
-               size_exchanged(self->translation, self->put) &&
+    return size_exchanged(self->translation, instruction) == self->size &&
            LLVMIsNull(LLVMGetOperand(instruction, 1)) &&
-           without_casts(LLVMGetOperand(instruction, 0)) ==
-               without_casts(LLVMGetOperand(self->put, 0));
+           accessed_by(instruction) == accessed_by(self->put);
 }
 
 /* Adds the block's takes. Returns whether it does nothing else that a retry would show. */
@@ -69,12 +60,8 @@ static LLVMBasicBlockRef way_to_retry(const struct exchanges *self)
     if (without_casts(LLVMGetOperand(test, side)) != left ||
         !LLVMIsNull(LLVMGetOperand(test, !side)))
         return NULL;
-    bool of_integers = LLVMIsAICmpInst(test);
-    int predicate = of_integers ? (int)LLVMGetICmpPredicate(test) : (int)LLVMGetFCmpPredicate(test);
-    bool is_equal = predicate == (of_integers ? (int)LLVMIntEQ : (int)LLVMRealOEQ);
-    return is_equal || predicate == (of_integers ? (int)LLVMIntNE : (int)LLVMRealUNE)
-               ? LLVMGetSuccessor(branch, is_equal)
-               : NULL;
+    bool is_equal;
+    return tests_equality(test, &is_equal) ? LLVMGetSuccessor(branch, is_equal) : NULL;
 }
 
 /* NULL if it has a choice. */
@@ -216,7 +203,7 @@ void find_exchange_loops(struct translation *translation)
         if (size < 4)
             continue;
         LLVMBasicBlockRef home = LLVMGetInstructionParent(put), next = only_successor(home);
-        struct exchanges self = {translation, put, home, .head = next ? next : home};
+        struct exchanges self = {translation, put, size, home, .head = next ? next : home};
         LLVMBasicBlockRef retry = way_to_retry(&self);
         if (!retry || !is_sum(&self, retry))
             continue;

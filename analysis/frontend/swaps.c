@@ -58,12 +58,25 @@ void lower_compare_exchanges(LLVMValueRef function)
     }
 }
 
-static LLVMValueRef address_of(LLVMValueRef access)
+LLVMValueRef without_casts(LLVMValueRef value)
 {
-    LLVMValueRef pointer = LLVMGetOperand(access, 0);
-    while (opcode_of(pointer) == LLVMBitCast || opcode_of(pointer) == LLVMAddrSpaceCast)
-        pointer = LLVMGetOperand(pointer, 0);
-    return pointer;
+    while (opcode_of(value) == LLVMBitCast || opcode_of(value) == LLVMAddrSpaceCast)
+        value = LLVMGetOperand(value, 0);
+    return value;
+}
+
+LLVMValueRef accessed_by(LLVMValueRef access)
+{
+    return without_casts(LLVMGetOperand(access, 0));
+}
+
+bool tests_equality(LLVMValueRef comparison, bool *holds_if_equal)
+{
+    bool of_integers = LLVMIsAICmpInst(comparison);
+    int predicate =
+        of_integers ? (int)LLVMGetICmpPredicate(comparison) : (int)LLVMGetFCmpPredicate(comparison);
+    *holds_if_equal = predicate == (of_integers ? (int)LLVMIntEQ : (int)LLVMRealOEQ);
+    return *holds_if_equal || predicate == (of_integers ? (int)LLVMIntNE : (int)LLVMRealUNE);
 }
 
 static bool only_reads(struct translation *translation, LLVMValueRef instruction)
@@ -103,7 +116,7 @@ static void find_reads(struct update *update, struct word word, struct set *seen
     for (unsigned i = 0; LLVMIsAPHINode(value) && i < LLVMCountIncoming(value); i++)
         find_reads(update, source_of(LLVMGetIncomingValue(value, i), word.index), seen, reads);
     if (only_reads(update->translation, value) &&
-        address_of(value) == address_of(update->loop->swap) && insert(&update->reads, value))
+        accessed_by(value) == accessed_by(update->loop->swap) && insert(&update->reads, value))
         append(reads, value);
 }
 
@@ -143,11 +156,8 @@ static bool read_comparison(struct update *update, LLVMValueRef comparison, stru
 {
     struct swap_loop *loop = update->loop;
     LLVMValueRef expected = LLVMGetOperand(loop->swap, 1);
-    bool of_integers = LLVMIsAICmpInst(comparison);
-    int predicate =
-        of_integers ? (int)LLVMGetICmpPredicate(comparison) : (int)LLVMGetFCmpPredicate(comparison);
-    bool is_equal = predicate == (of_integers ? (int)LLVMIntEQ : (int)LLVMRealOEQ);
-    if (is_equal || predicate == (of_integers ? (int)LLVMIntNE : (int)LLVMRealUNE)) {
+    bool is_equal;
+    if (tests_equality(comparison, &is_equal)) {
         test->sees_success = compares(update, comparison, loop->swap, expected);
         test->skips = !test->sees_success;
         return test->done_if == is_equal &&

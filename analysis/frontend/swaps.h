@@ -9,6 +9,12 @@ struct swap_loop {
     unsigned size, width; /* of what it swaps, and of each scalar of that */
 };
 
+LLVMValueRef without_casts(LLVMValueRef value);
+LLVMValueRef accessed_by(LLVMValueRef access); /* its address, without casts */
+
+/* Whether a comparison is `==` or `!=`. */
+bool tests_equality(LLVMValueRef comparison, bool *holds_if_equal);
+
 /* Gives OpenCL 2.0's compare-exchange its expected value as a value, not through a pointer. */
 void lower_compare_exchanges(LLVMValueRef function);
 

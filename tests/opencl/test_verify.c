@@ -191,6 +191,7 @@ static void a_sum_of_floats_may_round_differently(void)
 {
     struct result result = expect_exit(&private_pair, 1, YOKECL "run --verify -- " JOB "sum");
     assert_has(result.errors, "1 of 2 split launches, first at kernel sum_and_relay, argument 1");
+    assert_split(result.report, "sum_and_relay");
 }
 
 static void a_run_without_split_launches_says_why(void)
