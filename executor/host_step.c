@@ -4,6 +4,8 @@
 #include "executor/combine.h"
 #include "member/resource.h"
 
+#include <sys/resource.h>
+
 #define FILL_CHUNK 4096
 
 struct filling {
@@ -83,8 +85,16 @@ static bool pass_block(const struct yk_block *block, void *context)
     return true;
 }
 
-void yk_step_run_on_host(const struct yk_step *step)
+static long page_faults(void)
 {
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_minflt + usage.ru_majflt;
+}
+
+void yk_step_run_on_host(struct yk_step *step)
+{
+    long faults = step->timed ? page_faults() : 0;
     unsigned char *target = step->target ? step->target->host : NULL;
     if (step->kind == YK_STEP_FILL)
         fill(step, target);
@@ -94,4 +104,5 @@ void yk_step_run_on_host(const struct yk_step *step)
         step->call.function(step->call.argument);
     else
         yk_region_each_block(&step->region, pass_block, &(struct passing){step, target, 0});
+    step->cold |= step->timed && page_faults() != faults;
 }

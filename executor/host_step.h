@@ -3,4 +3,6 @@
 
 #include "base/step.h"
 
-void yk_step_run_on_host(const struct yk_step *step);
+/* A timed one that touches new memory is cold: the system then takes several times as long as the
+ * copy. */
+void yk_step_run_on_host(struct yk_step *step);

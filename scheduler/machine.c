@@ -14,10 +14,14 @@ double yk_link_per_byte(const struct yk_link *link)
     return link->per_byte.count ? link->per_byte.median : 1 / YK_NOMINAL_BYTES_PER_SECOND;
 }
 
+static double row_bytes(const struct yk_link *link)
+{
+    return link->is_memory ? YK_LINE_BYTES : YK_PACKET_BYTES;
+}
+
 static double per_row(const struct yk_link *link)
 {
-    return link->per_row.count ? link->per_row.median
-                               : YK_NOMINAL_ROW_BYTES * yk_link_per_byte(link);
+    return link->per_row.count ? link->per_row.median : row_bytes(link) * yk_link_per_byte(link);
 }
 
 /* A copy tells of the term that makes up most of it on a nominal link. */
@@ -26,9 +30,9 @@ void yk_link_record(struct yk_link *link, const struct yk_load *load, double sec
     double bytes = (double)load->bytes, rows = (double)load->rows;
     double carrying = bytes * yk_link_per_byte(link), stepping = rows * per_row(link);
     double rest = seconds - yk_link_latency(link);
-    if (fmax(bytes, rows * YK_NOMINAL_ROW_BYTES) < YK_NOMINAL_LATENCY * YK_NOMINAL_BYTES_PER_SECOND)
+    if (fmax(bytes, rows * row_bytes(link)) < YK_NOMINAL_LATENCY * YK_NOMINAL_BYTES_PER_SECOND)
         yk_estimate_add(&link->latency, fmax(seconds - carrying, seconds / YK_MOST_PIECES));
-    else if (bytes >= rows * YK_NOMINAL_ROW_BYTES)
+    else if (bytes >= rows * row_bytes(link))
         yk_estimate_add(&link->per_byte, fmax(rest - stepping, seconds / 2) / bytes);
     else
         yk_estimate_add(&link->per_row, fmax(rest - carrying, seconds / YK_MOST_PIECES) / rows);
@@ -54,6 +58,7 @@ struct yk_member_model yk_model_of(const struct yk_device_facts *facts)
     return (struct yk_member_model){
         .operations_per_second = (double)groups * hertz * YK_OPERATIONS_PER_CYCLE,
         .groups_at_once = groups,
+        .link.is_memory = facts->type == YK_DEVICE_CPU,
     };
 }
 

@@ -8,6 +8,7 @@
 /* A copy takes a latency, and a time for each byte and each row. All zeroes: all are nominal. */
 struct yk_link {
     struct yk_estimate latency, per_byte, per_row;
+    bool is_memory; /* a processor copies, with no bus between */
 };
 
 void yk_link_record(struct yk_link *link, const struct yk_load *load, double seconds);

@@ -85,8 +85,9 @@ static void take_report(struct yk_step *step, void *context)
 
 void yk_dispatcher_open(struct yk_dispatcher *dispatcher, size_t member_count)
 {
-    const struct yk_machine *machine = &dispatcher->machine;
+    struct yk_machine *machine = &dispatcher->machine;
     struct yk_planner *planner = &dispatcher->planner;
+    machine->host.is_memory = true;
     dispatcher->executor.report = take_report;
     dispatcher->executor.context = dispatcher;
     for (size_t m = 0; m < member_count; m++)

@@ -1,7 +1,7 @@
 simulator = static_library('simulator', 'simulator.c', dependencies: [dispatcher, cmocka])
 foreach name : [
-  'combine', 'cut', 'defragment', 'few_groups', 'holders', 'loops', 'machines', 'neighbours',
-  'region', 'scheduler', 'store', 'tier', 'window',
+  'combine', 'cut', 'defragment', 'few_groups', 'holders', 'links', 'loops', 'machines',
+  'neighbours', 'region', 'scheduler', 'store', 'tier', 'window',
 ]
   test(
     name,

@@ -78,17 +78,6 @@ static void a_cut_shifts_only_for_more_than_its_footprints_cost(void **state)
     assert_true(sim_rounds(&world, 1000) < 0.0038);
 }
 
-static void a_link_learns_what_a_row_costs(void **state)
-{
-    struct yk_link link = {0};
-    const struct yk_load rows = {.bytes = 20000, .copies = 1, .rows = 2000};
-    yk_link_record(&link, &(struct yk_load){.bytes = 64 * MIB, .copies = 1}, 0.1);
-    assert_true(yk_link_seconds(&link, &rows) > 1e-3);
-    yk_link_record(&link, &rows, 1e-4);
-    assert_float_equal(yk_link_seconds(&link, &rows), 1e-4, 1e-6);
-    assert_float_equal(yk_link_per_byte(&link) * 64 * MIB, 0.1, 1e-3);
-}
-
 static void eight_members_share_a_launch(void **state)
 {
     WORLD(1, 1, 1, 1, 1, 1, 1, 1);
@@ -313,7 +302,6 @@ int main(void)
         cmocka_unit_test(no_launch_waits_for_a_build_that_outlasts_its_gain),
         cmocka_unit_test(guessed_work_pays_for_no_build),
         cmocka_unit_test(a_cut_shifts_only_for_more_than_its_footprints_cost),
-        cmocka_unit_test(a_link_learns_what_a_row_costs),
         cmocka_unit_test(eight_members_share_a_launch),
         cmocka_unit_test(a_tiny_launch_stays_whole),
         cmocka_unit_test(an_unsafe_launch_stays_whole_and_says_why),
