@@ -373,9 +373,29 @@ static void run_node(struct yk_evaluation *evaluation, const struct launch *laun
     }
 }
 
+/* The counter, if it is one, that makes the longest strides in an address. */
+static struct yk_turn outermost_counter(const struct yk_evaluation *evaluation,
+                                        const struct yk_node *nodes, size_t address)
+{
+    const struct yk_form *form = &evaluation->values[address].form;
+    uint32_t longest = 0;
+    for (uint32_t i = 1; i < form->count; i++)
+        longest = yk_absolute(form->factors[i]) > yk_absolute(form->factors[longest]) ? i : longest;
+    for (size_t i = 1; form->count && i <= address; i++) {
+        const struct yk_form *own = &evaluation->values[i].form;
+        if (nodes[i].operation != YK_COUNTER || !own->count ||
+            own->symbols[0] != form->symbols[longest])
+            continue;
+        const struct yk_symbol *symbol = &evaluation->world.symbols[own->symbols[0]];
+        if (symbol->kind == YK_SYMBOL_FREE)
+            return (struct yk_turn){i, (uint64_t)symbol->range.high + 1};
+    }
+    return (struct yk_turn){0};
+}
+
 struct yk_evaluation *yk_evaluate(const struct yk_footprint_program *program,
                                   const struct yk_grid *grid, const struct yk_box *box,
-                                  const struct yk_argument *arguments, bool first_item_only)
+                                  const struct yk_argument *arguments, struct yk_scope scope)
 {
     struct yk_evaluation *evaluation = calloc(1, sizeof *evaluation);
     if (!evaluation)
@@ -385,12 +405,20 @@ struct yk_evaluation *yk_evaluate(const struct yk_footprint_program *program,
 
     struct yk_loader loader = {.fuel = YK_FUEL};
     struct launch launch = {
-        .grid = grid, .arguments = arguments, .loader = first_item_only ? NULL : &loader};
+        .grid = grid, .arguments = arguments, .loader = scope.first_item_only ? NULL : &loader};
     for (int d = 0; d < 3; d++)
-        make_ids(&launch, &evaluation->world, box, d, program->uses_groups[d], first_item_only);
+        make_ids(&launch, &evaluation->world, box, d, program->uses_groups[d],
+                 scope.first_item_only);
     for (size_t i = 0; evaluation->values && i < program->node_count && !evaluation->world.failed;
-         i++)
+         i++) {
+        loader.has_gaps = false;
         run_node(evaluation, &launch, program->nodes, i);
+        if (i && i == scope.turn.counter)
+            evaluation->values[i].form = yk_form_constant(scope.turn.number);
+        if (loader.has_gaps && !evaluation->leaps.counter)
+            evaluation->leaps =
+                outermost_counter(evaluation, program->nodes, program->nodes[i].operands[0]);
+    }
     free(loader.cases);
     if (!evaluation->world.failed)
         return evaluation;

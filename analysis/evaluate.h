@@ -15,14 +15,25 @@ struct yk_value {
     int64_t step;
 };
 
+/* One iteration of a loop, or a number of them. */
+struct yk_turn {
+    size_t counter; /* a node, or 0 for none */
+    uint64_t number;
+};
+
 struct yk_evaluation {
     struct yk_world world;
     struct yk_value *values; /* per node */
+    struct yk_turn leaps;    /* the first loop that leaps through a table, and how often */
 };
 
-/* With `first_item_only`, for the first work-item of each group, and without tables. Returns NULL
- * if memory ran out. */
+struct yk_scope {
+    bool first_item_only; /* of each group, and without tables */
+    struct yk_turn turn;  /* the only one of that loop */
+};
+
+/* Returns NULL if memory ran out. */
 struct yk_evaluation *yk_evaluate(const struct yk_footprint_program *program,
                                   const struct yk_grid *grid, const struct yk_box *box,
-                                  const struct yk_argument *arguments, bool first_item_only);
+                                  const struct yk_argument *arguments, struct yk_scope scope);
 void yk_evaluation_free(struct yk_evaluation *evaluation);

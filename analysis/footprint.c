@@ -4,6 +4,7 @@
 #include "analysis/cases.h"
 #include "analysis/directives.h"
 #include "analysis/evaluate.h"
+#include "analysis/turns.h"
 #include "base/array.h"
 
 enum {
@@ -71,11 +72,9 @@ static void aim_sink(struct yk_sink *sink, const struct yk_access *access, bool 
         sink->effects |= yk_writes(pixel && pixel <= LARGEST_PIXEL ? pixel : YK_ANY_SCALARS);
 }
 
-bool yk_program_evaluate(const struct yk_footprint_program *program, struct yk_question *question,
-                         struct yk_footprint *footprints)
+bool yk_add_accesses(const struct yk_footprint_program *program, struct yk_question *question,
+                     struct yk_evaluation *evaluation, struct yk_footprint *footprints)
 {
-    struct yk_evaluation *evaluation =
-        yk_evaluate(program, question->grid, question->box, question->arguments, false);
     struct yk_cases *cases = yk_cases_new();
     struct yk_sink sink = {.fuel = YK_FUEL, .failed = !evaluation || !cases};
 
@@ -96,6 +95,16 @@ bool yk_program_evaluate(const struct yk_footprint_program *program, struct yk_q
     free(cases);
     yk_evaluation_free(evaluation);
     return !sink.failed;
+}
+
+bool yk_program_evaluate(const struct yk_footprint_program *program, struct yk_question *question,
+                         struct yk_footprint *footprints)
+{
+    struct yk_evaluation *evaluation = yk_evaluate(program, question->grid, question->box,
+                                                   question->arguments, (struct yk_scope){0});
+    return evaluation && evaluation->leaps.counter
+               ? yk_add_by_turns(program, question, evaluation, footprints)
+               : yk_add_accesses(program, question, evaluation, footprints);
 }
 
 bool yk_question_answer(struct yk_question *question, struct yk_footprint *footprints)
@@ -137,8 +146,10 @@ double yk_kernel_work(const struct yk_kernel_facts *kernel, const struct yk_grid
     struct yk_box middle = {.count = {1, 1, 1}};
     for (int d = 0; d < 3; d++)
         middle.first[d] = grid->groups[d] ? (grid->groups[d] - 1) / 2 : 0;
-    struct yk_evaluation *evaluation =
-        program->loop_count > 1 ? yk_evaluate(program, grid, &middle, arguments, true) : NULL;
+    struct yk_evaluation *evaluation = program->loop_count > 1
+                                           ? yk_evaluate(program, grid, &middle, arguments,
+                                                         (struct yk_scope){.first_item_only = true})
+                                           : NULL;
     struct runs {
         double all, sure;
     } *runs = evaluation ? calloc(program->loop_count, sizeof *runs) : NULL, work = {1, 1};

@@ -1,7 +1,7 @@
 /* One evaluation of a kernel's footprints, with its cost. Pure. */
 #pragma once
 
-#include "analysis/program.h"
+#include "analysis/evaluate.h"
 
 struct yk_question {
     const struct yk_kernel_facts *kernel;
@@ -16,3 +16,7 @@ struct yk_question {
 bool yk_question_answer(struct yk_question *question, struct yk_footprint *footprints);
 bool yk_program_evaluate(const struct yk_footprint_program *program, struct yk_question *question,
                          struct yk_footprint *footprints);
+
+/* The same, for an evaluation of that program, which it frees. It fails on NULL. */
+bool yk_add_accesses(const struct yk_footprint_program *program, struct yk_question *question,
+                     struct yk_evaluation *evaluation, struct yk_footprint *footprints);

@@ -61,7 +61,8 @@ bool yk_lists_evaluate(const struct yk_kernel_facts *kernel, const struct yk_gri
     if (!program->counter_count)
         return true;
     const struct yk_box all = yk_grid_box(grid);
-    struct yk_evaluation *evaluation = yk_evaluate(program, grid, &all, arguments, true);
+    struct yk_evaluation *evaluation =
+        yk_evaluate(program, grid, &all, arguments, (struct yk_scope){.first_item_only = true});
     if (!evaluation)
         return false;
     for (size_t i = 0; i < program->counter_count; i++)

@@ -44,6 +44,7 @@ static bool find_values(struct yk_loader *loader, struct yk_type type,
     sink.failed |= !yk_region_shift(&loaded.read, (int64_t)argument->table_offset);
     bool is_known = !sink.failed && yk_region_is_aligned(&loaded.read, width, width);
     sink.failed |= is_known && !yk_table_values(argument->table, &loaded.read, width, values);
+    loader->has_gaps = is_known && yk_region_runs(&loaded.read) > 1;
     yk_footprint_clear(&loaded);
     type.world->failed |= sink.failed;
     return is_known && !sink.failed;

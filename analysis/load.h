@@ -8,6 +8,7 @@
 struct yk_loader {
     struct yk_cases *cases;
     int64_t fuel;
+    bool has_gaps; /* set by a load whose addresses lie in several runs */
 };
 
 /* Some value that the argument's table holds at that address, where the condition is met. */

@@ -137,6 +137,7 @@ analysis = declare_dependency(
     'program.c',
     'scan.c',
     'table.c',
+    'turns.c',
     'unit.c',
     'wire.c',
     c_args: '-DYK_INSTALLED_FRONTEND="@0@"'.format(installed_frontend),

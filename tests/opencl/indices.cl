@@ -83,3 +83,43 @@ kernel void by_step(global uint *planes, int step)
     uint value = planes[turn % 3 * size + (step & 1 ? size - 1 - cell : cell)];
     planes[(turn + 1) % 3 * size + cell] = 3 * value + step;
 }
+
+#define BLOCK_KERNEL(name)                                                                         \
+    kernel void name(global const uint *blocks, global const uint *columns, global const uint *x, \
+                     global uint *y, uint count)
+#define EACH_ROW(block)                                                                            \
+    for (uint row = blocks[block] + get_local_id(0); row < blocks[block + 1];                      \
+         row += get_local_size(0))
+#define PRODUCT(row) (x[columns[3 * (row)]] + 3 * x[columns[3 * (row) + 2]] + 1)
+
+/* The groups take blocks of rows in turn. */
+BLOCK_KERNEL(by_blocks)
+{
+    for (uint block = get_group_id(0); block < count; block += get_num_groups(0))
+        EACH_ROW(block)
+            y[row] = PRODUCT(row);
+}
+
+BLOCK_KERNEL(by_blocks_downwards)
+{
+    int block = count - 1 - get_group_id(0);
+    do {
+        EACH_ROW(block)
+            y[row] = PRODUCT(row);
+    } while ((block -= get_num_groups(0)) >= 0);
+}
+
+/* One turn uses what another has loaded, and data ends the loop. */
+BLOCK_KERNEL(by_blocks_with_memory)
+{
+    uint last = 0;
+    for (uint block = get_group_id(0); block < count; block += get_num_groups(0)) {
+        EACH_ROW(block)
+            y[row] = PRODUCT(row) + x[last];
+        last = blocks[block];
+        if (x[last] % 4 == 0)
+            break;
+    }
+    if (get_local_id(0) == 0)
+        y[last] += x[columns[3 * last]];
+}

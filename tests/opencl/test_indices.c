@@ -5,6 +5,7 @@ enum {
     ROWS = 16 * PAGE,
     REACH = 40, /* of a row's entries, to either side */
     STEPS = 12,
+    BLOCKS = 24, /* of rows, for three turns of a launch's groups */
 };
 
 /* With `wraps`, the first and the last rows are neighbours. */
@@ -47,19 +48,37 @@ static void steady_loop(size_t steps)
             (cl_mem[]){random_buffer(ROWS), random_buffer(ROWS)}, steps);
 }
 
+static void loop_over_blocks(size_t steps)
+{
+    cl_uint *firsts = random_words(BLOCKS + 1);
+    for (cl_uint block = 0; block <= BLOCKS; block++)
+        firsts[block] = block * ROWS / BLOCKS + (block % BLOCKS ? firsts[block] % 300 : 0);
+    cl_mem blocks = buffer_of(firsts, BLOCKS + 1), columns = neighbours(REACH, false);
+    cl_mem vectors[] = {random_buffer(ROWS), random_buffer(ROWS)};
+    cl_kernel kernel = kernel_from("indices.cl", kernel_name);
+    for (size_t i = 0; i < steps; i++) {
+        set_arguments(kernel, "bbbbu", blocks, columns, vectors[i % 2], vectors[!(i % 2)], BLOCKS);
+        launch_line(kernel, BLOCKS / 3 * GROUP);
+    }
+    emit(vectors[steps % 2]);
+}
+
+static void (*loop)(size_t steps);
+
 static void short_loop(void)
 {
-    steady_loop(STEPS);
+    loop(STEPS);
 }
 
 static void long_loop(void)
 {
-    steady_loop(2 * STEPS);
+    loop(2 * STEPS);
 }
 
 /* Into both members, once the loop is under way. */
-static uint64_t bytes_per_step(const char *name, bool wraps)
+static uint64_t bytes_per_step(void (*its_loop)(size_t), const char *name, bool wraps)
 {
+    loop = its_loop;
     kernel_name = name;
     periodic = wraps;
     uint64_t fewer = bytes_moved(run_against_pocl(&private_pair, short_loop), "bytes_in");
@@ -70,23 +89,37 @@ static uint64_t bytes_per_step(const char *name, bool wraps)
 
 static void a_sparse_product_moves_its_halo(void)
 {
-    assert_int_equal(bytes_per_step("by_rows", false), BYTES(2 * REACH));
+    assert_int_equal(bytes_per_step(steady_loop, "by_rows", false), BYTES(2 * REACH));
 }
 
 static void a_periodic_mesh_moves_both_its_halos(void)
 {
-    assert_int_equal(bytes_per_step("by_vectors", true), BYTES(4 * REACH));
+    assert_int_equal(bytes_per_step(steady_loop, "by_vectors", true), BYTES(4 * REACH));
 }
 
 static void a_field_of_a_struct_can_be_the_index(void)
 {
-    assert_int_equal(bytes_per_step("by_field", false), BYTES(REACH));
+    assert_int_equal(bytes_per_step(steady_loop, "by_field", false), BYTES(REACH));
+}
+
+/* Each member has three stretches of rows, so there are five boundaries. */
+static void interleaved_blocks_move_their_halos(void)
+{
+    assert_int_equal(bytes_per_step(loop_over_blocks, "by_blocks", false), BYTES(10 * REACH));
+    assert_int_equal(bytes_per_step(loop_over_blocks, "by_blocks_downwards", false),
+                     BYTES(10 * REACH));
+}
+
+static void a_turn_may_use_what_another_has_loaded(void)
+{
+    kernel_name = "by_blocks_with_memory";
+    loop_over_blocks(STEPS);
 }
 
 static void constant_loops_over_private_arrays_move_the_halo(void)
 {
-    assert_int_equal(bytes_per_step("by_private_array", false), BYTES(4 * 128));
-    assert_int_equal(bytes_per_step("by_built_ins", false), BYTES(4 * 128));
+    assert_int_equal(bytes_per_step(steady_loop, "by_private_array", false), BYTES(4 * 128));
+    assert_int_equal(bytes_per_step(steady_loop, "by_built_ins", false), BYTES(4 * 128));
 }
 
 /* Each way to change a buffer must end what is known of it. */
@@ -165,6 +198,8 @@ int main(int count, char **arguments)
         {SCENARIO(indices_change_under_a_loop), .split = {"by_rows"}, .against_pocl = true},
         {SCENARIO(indices_may_be_the_output_too), .split = {"gather_in_place"},
          .against_pocl = true},
+        {SCENARIO(a_turn_may_use_what_another_has_loaded), .split = {"by_blocks_with_memory"},
+         .against_pocl = true},
         {SCENARIO(a_step_chooses_the_planes), .split = {"by_step"}, .against_pocl = true},
         {SCENARIO(odd_tables_give_the_right_bytes), .split = {"odd_tables"}, .against_pocl = true},
     };
@@ -173,6 +208,7 @@ int main(int count, char **arguments)
     ADD_TEST(a_sparse_product_moves_its_halo);
     ADD_TEST(a_periodic_mesh_moves_both_its_halos);
     ADD_TEST(a_field_of_a_struct_can_be_the_index);
+    ADD_TEST(interleaved_blocks_move_their_halos);
     ADD_TEST(constant_loops_over_private_arrays_move_the_halo);
     return run_added_tests(count, arguments);
 }

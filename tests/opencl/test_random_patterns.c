@@ -25,6 +25,7 @@ static const char *const gathers[] = {
     "for (int j = starts[id + 1]; j-- > starts[id];) if (j % 3) TAKE(table[j])",
     "int j = starts[id]; do TAKE(table[j]) while (++j < starts[id + 1]);",
     "for (int k = 0; k < 4; k++) TAKE(table[k * ITEMS + id])",
+    "for (int j = id; j < 3 * ITEMS + one_in % 7; j += ITEMS) { TAKE(t) t = table[j]; TAKE(t) }",
     "int4 four = vload4(id, table); TAKE(four.y) TAKE(four.w)",
     "for (int k = 0; k < 3 && t > id; k++) t = table[t]; TAKE(t)",
     "int j = id; while (j + 1 < ITEMS && table[j] < id) j++; TAKE(table[j])",
