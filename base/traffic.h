@@ -6,7 +6,8 @@
 
 struct yk_load {
     uint64_t bytes, copies;
-    uint64_t rows; /* of rects, beyond the first of each */
+    uint64_t ranges; /* or rects, beyond the first of each copy */
+    uint64_t rows;   /* of rects, beyond the first of each */
 };
 
 struct yk_traffic {
@@ -34,6 +35,7 @@ struct yk_misfit {
 static inline void yk_load_add(struct yk_load *load, const struct yk_region *region)
 {
     load->bytes += yk_region_bytes(region);
-    load->copies += yk_region_weight(region);
+    load->copies += !yk_region_is_empty(region);
+    load->ranges += yk_region_weight(region) - !yk_region_is_empty(region);
     load->rows += yk_region_runs(region) - yk_region_weight(region);
 }

@@ -48,6 +48,7 @@ void yk_layout_quote_merge(const struct yk_layout *layout, struct yk_traffic *tr
                 yk_load_add(&most[m], &yk_stake_of(layout->stakes, m, b)->shown);
             traffic->out[m].bytes += most[m].bytes;
             traffic->out[m].copies += most[m].copies;
+            traffic->out[m].ranges += most[m].ranges;
             traffic->out[m].rows += most[m].rows;
             traffic->in[m] = traffic->out[m];
         }

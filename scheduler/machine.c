@@ -24,24 +24,44 @@ static double per_row(const struct yk_link *link)
     return link->per_row.count ? link->per_row.median : row_bytes(link) * yk_link_per_byte(link);
 }
 
+/* The latency may be mostly that of waking a thread, which the ranges of one copy share. */
+static double per_range(const struct yk_link *link)
+{
+    return link->per_range.count ? link->per_range.median
+                                 : fmin(yk_link_latency(link), YK_NOMINAL_LATENCY);
+}
+
 /* A copy tells of the term that makes up most of it on a nominal link. */
 void yk_link_record(struct yk_link *link, const struct yk_load *load, double seconds)
 {
-    double bytes = (double)load->bytes, rows = (double)load->rows;
-    double carrying = bytes * yk_link_per_byte(link), stepping = rows * per_row(link);
-    double rest = seconds - yk_link_latency(link);
-    if (fmax(bytes, rows * row_bytes(link)) < YK_NOMINAL_LATENCY * YK_NOMINAL_BYTES_PER_SECOND)
-        yk_estimate_add(&link->latency, fmax(seconds - carrying, seconds / YK_MOST_PIECES));
-    else if (bytes >= rows * row_bytes(link))
-        yk_estimate_add(&link->per_byte, fmax(rest - stepping, seconds / 2) / bytes);
-    else
-        yk_estimate_add(&link->per_row, fmax(rest - carrying, seconds / YK_MOST_PIECES) / rows);
+    const double byte = 1 / YK_NOMINAL_BYTES_PER_SECOND;
+    const struct term {
+        struct yk_estimate *estimate;
+        double count, nominal, each;
+        double least; /* of the time, however much the others explain */
+    } terms[] =
+        {
+            {&link->latency, 1, YK_NOMINAL_LATENCY, yk_link_latency(link), 1.0 / YK_MOST_PIECES},
+            {&link->per_byte, (double)load->bytes, byte, yk_link_per_byte(link), 0.5},
+            {&link->per_row, (double)load->rows, row_bytes(link) * byte, per_row(link),
+             1.0 / YK_MOST_PIECES},
+            {&link->per_range, (double)load->ranges, YK_NOMINAL_LATENCY, per_range(link),
+             1.0 / YK_MOST_PIECES},
+        },
+      *most = terms;
+    double explained = 0;
+    for (const struct term *term = terms; term < terms + YK_COUNT(terms); term++) {
+        most = term->count * term->nominal > most->count * most->nominal ? term : most;
+        explained += term->count * term->each;
+    }
+    double own = seconds - explained + most->count * most->each;
+    yk_estimate_add(most->estimate, fmax(own, seconds * most->least) / most->count);
 }
 
 double yk_link_seconds(const struct yk_link *link, const struct yk_load *load)
 {
     return (double)load->bytes * yk_link_per_byte(link) + (double)load->rows * per_row(link) +
-           (double)load->copies * yk_link_latency(link);
+           (double)load->ranges * per_range(link) + (double)load->copies * yk_link_latency(link);
 }
 
 double yk_fixed_seconds(const struct yk_member_model *model)

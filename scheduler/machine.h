@@ -5,9 +5,10 @@
 #include "base/traffic.h"
 #include "scheduler/estimate.h"
 
-/* A copy takes a latency, and a time for each byte and each row. All zeroes: all are nominal. */
+/* A copy takes a latency, and a time for each byte, row and further range. All zeroes: all are
+ * nominal. */
 struct yk_link {
-    struct yk_estimate latency, per_byte, per_row;
+    struct yk_estimate latency, per_byte, per_row, per_range;
     bool is_memory; /* a processor copies, with no bus between */
 };
 

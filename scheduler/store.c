@@ -61,6 +61,9 @@ void yk_store_member(FILE *stream, size_t member, const struct yk_member_model *
     if (link->per_row.count)
         fprintf(stream, "row %zu %" PRIu64 "\n", member,
                 figure(&link->per_row, link->per_row.usual));
+    if (link->per_range.count)
+        fprintf(stream, "range %zu %" PRIu64 "\n", member,
+                figure(&link->per_range, link->per_range.usual));
     if (model->fixed.count)
         fprintf(stream, "fixed %zu %" PRIu64 "\n", member,
                 figure(&model->fixed, model->fixed.usual));
@@ -150,6 +153,8 @@ void yk_restore_machine(const char *text, struct yk_machine *machine)
         }
         if (read_line(line, "row", numbers, 2) && numbers[0] < YK_MAX_MEMBERS)
             restore(&machine->members[numbers[0]].link.per_row, numbers[1]);
+        if (read_line(line, "range", numbers, 2) && numbers[0] < YK_MAX_MEMBERS)
+            restore(&machine->members[numbers[0]].link.per_range, numbers[1]);
         if (read_line(line, "fixed", numbers, 2) && numbers[0] < YK_MAX_MEMBERS)
             restore(&machine->members[numbers[0]].fixed, numbers[1]);
     }

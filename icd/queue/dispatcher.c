@@ -27,7 +27,8 @@ static void learn_link(struct yk_dispatcher *dispatcher, const struct yk_step *s
     double seconds = yk_step_seconds(step);
     struct yk_load load = {0};
     yk_load_add(&load, &step->region);
-    load.rows = step->phase == YK_PHASE_LINK && !step->direct ? 0 : load.rows;
+    if (step->phase == YK_PHASE_LINK && !step->direct)
+        load.ranges = load.rows = 0;
     if (step->phase == YK_PHASE_LAND)
         yk_estimate_add(&machine->members[m].fixed, seconds);
     else

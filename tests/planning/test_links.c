@@ -16,6 +16,20 @@ static void a_link_learns_what_a_row_costs(void **state)
     assert_float_equal(yk_link_per_byte(&link) * 64 * MIB, 0.1, 1e-3);
 }
 
+static void the_ranges_of_one_copy_share_its_latency(void **state)
+{
+    struct yk_link link = {0};
+    const struct yk_load scattered = {.bytes = 500000, .copies = 1, .ranges = 50};
+    yk_link_record(&link, &(struct yk_load){.bytes = 4, .copies = 1}, 60e-6);
+    yk_link_record(&link, &(struct yk_load){.bytes = 10 * MIB, .copies = 1}, 1e-3);
+    double per_byte = yk_link_per_byte(&link);
+    assert_true(yk_link_seconds(&link, &scattered) < 1e-3);
+    yk_link_record(&link, &scattered, 200e-6);
+    assert_float_equal(yk_link_seconds(&link, &scattered), 200e-6, 1e-6);
+    assert_true(yk_link_per_byte(&link) == per_byte);
+    assert_float_equal(yk_link_latency(&link), 60e-6, 1e-6);
+}
+
 /* A price that is far too high is never corrected, as it prevents the copies that would show it. */
 static void rows_that_were_never_timed_cost_less_within_memory(void **state)
 {
@@ -52,6 +66,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_link_learns_what_a_row_costs),
+        cmocka_unit_test(the_ranges_of_one_copy_share_its_latency),
         cmocka_unit_test(rows_that_were_never_timed_cost_less_within_memory),
         cmocka_unit_test(a_copy_into_new_memory_is_no_sample),
     };
