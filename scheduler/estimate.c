@@ -34,3 +34,11 @@ void yk_estimate_add(struct yk_estimate *estimate, double value)
     estimate->usual += (estimate->median - estimate->usual) /
                        (float)(count < YK_SAMPLE_WINDOW ? 1 : estimate->age);
 }
+
+void yk_estimate_add_price(struct yk_estimate *estimate, double seconds, double units, double expected)
+{
+    yk_estimate_add(estimate, seconds / units);
+    if (estimate->count == 1)
+        estimate->median = estimate->mean = estimate->usual =
+            (float)fmin(seconds / units, fmax((seconds - YK_STALL_SECONDS) / units, expected));
+}

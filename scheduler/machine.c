@@ -55,7 +55,7 @@ void yk_link_record(struct yk_link *link, const struct yk_load *load, double sec
         explained += term->count * term->each;
     }
     double own = seconds - explained + most->count * most->each;
-    yk_estimate_add(most->estimate, fmax(own, seconds * most->least) / most->count);
+    yk_estimate_add_price(most->estimate, fmax(own, seconds * most->least), most->count, most->each);
 }
 
 double yk_link_seconds(const struct yk_link *link, const struct yk_load *load)

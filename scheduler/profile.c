@@ -56,9 +56,11 @@ static void record_joining(struct yk_profile *profile, const struct yk_machine *
                            yk_link_seconds(&member->link, &decision->traffic.ahead[slice->member]));
         all += operations;
     }
-    yk_estimate_add(&profile->joining,
-                    (fmax(writing + timings->elapsed - explained, 0) + profile->last_gathering) /
-                        all);
+    double seconds = fmax(writing + timings->elapsed - explained, 0) + profile->last_gathering;
+    /* A try has no second sample. */
+    yk_estimate_add_price(
+        &profile->joining, seconds, all,
+        profile->trial_launches ? INFINITY : (YK_SPLIT_SECONDS + profile->last_gathering) / all);
 }
 
 /* A deal may leave all the work to one member. As a slice's, that time would never be renewed. */
@@ -68,6 +70,16 @@ static bool was_split(const struct yk_decision *decision, const struct yk_timing
     for (size_t s = 0; s < decision->cut.count; s++)
         workers += !decision->dealt || timings->groups[decision->cut.slices[s].member];
     return workers > 1;
+}
+
+/* A deal gives next to nothing to a member whose first portions meet a stall. The next will tell.
+ */
+static bool may_have_stalled(const struct yk_decision *decision, const struct yk_timings *timings,
+                             size_t s)
+{
+    const struct yk_slice *guess = &decision->cut.slices[s];
+    return decision->dealt && timings->seconds[guess->member] < YK_STALL_SECONDS &&
+           timings->groups[guess->member] < yk_slice_groups(guess) / 4;
 }
 
 void yk_profile_record(struct yk_profile *profile, struct yk_machine *machine,
@@ -87,12 +99,17 @@ void yk_profile_record(struct yk_profile *profile, struct yk_machine *machine,
         double fixed = timings->pieces[m] * yk_fixed_seconds(&machine->members[m]);
         double rate = fmax(seconds - fixed, seconds / 2) / (double)timings->groups[m] /
                       decision->operations_per_group;
-        if (split && computing->outdated && profile->search.last_shift[m] != 0) {
+        if (split && computing->outdated && fabs(profile->search.last_shift[m]) >= YK_LEAST_GAIN) {
             most = fmax(most, rate / computing->median);
             least = fmin(least, rate / computing->median);
             noise = fmax(noise, computing->noise);
         }
         yk_estimate_add(computing, rate);
+        if (!yk_has_member(profile->timed | profile->doubted, m) &&
+            may_have_stalled(decision, timings, s)) {
+            profile->doubted |= 1U << m;
+            continue;
+        }
         /* Those were in terms of a guess. */
         if (!profile->timed)
             profile->regret = profile->price = 0;

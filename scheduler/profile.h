@@ -30,6 +30,7 @@ struct yk_profile {
     struct yk_estimate joining;
     struct yk_estimate examining; /* seconds to work out one slice's footprints */
     uint32_t timed, used; /* a bit for each member that has a time; that has been given work */
+    uint32_t doubted;     /* whose first time was not believed */
 
     /* What other commands have done with its results since its last launch. */
     double gathering; /* seconds that it took to bring them to a launch that runs whole */

@@ -52,6 +52,8 @@
 #define YK_SAMPLE_WINDOW (2 * YK_SETTLED_LAUNCHES + 1)
 /* A split until it has been timed: a member is woken and noticed, and so is a copy. */
 #define YK_SPLIT_SECONDS (4 * YK_HAND_OFF_SECONDS)
+/* A thread may be held up for as long as another compiles. */
+#define YK_STALL_SECONDS YK_COMPILE_SECONDS
 /* A member that adds this part repays its compiling within the horizon. */
 #define YK_USEFUL_PART (YK_COMPILE_SECONDS / YK_HORIZON_SECONDS)
 /* A hand-off is more than the budget of anything shorter. */

@@ -117,9 +117,8 @@ static double run_seconds(struct sim_world *world, struct yk_step *step)
            part * kernel->seconds / member->speed * (1 + kernel->handicap[m]) * disturbed;
 }
 
-static double duration(struct yk_step *step, void *context)
+static double usual_seconds(struct sim_world *world, struct yk_step *step)
 {
-    struct sim_world *world = context;
     double bytes = (double)yk_step_bytes(step);
     if (step->kind == YK_STEP_RUN)
         return run_seconds(world, step);
@@ -130,6 +129,12 @@ static double duration(struct yk_step *step, void *context)
         return member->latency + bytes / DEVICE_BYTES_PER_SECOND;
     return member->latency +
            bytes / member->bytes_per_second * (member->stages && !step->staged ? 2 : 1);
+}
+
+static double duration(struct yk_step *step, void *context)
+{
+    struct sim_world *world = context;
+    return usual_seconds(world, step) + (++world->steps_begun == world->stalled_step) * world->stall;
 }
 
 static void count_step(const struct yk_step *step)

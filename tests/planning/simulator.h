@@ -65,6 +65,8 @@ struct sim_world {
     double noise;    /* slices take up to this fraction longer */
     double spells;   /* and this fraction more during a member's slow spells, of 70 to 500 ms */
     double crowding; /* and this fraction more while other members work too */
+    uint64_t stalled_step;        /* the one of this number, from 1, takes `stall` seconds more */
+    double stall;
     const double *ratios;         /* NULL to leave it to the scheduler */
     bool curious;                 /* as under `yokecl profile` */
     size_t host_threads;          /* four, if 0 */
@@ -76,7 +78,7 @@ struct sim_world {
     char whole_because[YK_REASON_SIZE];
 
     bool started;
-    uint64_t seed;
+    uint64_t seed, steps_begun;
     double spell_ends[YK_MAX_MEMBERS];
     bool in_spell[YK_MAX_MEMBERS];
     struct yk_dispatcher dispatcher;

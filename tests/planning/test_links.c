@@ -5,13 +5,31 @@
 
 #include <sys/mman.h>
 
+static void record_twice(struct yk_link *link, const struct yk_load *load, double seconds)
+{
+    yk_link_record(link, load, seconds);
+    yk_link_record(link, load, seconds);
+}
+
+static void a_first_copy_counts_as_far_as_no_stall_explains_it(void **state)
+{
+    const struct yk_load load = {.bytes = MIB, .copies = 1};
+    struct yk_link stalled = {0}, slow = {0};
+    yk_link_record(&stalled, &load, 0.02);
+    assert_true(yk_link_seconds(&stalled, &load) < 0.001);
+    yk_link_record(&stalled, &load, 0.02);
+    assert_float_equal(yk_link_seconds(&stalled, &load), 0.02, 1e-5);
+    yk_link_record(&slow, &load, 1);
+    assert_true(yk_link_seconds(&slow, &load) > 0.9);
+}
+
 static void a_link_learns_what_a_row_costs(void **state)
 {
     struct yk_link link = {0};
     const struct yk_load rows = {.bytes = 20000, .copies = 1, .rows = 2000};
-    yk_link_record(&link, &(struct yk_load){.bytes = 64 * MIB, .copies = 1}, 0.1);
+    record_twice(&link, &(struct yk_load){.bytes = 64 * MIB, .copies = 1}, 0.1);
     assert_true(yk_link_seconds(&link, &rows) > 1e-3);
-    yk_link_record(&link, &rows, 1e-4);
+    record_twice(&link, &rows, 1e-4);
     assert_float_equal(yk_link_seconds(&link, &rows), 1e-4, 1e-6);
     assert_float_equal(yk_link_per_byte(&link) * 64 * MIB, 0.1, 1e-3);
 }
@@ -20,11 +38,11 @@ static void the_ranges_of_one_copy_share_its_latency(void **state)
 {
     struct yk_link link = {0};
     const struct yk_load scattered = {.bytes = 500000, .copies = 1, .ranges = 50};
-    yk_link_record(&link, &(struct yk_load){.bytes = 4, .copies = 1}, 60e-6);
-    yk_link_record(&link, &(struct yk_load){.bytes = 10 * MIB, .copies = 1}, 1e-3);
+    record_twice(&link, &(struct yk_load){.bytes = 4, .copies = 1}, 60e-6);
+    record_twice(&link, &(struct yk_load){.bytes = 10 * MIB, .copies = 1}, 1e-3);
     double per_byte = yk_link_per_byte(&link);
     assert_true(yk_link_seconds(&link, &scattered) < 1e-3);
-    yk_link_record(&link, &scattered, 200e-6);
+    record_twice(&link, &scattered, 200e-6);
     assert_float_equal(yk_link_seconds(&link, &scattered), 200e-6, 1e-6);
     assert_true(yk_link_per_byte(&link) == per_byte);
     assert_float_equal(yk_link_latency(&link), 60e-6, 1e-6);
@@ -65,6 +83,7 @@ static void a_copy_into_new_memory_is_no_sample(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_first_copy_counts_as_far_as_no_stall_explains_it),
         cmocka_unit_test(a_link_learns_what_a_row_costs),
         cmocka_unit_test(the_ranges_of_one_copy_share_its_latency),
         cmocka_unit_test(rows_that_were_never_timed_cost_less_within_memory),

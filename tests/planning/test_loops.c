@@ -8,6 +8,7 @@
 #define VECTORS (SIM_MOST - 1)
 #define MATRIX VECTORS
 #define LOOPS 300
+#define STALLED_ROUNDS 60
 
 static double between(uint64_t *seed, double least, double most)
 {
@@ -92,11 +93,34 @@ static void slow_spells_do_not_leave_even_work_in_a_bad_cut(void **state)
     }
 }
 
+/* The seconds of a loop's first rounds, but for a stall in one of its first steps. */
+static double despite_a_stall(uint64_t seed, uint64_t step)
+{
+    make_world(2, (double[]){1, between(&seed, 0.7, 2)});
+    make_private(between(&seed, 3e9, 20e9));
+    make_loop(&seed);
+    world.noise = 0.05;
+    world.stalled_step = step;
+    world.stall = step ? 0.04 : 0;
+    return STALLED_ROUNDS * sim_rounds(&world, STALLED_ROUNDS) - world.stall;
+}
+
+/* What a split is taken to cost is not measured again while a kernel runs whole. */
+static void one_stall_does_not_end_a_split(void **state)
+{
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        double calm = despite_a_stall(seed, 0);
+        for (uint64_t step = 1; step < 130; step++)
+            assert_true(despite_a_stall(seed, step) < 1.15 * calm);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_loop_recovers_from_a_bad_start),
         cmocka_unit_test(slow_spells_do_not_leave_even_work_in_a_bad_cut),
+        cmocka_unit_test(one_stall_does_not_end_a_split),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
