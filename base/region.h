@@ -8,6 +8,9 @@
 /* Offsets stay below this, so that sums of a few of them cannot wrap. */
 #define YK_REGION_LIMIT (UINT64_C(1) << 56)
 
+/* Memory moves by lines of so many bytes. */
+#define YK_CACHE_LINE 64
+
 struct yk_span {
     uint64_t begin, end;
 };

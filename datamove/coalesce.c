@@ -2,8 +2,8 @@
 
 #include "base/band.h"
 
-/* Memory moves by cache lines, so a rect copy saves nothing on gaps this narrow. */
-#define STRIDE_GAP 64
+/* A rect copy saves nothing on gaps this narrow. */
+#define STRIDE_GAP YK_CACHE_LINE
 
 /* A driver call costs about as much as this many bytes, which matters once there are many calls. */
 #define SCATTER_GAP 4096

@@ -16,7 +16,7 @@ double yk_link_per_byte(const struct yk_link *link)
 
 static double row_bytes(const struct yk_link *link)
 {
-    return link->is_memory ? YK_LINE_BYTES : YK_PACKET_BYTES;
+    return link->is_memory ? YK_CACHE_LINE : YK_NOMINAL_ROW_BYTES;
 }
 
 static double per_row(const struct yk_link *link)
@@ -55,7 +55,8 @@ void yk_link_record(struct yk_link *link, const struct yk_load *load, double sec
         explained += term->count * term->each;
     }
     double own = seconds - explained + most->count * most->each;
-    yk_estimate_add_price(most->estimate, fmax(own, seconds * most->least), most->count, most->each);
+    yk_estimate_add_price(most->estimate, fmax(own, seconds * most->least), most->count,
+                          most->each);
 }
 
 double yk_link_seconds(const struct yk_link *link, const struct yk_load *load)

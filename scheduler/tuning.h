@@ -35,9 +35,8 @@
 /* A link, or a core that copies, until it has been timed: about PCIe 3. */
 #define YK_NOMINAL_BYTES_PER_SECOND 8e9
 #define YK_NOMINAL_LATENCY 10e-6
-/* A row of a rect moves in whole bus packets, or within memory in cache lines. */
-#define YK_PACKET_BYTES 512
-#define YK_LINE_BYTES 64
+/* A row of a rect crosses a bus in whole packets. */
+#define YK_NOMINAL_ROW_BYTES 512
 
 /* A compute unit until it has been timed: a core runs real kernels at a tenth of its eight lanes,
  * and a GPU's unit runs several work-groups at once at that pace. */
