@@ -60,7 +60,8 @@ static void version_1_of_the_stored_text_is_read(void **state)
                                "sliced 1 3000000000 250000000 500000000\n"
                                "sliced 16 1 1 1\nsliced 2 99999999999999999999 1 1\nsliced 3 5\n"
                                "speed 1 2500000000\n"
-                               "link 1 125000000 20000000000000\n";
+                               "link 1 125000000 20000000000000\n"
+                               "row 1 8000000000\nrange 1 2000000000000\n";
     WORLD(1, 1);
     yk_restore_profiles(text, first_profile, NULL);
     yk_restore_machine(text, &world.dispatcher.machine);
@@ -85,6 +86,27 @@ static void version_1_of_the_stored_text_is_read(void **state)
     assert_float_equal(member->operations_per_second / 1e8, 2.5, 1e-4);
     assert_float_equal(yk_link_per_byte(&member->link) * 8e9, 1, 1e-4);
     assert_float_equal(yk_link_latency(&member->link) * 1e6, 20, 1e-4);
+    assert_float_equal(member->link.per_row.median * 1e9, 8, 1e-4);
+    assert_float_equal(member->link.per_range.median * 1e6, 2, 1e-4);
+}
+
+static void a_stored_link_prices_a_copy_as_before(void **state)
+{
+    const struct yk_load load = {.bytes = 40000, .copies = 1, .ranges = 9, .rows = 500};
+    struct yk_member_model model = {0};
+    struct yk_machine next = {0};
+    yk_estimate_add(&model.link.latency, 7e-6);
+    yk_estimate_add(&model.link.per_byte, 3e-10);
+    yk_estimate_add(&model.link.per_row, 2e-8);
+    yk_estimate_add(&model.link.per_range, 1e-6);
+    char text[256] = YK_STORE_HEADING;
+    FILE *stream = fmemopen(text, sizeof text, "a");
+    yk_store_member(stream, 1, &model);
+    fclose(stream);
+    yk_restore_machine(text, &next);
+    assert_float_equal(yk_link_seconds(&next.members[1].link, &load) /
+                           yk_link_seconds(&model.link, &load),
+                       1, 1e-4);
 }
 
 static uint32_t builds_in_next_process(struct yk_outlook *outlook)
@@ -119,6 +141,7 @@ int main(void)
         cmocka_unit_test(a_stored_cut_is_the_usual_one),
         cmocka_unit_test(a_copy_that_was_seen_once_is_not_stored),
         cmocka_unit_test(version_1_of_the_stored_text_is_read),
+        cmocka_unit_test(a_stored_link_prices_a_copy_as_before),
         cmocka_unit_test(a_build_begins_early_once_processes_have_missed_what_it_would_cost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
