@@ -8,6 +8,7 @@ dispatcher = declare_dependency(
     'queue/stream.c',
     'queue/judging.c',
     'queue/task.c',
+    'queue/workload.c',
     dependencies: [datamove, executor, scheduler],
   ),
   dependencies: [datamove, executor, scheduler],

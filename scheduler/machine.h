@@ -22,6 +22,7 @@ struct yk_member_model {
     bool calibrated;              /* that is from `yokecl profile`, not from its stated figures */
     uint64_t groups_at_once;
     bool shared, stages, has_watchdog;
+    uint32_t same_driver; /* a bit for each other member that has it */
     struct yk_link link;
     struct yk_estimate fixed; /* seconds of any command for its kernels' lane, as landings show */
     double backlog;           /* expected seconds of its pieces that are not over */

@@ -78,6 +78,11 @@ static bool open_member(struct yk_device *device, const struct yk_member *descri
     model->shared = member->shared;
     model->stages = member->stages;
     model->has_watchdog = member->has_watchdog;
+    for (size_t other = 0; other < index; other++) {
+        bool is_same = device->members[other].platform == member->platform;
+        model->same_driver |= (uint32_t)is_same << other;
+        device->dispatcher.machine.members[other].same_driver |= (uint32_t)is_same << index;
+    }
     device->roster.members[index] = *choice;
     device->roster.count = ++device->member_count;
     yk_info("member %s: %s, %s memory%s", member->name, member->facts.name,

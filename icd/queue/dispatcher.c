@@ -51,7 +51,7 @@ static void learn_run(const struct yk_step *step)
                        step->outcome == YK_DONE && step->timed ? yk_step_seconds(step) : 0, usable);
     schedule->timings.cold |= !usable;
     if (step->outcome == YK_DONE && step->timed)
-        schedule->worked[step->member] += step->finished - step->started;
+        yk_workload_add(&schedule->workloads[step->member], step);
     if (usable) {
         schedule->timings.seconds[step->member] += yk_step_seconds(step);
         schedule->timings.groups[step->member] += groups;

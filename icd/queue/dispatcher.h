@@ -5,6 +5,7 @@
 
 #include "datamove/planner.h"
 #include "executor/executor.h"
+#include "icd/queue/workload.h"
 #include "scheduler/deal.h"
 #include "scheduler/scheduler.h"
 
@@ -55,7 +56,7 @@ struct yk_schedule {
     struct yk_decision decision;
     struct yk_timings timings;
     uint64_t planned_at;
-    uint64_t worked[YK_MAX_MEMBERS]; /* nanoseconds, in pieces */
+    struct yk_workload workloads[YK_MAX_MEMBERS];
     struct yk_deal *deal;
     struct yk_stream *stream;
     struct yk_speculation *speculation;

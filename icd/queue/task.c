@@ -377,11 +377,8 @@ enum yk_progress yk_dispatch_launch(struct yk_dispatcher *dispatcher, struct yk_
 
 /* A driver compiles before a launch starts, and programs that tune themselves by their events count
  * on that. Here another member may have started long before. */
-static void leave_out_compiling(struct yk_plan *plan, const struct yk_schedule *schedule)
+static void leave_out_compiling(struct yk_plan *plan, uint64_t longest)
 {
-    uint64_t longest = 0;
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
-        longest = YK_MAX(longest, schedule->worked[m]);
     if (longest && longest < plan->finished - plan->started)
         plan->started = plan->finished - longest;
 }
@@ -397,7 +394,7 @@ void yk_dispatch_end(struct yk_dispatcher *dispatcher, struct yk_task *task)
     yk_profile_record(task->profile, &dispatcher->machine, &schedule->decision, &schedule->timings);
     task->profile->unfinished--;
     if (schedule->timings.cold)
-        leave_out_compiling(task->plan, schedule);
+        leave_out_compiling(task->plan, yk_longest_work(schedule->workloads, &dispatcher->machine));
     if (task->profile->last_seconds >= YK_SPLIT_SECONDS)
         task->profile->repeats = 0;
     dispatcher->speculating = dispatcher->speculating == task ? NULL : dispatcher->speculating;

@@ -1,7 +1,7 @@
 simulator = static_library('simulator', 'simulator.c', dependencies: [dispatcher, cmocka])
 foreach name : [
   'combine', 'cut', 'defragment', 'few_groups', 'holders', 'links', 'loops', 'machines',
-  'neighbours', 'region', 'scheduler', 'store', 'tier', 'window',
+  'neighbours', 'region', 'scheduler', 'store', 'tier', 'window', 'workload',
 ]
   test(
     name,
