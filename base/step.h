@@ -164,6 +164,7 @@ struct yk_step {
     uint64_t delay;             /* from when it could have started to when its driver began it */
     size_t blockers;
     struct yk_wait *followers;
+    struct yk_wait turn; /* of a run: for the launch before it on its member */
     struct yk_chunk *staging, *landing;
     void *saved; /* from malloc: the bytes of a detached upload that failed */
     void *event; /* the driver's */

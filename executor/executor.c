@@ -102,8 +102,30 @@ static void save_bytes(struct yk_step *step)
         step->window.address = memcpy(step->saved, step->staging->address, size);
 }
 
+/* A member takes launches in the order that they were planned, and the pieces of one as they get
+ * ready. A slice that went ahead of a waiting launch would hold up the others that need its
+ * results. */
+static void wait_for_turn(struct yk_lane *lane, struct yk_step *run)
+{
+    if (lane->last_run && lane->last_run->plan != run->plan)
+        lane->run_ahead = lane->last_run;
+    if (lane->run_ahead) {
+        run->turn = (struct yk_wait){.before = lane->run_ahead, .follower = run, .weak = true};
+        LL_PREPEND(lane->run_ahead->followers, &run->turn);
+        run->blockers++;
+    }
+    lane->last_run = run;
+}
+
+static void pass_turn(struct yk_lane *lane, const struct yk_step *step)
+{
+    lane->last_run = lane->last_run == step ? NULL : lane->last_run;
+    lane->run_ahead = lane->run_ahead == step ? NULL : lane->run_ahead;
+}
+
 static void end(struct yk_executor *executor, struct yk_step **work, struct yk_step *step)
 {
+    pass_turn(&executor->lanes[yk_lane_of(step)], step);
     if (step->outcome != YK_DONE && step->detached)
         save_bytes(step);
     give_back(executor, work, step, &step->staging);
@@ -186,6 +208,8 @@ void yk_executor_add(struct yk_executor *executor, struct yk_step *steps)
             if (!in_queue)
                 yk_executor_watch(executor, wait->before);
         }
+        if (step->kind == YK_STEP_RUN)
+            wait_for_turn(&executor->lanes[yk_lane_of(step)], step);
         if (step->blockers == 0)
             DL_APPEND(work, step);
     }
@@ -226,6 +250,7 @@ void yk_executor_started(struct yk_executor *executor, struct yk_step *step)
         step->watched = false;
         yk_executor_watch(executor, step);
     }
+    pass_turn(lane, step);
     struct yk_step *work = NULL;
     for (struct yk_wait **link = &step->followers, *wait; is_queued(step) && (wait = *link);) {
         if (!follows_in_queue(wait)) {
