@@ -3,35 +3,40 @@
 #include "base/array.h"
 #include "datamove/stakes.h"
 
+void yk_buffer_quote(const struct yk_shape *shape, const struct yk_layout *layout, size_t b,
+                     struct yk_traffic *traffic)
+{
+    const struct yk_buffer *buffer = shape->buffers[b];
+    struct yk_region sum = {0};
+    for (size_t p = 0; p < layout->piece_count; p++) {
+        size_t m = layout->pieces[p].member, place = yk_buffer_place(buffer, m);
+        const struct yk_region *need = &yk_layout_touch(layout, p, b)->need;
+        bool is_last = p + 1 == layout->piece_count || layout->pieces[p + 1].member != m;
+        if (!is_last || !yk_region_is_empty(&sum)) {
+            yk_region_add(&sum, need);
+            need = &sum;
+        }
+        if (!is_last)
+            continue;
+        uint64_t before = traffic->in[m].bytes;
+        yk_holders_quote(&buffer->planned, place, need, traffic);
+        double missing = (double)(traffic->in[m].bytes - before);
+        if (missing > 0)
+            traffic->missing[m] =
+                YK_MAX(traffic->missing[m], missing / (double)yk_region_bytes(need));
+        else if (buffer->fresh && place != YK_HOST)
+            yk_load_add(&traffic->ahead[m], need);
+        if (buffer->fresh)
+            yk_load_add(&traffic->fresh[m], need);
+        yk_region_clear(&sum);
+    }
+}
+
 void yk_layout_quote(const struct yk_shape *shape, const struct yk_layout *layout,
                      struct yk_traffic *traffic)
 {
-    for (size_t b = 0; b < layout->buffer_count; b++) {
-        const struct yk_buffer *buffer = shape->buffers[b];
-        struct yk_region sum = {0};
-        for (size_t p = 0; p < layout->piece_count; p++) {
-            size_t m = layout->pieces[p].member, place = yk_buffer_place(buffer, m);
-            const struct yk_region *need = &yk_layout_touch(layout, p, b)->need;
-            bool is_last = p + 1 == layout->piece_count || layout->pieces[p + 1].member != m;
-            if (!is_last || !yk_region_is_empty(&sum)) {
-                yk_region_add(&sum, need);
-                need = &sum;
-            }
-            if (!is_last)
-                continue;
-            uint64_t before = traffic->in[m].bytes;
-            yk_holders_quote(&buffer->planned, place, need, traffic);
-            double missing = (double)(traffic->in[m].bytes - before);
-            if (missing > 0)
-                traffic->missing[m] =
-                    YK_MAX(traffic->missing[m], missing / (double)yk_region_bytes(need));
-            else if (buffer->fresh && place != YK_HOST)
-                yk_load_add(&traffic->ahead[m], need);
-            if (buffer->fresh)
-                yk_load_add(&traffic->fresh[m], need);
-            yk_region_clear(&sum);
-        }
-    }
+    for (size_t b = 0; b < layout->buffer_count; b++)
+        yk_buffer_quote(shape, layout, b, traffic);
 }
 
 void yk_layout_quote_merge(const struct yk_layout *layout, struct yk_traffic *traffic)

@@ -3,8 +3,10 @@
 
 #include "datamove/layout.h"
 
-/* These add copies: those before the layout can run, and those that merge its results, which go
- * back to the members as well if they are used again. */
+/* These add copies: those before the layout can run, of one buffer and of all; and those that merge
+ * its results, which go back to the members as well if they are used again. */
+void yk_buffer_quote(const struct yk_shape *shape, const struct yk_layout *layout, size_t b,
+                     struct yk_traffic *traffic);
 void yk_layout_quote(const struct yk_shape *shape, const struct yk_layout *layout,
                      struct yk_traffic *traffic);
 void yk_layout_quote_merge(const struct yk_layout *layout, struct yk_traffic *traffic);

@@ -3,6 +3,7 @@ dispatcher = declare_dependency(
   link_with: static_library(
     'dispatcher',
     'queue/dispatcher.c',
+    'queue/producers.c',
     'queue/speculate.c',
     'queue/survey.c',
     'queue/stream.c',

@@ -35,9 +35,12 @@ void yk_estimate_add(struct yk_estimate *estimate, double value)
                        (float)(count < YK_SAMPLE_WINDOW ? 1 : estimate->age);
 }
 
-void yk_estimate_add_price(struct yk_estimate *estimate, double seconds, double units, double expected)
+void yk_estimate_add_price(struct yk_estimate *estimate, double seconds, double units,
+                           double expected)
 {
     yk_estimate_add(estimate, seconds / units);
+    /* An outdated sample is still a witness. */
+    expected = fmax(expected, estimate->samples[1]);
     if (estimate->count == 1)
         estimate->median = estimate->mean = estimate->usual =
             (float)fmin(seconds / units, fmax((seconds - YK_STALL_SECONDS) / units, expected));

@@ -19,6 +19,8 @@ static double tie_with_neighbour(const struct yk_choice *choice)
 static bool take_neighbours_cut(struct yk_choice *choice)
 {
     const struct yk_profile *neighbour = choice->request->neighbour;
+    if (choice->profile->timed)
+        yk_search_note(&choice->profile->search, choice->profile->weights, choice->seconds);
     yk_take_rival(choice, 0);
     YK_EACH_BIT(m, choice->profile->members)
         choice->profile->sliced[m].fetching = (struct yk_estimate){0};

@@ -59,13 +59,18 @@ double yk_search_best(const struct yk_search *search, const double *weights, dou
     return stays ? seconds : search->best_seconds;
 }
 
-void yk_search_shift(struct yk_search *search, const double *weights, double seconds,
-                     const double *target)
+void yk_search_note(struct yk_search *search, const double *weights, double seconds)
 {
     if (are_best(search, weights, seconds)) {
         memcpy(search->best, weights, sizeof search->best);
         search->best_seconds = seconds;
     }
+}
+
+void yk_search_shift(struct yk_search *search, const double *weights, double seconds,
+                     const double *target)
+{
+    yk_search_note(search, weights, seconds);
     search->lost += seconds - search->best_seconds;
     search->has_gone_back = are_same(target, search->best);
     for (size_t m = 0; m < YK_MAX_MEMBERS; m++)

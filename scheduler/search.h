@@ -32,6 +32,8 @@ double yk_search_shorten(const struct yk_search *search, const double *weights, 
 double yk_search_best(const struct yk_search *search, const double *weights, double seconds,
                       double *best);
 
-/* Enters that `weights`, which took those seconds, are left for `target`. */
+/* Enter that `weights`, which took those seconds, are left: for another kernel's, and for `target`.
+ */
+void yk_search_note(struct yk_search *search, const double *weights, double seconds);
 void yk_search_shift(struct yk_search *search, const double *weights, double seconds,
                      const double *target);

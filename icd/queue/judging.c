@@ -38,7 +38,7 @@ static void locate(const struct yk_cut *cut, struct yk_misfit *misfit, void *con
     const struct yk_layout *layout = yk_layout_of(shape, cut, NULL);
     judging->failed |= !layout;
     for (size_t b = 0; !judging->failed && b < shape->buffer_count; b++)
-        if (yk_tracked(shape->buffers[b])->producer == judging->neighbour)
+        if (yk_tracked(shape->buffers[b])->producer.profile == judging->neighbour)
             judging->failed = !yk_quote_misfit(shape, cut, layout, b, misfit);
 }
 
@@ -53,12 +53,12 @@ static struct yk_profile *look_back(const struct yk_dispatcher *dispatcher,
         size_t m = buffer->member;
         double after_it = dispatcher->planned_seconds[m] - buffer->ends_at;
         *ready_in = fmax(*ready_in, dispatcher->machine.members[m].backlog - after_it);
-        if (buffer->producer && buffer->producer != task->profile &&
+        if (buffer->producer.profile && buffer->producer.profile != task->profile &&
             buffer->launch > task->profile->latest_launch &&
             (!largest || buffer->buffer.size > largest->buffer.size))
             largest = buffer;
     }
-    return largest ? largest->producer : NULL;
+    return largest ? largest->producer.profile : NULL;
 }
 
 void yk_judging_open(struct yk_judging *judging, const struct yk_dispatcher *dispatcher,

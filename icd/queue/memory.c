@@ -22,7 +22,7 @@ static void clear_root(struct yk_memory *memory)
         yk_capacity_withdraw(buffer);
         yk_mirror_remove(memory);
         yk_buffer_clear(buffer);
-        yk_profile_release(memory->tracked->producer);
+        yk_note_origin(memory->tracked, NULL);
         free(memory->tracked);
     }
     if (memory->pinned.memory)

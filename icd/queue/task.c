@@ -6,6 +6,7 @@
 #include "datamove/quote.h"
 #include "datamove/speculation.h"
 #include "icd/queue/judging.h"
+#include "icd/queue/producers.h"
 #include "icd/queue/stream.h"
 #include "icd/queue/survey.h"
 #include "scheduler/pipeline.h"
@@ -15,63 +16,6 @@
 
 /* Then one is timed, and the scheduler has its say. */
 #define REPEATS 255
-
-void yk_profile_release(struct yk_profile *profile)
-{
-    if (profile && --profile->references == 0)
-        free(profile);
-}
-
-static void set_producer(struct yk_tracked_buffer *buffer, struct yk_profile *producer)
-{
-    if (buffer->producer == producer)
-        return;
-    if (producer)
-        producer->references++;
-    yk_profile_release(buffer->producer);
-    buffer->producer = producer;
-}
-
-void yk_note_origin(struct yk_tracked_buffer *buffer, const struct yk_tracked_buffer *source)
-{
-    set_producer(buffer, source ? source->producer : NULL);
-    buffer->launch = source ? source->launch : 0;
-    buffer->unread = source ? source->unread : 0;
-    buffer->index = SIZE_MAX;
-}
-
-void yk_note_read(struct yk_tracked_buffer *buffer, uint64_t bytes)
-{
-    struct yk_profile *producer = buffer->producer;
-    bytes = YK_MIN(bytes, buffer->unread);
-    if (!producer)
-        return;
-    buffer->unread -= bytes;
-    producer->bytes_read += (double)bytes;
-    if (!producer->unfinished && buffer->index < 64 && 2 * bytes >= buffer->buffer.size)
-        producer->read_late |= UINT64_C(1) << buffer->index;
-}
-
-static void note_results(struct yk_dispatcher *dispatcher, const struct yk_task *task,
-                         size_t last_member)
-{
-    const struct yk_shape *shape = &task->shape;
-    task->profile->latest_launch = ++dispatcher->launches;
-    for (const struct yk_view *view = shape->views; view < shape->views + shape->view_count;
-         view++) {
-        if (!view->written)
-            continue;
-        struct yk_tracked_buffer *buffer = yk_tracked(view->buffer);
-        set_producer(buffer, task->profile);
-        buffer->launch = dispatcher->launches;
-        buffer->index = view->index;
-        buffer->member = last_member;
-        buffer->ends_at = dispatcher->planned_seconds[last_member];
-        buffer->unread = view->buffer->size;
-        if (view->index < 64 && task->profile->overruns >> view->index & 1)
-            buffer->overrun_by = 1U << last_member;
-    }
-}
 
 double yk_task_operations(const struct yk_task *task)
 {
@@ -107,7 +51,8 @@ static void note_repeat(struct yk_dispatcher *dispatcher, const struct yk_task *
 {
     task->profile->repeats--;
     task->profile->launches++;
-    note_results(dispatcher, task, task->profile->repeat_member);
+    size_t member = task->profile->repeat_member;
+    yk_note_results(dispatcher, task, 1U << member, member);
 }
 
 double yk_note_fenced(struct yk_dispatcher *dispatcher, struct yk_task *task, struct yk_step *fence)
@@ -312,7 +257,6 @@ static enum yk_progress begin(struct yk_dispatcher *dispatcher, struct yk_task *
 {
     struct yk_judging judging;
     yk_judging_open(&judging, dispatcher, task, request);
-    struct yk_profile *neighbour = judging.neighbour;
     request->machine = &dispatcher->machine;
     request->grid = &task->shape.grid;
     request->work = task->work;
@@ -331,11 +275,6 @@ static enum yk_progress begin(struct yk_dispatcher *dispatcher, struct yk_task *
     schedule->planned_at = dispatcher->nanoseconds();
     if (judging.failed)
         return YK_NO_MEMORY;
-    /* Gathering a kernel's results in one place is a cost of where that kernel ran. */
-    if (neighbour && decision->cut.count == 1 && neighbour->members != task->profile->members) {
-        neighbour->gathering += yk_traffic_seconds(&dispatcher->machine, &decision->traffic);
-        neighbour->gatherer = decision->cut.slices[0].member;
-    }
     allow_repeats(task, request);
     yk_survey_launch(dispatcher, task, request);
     if (decision->dealt)
@@ -345,6 +284,8 @@ static enum yk_progress begin(struct yk_dispatcher *dispatcher, struct yk_task *
     if (!layout || !yk_layout_fits(&dispatcher->planner, task, layout, &fits))
         return YK_NO_MEMORY;
     task->profile->overruns = layout->overruns;
+    if (decision->cut.count == 1)
+        yk_charge_gathering(dispatcher, task, layout);
     if (!fits)
         return yk_stream(dispatcher, task);
     if (layout->stakes)
@@ -371,7 +312,7 @@ enum yk_progress yk_dispatch_launch(struct yk_dispatcher *dispatcher, struct yk_
         last = members[cut->slices[s].member].backlog > members[last].backlog
                    ? cut->slices[s].member
                    : last;
-    note_results(dispatcher, task, last);
+    yk_note_results(dispatcher, task, yk_weighted_members(task->profile->shares), last);
     return YK_PLANNED;
 }
 

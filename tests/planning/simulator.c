@@ -79,6 +79,10 @@ static bool add_footprints(const struct yk_shape *shape, const struct yk_box *bo
         }
         uint64_t unit = buffer->size / SIM_GROUPS, begin = part_at(launch->kernel, box->first[0]),
                  end = part_at(launch->kernel, box->first[0] + box->count[0]);
+        if (reach == SIM_EDGE) {
+            begin = SIM_GROUPS - 1;
+            end = SIM_GROUPS;
+        }
         uint64_t margin = reach == SIM_ALL ? SIM_GROUPS : reach == SIM_HALO;
         if (reach != SIM_WRITTEN)
             assert_true(yk_region_add_range(&sums[v].read, (begin - YK_MIN(margin, begin)) * unit,
@@ -134,7 +138,8 @@ static double usual_seconds(struct sim_world *world, struct yk_step *step)
 static double duration(struct yk_step *step, void *context)
 {
     struct sim_world *world = context;
-    return usual_seconds(world, step) + (++world->steps_begun == world->stalled_step) * world->stall;
+    return usual_seconds(world, step) +
+           (++world->steps_begun == world->stalled_step) * world->stall;
 }
 
 static void count_step(const struct yk_step *step)

@@ -32,6 +32,7 @@ enum sim_reach {
     SIM_WRITTEN, /* it writes its own part */
     SIM_UPDATED, /* it reads and writes that */
     SIM_SUMMED,  /* it adds to all of it */
+    SIM_EDGE,    /* it updates the last part, as a boundary condition does */
 };
 
 struct sim_kernel {
@@ -65,7 +66,7 @@ struct sim_world {
     double noise;    /* slices take up to this fraction longer */
     double spells;   /* and this fraction more during a member's slow spells, of 70 to 500 ms */
     double crowding; /* and this fraction more while other members work too */
-    uint64_t stalled_step;        /* the one of this number, from 1, takes `stall` seconds more */
+    uint64_t stalled_step; /* the one of this number, from 1, takes `stall` seconds more */
     double stall;
     const double *ratios;         /* NULL to leave it to the scheduler */
     bool curious;                 /* as under `yokecl profile` */

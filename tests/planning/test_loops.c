@@ -115,12 +115,52 @@ static void one_stall_does_not_end_a_split(void **state)
     }
 }
 
+/* One kernel cannot split, or needs all of its inputs in each slice; another may set a boundary. */
+static void make_awkward_loop(uint64_t *seed)
+{
+    struct sim_kernel *kernels = world.program.kernels;
+    do
+        make_loop(seed);
+    while (kernels[1].seconds == 0);
+    struct sim_kernel *awkward = &kernels[below(seed, 2)];
+    awkward->unsafe = below(seed, 2) ? "its groups talk" : NULL;
+    for (size_t b = 0; !awkward->unsafe && b < SIM_MOST; b++)
+        if (awkward->reach[b] == SIM_OWN || awkward->reach[b] == SIM_HALO)
+            awkward->reach[b] = SIM_ALL;
+    size_t at = 1 + below(seed, kernels[2].seconds == 0 ? 2 : 3);
+    if (below(seed, 2)) {
+        memmove(&kernels[at + 1], &kernels[at], (SIM_MOST - at - 1) * sizeof *kernels);
+        kernels[at] = (struct sim_kernel){30e-6, {SIM_EDGE, SIM_EDGE, SIM_EDGE}, .groups = 1};
+    }
+}
+
+static void a_loop_with_an_awkward_kernel_is_no_slower_than_the_lead(void **state)
+{
+    double mean = 0, worst = 0;
+    for (uint64_t seed = 0; seed < LOOPS; seed++) {
+        uint64_t random = seed;
+        size_t count = below(&random, 4) ? 2 : 3;
+        make_world(count, (double[]){1, between(&random, 1, 2), between(&random, 1, 2)});
+        make_private(between(&random, 0.5e9, 20e9));
+        make_awkward_loop(&random);
+        world.noise = between(&random, 0.01, 0.2);
+        double alone = sim_fixed(&world, (double[YK_MAX_MEMBERS]){1}) * (1 + world.noise / 2);
+        sim_rounds(&world, 50);
+        double ratio = sim_rounds(&world, 250) / alone;
+        mean += ratio / LOOPS;
+        worst = fmax(worst, ratio);
+    }
+    print_message("over the lead alone: %.3f on average, %.3f at worst\n", mean, worst);
+    assert_true(mean < 0.77 && worst < 1.06);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_loop_recovers_from_a_bad_start),
         cmocka_unit_test(slow_spells_do_not_leave_even_work_in_a_bad_cut),
         cmocka_unit_test(one_stall_does_not_end_a_split),
+        cmocka_unit_test(a_loop_with_an_awkward_kernel_is_no_slower_than_the_lead),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

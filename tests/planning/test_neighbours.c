@@ -129,6 +129,31 @@ static void a_cut_whose_data_comes_anew_follows_slow_spells(void **state)
     assert_true(sim_rounds(&world, 5000) < 0.0096);
 }
 
+/* Only the second member's slice needs what the boundary's kernel writes on the first. */
+static void a_slice_does_not_overtake_the_launch_that_another_waits_for(void **state)
+{
+    WORLD(0.02, 0.02);
+    make_private(10e9);
+    world.ratios = (double[YK_MAX_MEMBERS]){50, 50};
+    world.program.kernels[1] = (struct sim_kernel){30e-6, {SIM_EDGE}, .groups = 1};
+    world.program.kernels[2] = world.program.kernels[0];
+    sim_rounds(&world, 10);
+    assert_true(sim_rounds(&world, 20) < 1.03 * 0.02);
+}
+
+static void a_split_pays_for_gathering_though_a_small_kernel_has_written_since(void **state)
+{
+    for (int gigabytes = 2; gigabytes <= 16; gigabytes += 2) {
+        WORLD(0.014, 0.014);
+        make_private(1e9 * gigabytes);
+        struct sim_kernel *kernels = world.program.kernels;
+        kernels[1] = (struct sim_kernel){30e-6, {SIM_EDGE}, .groups = 1};
+        kernels[2] = (struct sim_kernel){0.003, {SIM_UPDATED}, .unsafe = "its groups talk"};
+        sim_rounds(&world, 30);
+        assert_true(sim_rounds(&world, 1000) < 1.02 * 0.017);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -139,6 +164,8 @@ int main(void)
         cmocka_unit_test(a_long_kernel_does_not_take_a_short_ones_cut_for_noise),
         cmocka_unit_test(a_kernel_that_follows_an_unsplittable_one_still_tries_a_split),
         cmocka_unit_test(a_cut_whose_data_comes_anew_follows_slow_spells),
+        cmocka_unit_test(a_slice_does_not_overtake_the_launch_that_another_waits_for),
+        cmocka_unit_test(a_split_pays_for_gathering_though_a_small_kernel_has_written_since),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
