@@ -10,11 +10,21 @@ bool yk_is_split(const double *weights)
     return yk_are_several(yk_weighted_members(weights));
 }
 
+double yk_computing_alone(const struct yk_choice *choice, size_t member)
+{
+    return yk_operations(choice->request) *
+           yk_computing_rate(choice->profile, choice->request, member, false);
+}
+
 double yk_choice_start(const struct yk_choice *choice, const double *weights)
 {
-    return choice->seconds < YK_SPLIT_SECONDS
-               ? 0
-               : yk_start_of(choice->request, yk_weighted_members(weights));
+    const struct yk_request *request = choice->request;
+    if (choice->seconds < YK_SPLIT_SECONDS)
+        return 0;
+    double start = yk_start_of(request, yk_weighted_members(weights));
+    YK_EACH_BIT(m, request->able)
+        start = fmin(start, yk_start_of(request, 1U << m) + yk_computing_alone(choice, m));
+    return start;
 }
 
 double yk_choice_steady_end(const struct yk_choice *choice, const double *weights)

@@ -48,6 +48,11 @@ static bool follow(struct yk_choice *choice)
     if (apart == 0 || computing >= end || !yk_examine_rival(choice) ||
         rival->copying >= kept->copying || computing + yk_price_of(rival) >= end)
         return false;
+    if (kept->cut.count == 1 && rival->cut.count == 1) {
+        size_t left = choice->decision->left = kept->cut.slices[0].member;
+        choice->decision->following = yk_computing_alone(choice, rival->cut.slices[0].member) -
+                                      yk_computing_alone(choice, left);
+    }
     return take_neighbours_cut(choice);
 }
 

@@ -89,6 +89,9 @@ struct yk_decision {
     uint32_t wanted;           /* members that would have had a part, had they built the program */
     double missed;             /* the seconds that they would have saved */
     bool awaits_builds;        /* theirs now pay, but not while a launch waits for them */
+    /* What it loses by going whole to its neighbour's member, and the member that it has left. */
+    double following;
+    size_t left;
     unsigned generation;
     double operations_per_group;
     double seconds_per_group[YK_MAX_MEMBERS]; /* to expect */

@@ -64,10 +64,14 @@ void yk_note_results(struct yk_dispatcher *dispatcher, const struct yk_task *tas
 }
 
 void yk_charge_gathering(const struct yk_dispatcher *dispatcher, const struct yk_task *task,
-                         const struct yk_layout *layout)
+                         const struct yk_layout *layout, struct yk_profile *neighbour)
 {
     const struct yk_decision *decision = &task->schedule->decision;
     size_t member = decision->cut.slices[0].member;
+    if (decision->following > 0) {
+        neighbour->gathering += decision->following;
+        neighbour->gatherer = decision->left;
+    }
     if (yk_traffic_seconds(&dispatcher->machine, &decision->traffic) == 0)
         return;
     for (size_t b = 0; b < task->shape.buffer_count; b++) {

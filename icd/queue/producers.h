@@ -8,6 +8,6 @@ void yk_note_results(struct yk_dispatcher *dispatcher, const struct yk_task *tas
                      size_t last_member);
 
 /* Before a launch is planned whole. Gathering each buffer is a cost of where the kernel ran that
- * last wrote it elsewhere. */
+ * last wrote it elsewhere; and what following its neighbour loses, of where that ran. */
 void yk_charge_gathering(const struct yk_dispatcher *dispatcher, const struct yk_task *task,
-                         const struct yk_layout *layout);
+                         const struct yk_layout *layout, struct yk_profile *neighbour);

@@ -285,7 +285,7 @@ static enum yk_progress begin(struct yk_dispatcher *dispatcher, struct yk_task *
         return YK_NO_MEMORY;
     task->profile->overruns = layout->overruns;
     if (decision->cut.count == 1)
-        yk_charge_gathering(dispatcher, task, layout);
+        yk_charge_gathering(dispatcher, task, layout, judging.neighbour);
     if (!fits)
         return yk_stream(dispatcher, task);
     if (layout->stakes)

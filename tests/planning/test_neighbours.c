@@ -154,6 +154,32 @@ static void a_split_pays_for_gathering_though_a_small_kernel_has_written_since(v
     }
 }
 
+/* The second kernel needs nothing of the first, so it could run beside it; but the first needs its
+ * results in the next round. */
+static void make_loop_with_a_side_kernel(double first, double second)
+{
+    WORLD(first, 2.5 * first);
+    make_private(2e9);
+    world.program.buffer_bytes[0] = 8 * MIB;
+    struct sim_kernel *kernels = world.program.kernels;
+    kernels[0] = (struct sim_kernel){first, {SIM_OWN}, .unsafe = "its groups talk"};
+    kernels[1] = (struct sim_kernel){second, {SIM_WRITTEN}, .unsafe = "its groups talk"};
+}
+
+static void a_kernel_that_evades_a_queue_does_not_drag_another_to_a_slow_member(void **state)
+{
+    make_loop_with_a_side_kernel(0.002, 0.001);
+    sim_rounds(&world, 100);
+    assert_true(sim_rounds(&world, 1000) < 1.04 * 0.003);
+}
+
+static void evading_a_queue_gains_no_more_than_the_launch_takes(void **state)
+{
+    make_loop_with_a_side_kernel(0.01, 0.0005);
+    sim_rounds(&world, 100);
+    assert_true(sim_rounds(&world, 1000) < 1.04 * 0.0105);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -166,6 +192,8 @@ int main(void)
         cmocka_unit_test(a_cut_whose_data_comes_anew_follows_slow_spells),
         cmocka_unit_test(a_slice_does_not_overtake_the_launch_that_another_waits_for),
         cmocka_unit_test(a_split_pays_for_gathering_though_a_small_kernel_has_written_since),
+        cmocka_unit_test(a_kernel_that_evades_a_queue_does_not_drag_another_to_a_slow_member),
+        cmocka_unit_test(evading_a_queue_gains_no_more_than_the_launch_takes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
