@@ -23,4 +23,5 @@ void yk_estimate_add(struct yk_estimate *estimate, double value);
 
 /* The same, of so many units that took `seconds`. A high price prevents the samples that would
  * correct it, so a first one raises `expected` only by what no stall explains. */
-void yk_estimate_add_price(struct yk_estimate *estimate, double seconds, double units, double expected);
+void yk_estimate_add_price(struct yk_estimate *estimate, double seconds, double units,
+                           double expected);
