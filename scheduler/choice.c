@@ -23,7 +23,8 @@ double yk_choice_start(const struct yk_choice *choice, const double *weights)
         return 0;
     double start = yk_start_of(request, yk_weighted_members(weights));
     YK_EACH_BIT(m, request->able)
-        start = fmin(start, yk_start_of(request, 1U << m) + yk_computing_alone(choice, m));
+        start = fmin(start, yk_start_of(request, 1U << m) +
+                                (1 + choice->profile->unfinished) * yk_computing_alone(choice, m));
     return start;
 }
 

@@ -20,7 +20,8 @@ bool yk_is_split(const double *weights);
 double yk_computing_alone(const struct yk_choice *choice, size_t member);
 
 /* What follows usually waits for the queue anyway. So an idle member can at best hide a launch's
- * computing, and for a tiny one sending it there costs more than that. */
+ * computing, and that of as many more as its kernel has under way. Sending a tiny one there costs
+ * more than that. */
 double yk_choice_start(const struct yk_choice *choice, const double *weights);
 
 /* When a launch would end: with the fetches that recur, and with none. */

@@ -197,6 +197,26 @@ static void chains_that_take_turns_are_shared_out_evenly(void **state)
     }
 }
 
+/* The first launch of a chain moves its data for the others too, which takes longer than it does.
+ */
+static void chains_of_one_kernel_in_a_row_soon_leave_the_member_that_holds_them(void **state)
+{
+    struct workload chains = {"", {.one_kernel = true}};
+    for (size_t k = 0; k < SIM_MOST; k++) {
+        chains.program.buffer_bytes[k] = 64 * MIB;
+        chains.program.kernels[k] =
+            (struct sim_kernel){.seconds = 2e-3, .unsafe = "they collide", .repeats = 4};
+        chains.program.kernels[k].reach[k] = SIM_UPDATED;
+    }
+    struct sim_world *world = world_of(&real_gpus, &chains);
+    world->count = 2;
+    world->ratios = (double[YK_MAX_MEMBERS]){1};
+    sim_rounds(world, 1);
+    world->ratios = NULL;
+    sim_rounds(world, 2);
+    assert_true(sim_lead_alone(world) / sim_rounds(world, 2) >= 1.85);
+}
+
 static void no_piece_keeps_a_display_waiting_for_half_a_second(void **state)
 {
     const struct workload slow = {
@@ -316,6 +336,7 @@ int main(void)
         cmocka_unit_test(halos_travel_behind_the_interior),
         cmocka_unit_test(independent_chains_run_on_different_members),
         cmocka_unit_test(chains_that_take_turns_are_shared_out_evenly),
+        cmocka_unit_test(chains_of_one_kernel_in_a_row_soon_leave_the_member_that_holds_them),
         cmocka_unit_test(no_piece_keeps_a_display_waiting_for_half_a_second),
         cmocka_unit_test(a_steady_plan_has_no_step_too_many),
         cmocka_unit_test(four_gpus_hold_three_times_what_one_does),
