@@ -50,6 +50,16 @@ static bool find_rival(struct yk_choice *choice)
     return true;
 }
 
+/* A slice that seems to take longer than this has met a stall, which must not bar the try that
+ * would show it. */
+static double slowest_alone(const struct yk_choice *choice, uint32_t members)
+{
+    double seconds = 0;
+    YK_EACH_BIT(m, members)
+        seconds = fmax(seconds, yk_predict_whole(choice->profile, choice->request, m));
+    return YK_DISTURBANCE * seconds;
+}
+
 void yk_try_rival(struct yk_choice *choice)
 {
     struct yk_profile *profile = choice->profile;
@@ -62,7 +72,8 @@ void yk_try_rival(struct yk_choice *choice)
         !find_rival(choice))
         return;
     uint32_t members = yk_weighted_members(rival->weights);
-    double seconds = yk_predict(profile, request, rival->weights, true);
+    double seconds =
+        fmin(yk_predict(profile, request, rival->weights, true), slowest_alone(choice, members));
     double loss = fmax(seconds - choice->seconds, (YK_DISTURBANCE - 1) * choice->seconds);
     double compiling = members & ~profile->timed ? YK_COMPILE_SECONDS : 0;
     if ((!curious && budget < loss + compiling + yk_choice_examining(choice, rival->weights)) ||

@@ -332,6 +332,8 @@ void yk_dispatch_end(struct yk_dispatcher *dispatcher, struct yk_task *task)
     uint64_t start = YK_MAX(dispatcher->last_end, schedule->planned_at);
     dispatcher->last_end = YK_MAX(start, task->plan->finished);
     schedule->timings.elapsed = (double)(dispatcher->last_end - start) * 1e-9;
+    if (schedule->timings.cold)
+        yk_drop_held_timings(schedule->workloads, &dispatcher->machine, &schedule->timings);
     yk_profile_record(task->profile, &dispatcher->machine, &schedule->decision, &schedule->timings);
     task->profile->unfinished--;
     if (schedule->timings.cold)

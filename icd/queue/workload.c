@@ -18,15 +18,28 @@ static uint64_t overlap(struct yk_span a, struct yk_span b)
     return end - YK_MIN(end, YK_MAX(a.begin, b.begin));
 }
 
+static uint64_t held_up(const struct yk_workload workloads[YK_MAX_MEMBERS],
+                        const struct yk_machine *machine, size_t member)
+{
+    uint64_t held = 0;
+    YK_EACH_BIT(other, machine->members[member].same_driver)
+        held = YK_MAX(held, overlap(workloads[member].busy, workloads[other].compiling));
+    return YK_MIN(held, workloads[member].worked);
+}
+
+void yk_drop_held_timings(const struct yk_workload workloads[YK_MAX_MEMBERS],
+                          const struct yk_machine *machine, struct yk_timings *timings)
+{
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        if (held_up(workloads, machine, m) > workloads[m].worked / 2)
+            timings->seconds[m] = timings->groups[m] = timings->pieces[m] = 0;
+}
+
 uint64_t yk_longest_work(const struct yk_workload workloads[YK_MAX_MEMBERS],
                          const struct yk_machine *machine)
 {
     uint64_t longest = 0;
-    for (size_t m = 0; m < YK_MAX_MEMBERS; m++) {
-        uint64_t held = 0;
-        YK_EACH_BIT(other, machine->members[m].same_driver)
-            held = YK_MAX(held, overlap(workloads[m].busy, workloads[other].compiling));
-        longest = YK_MAX(longest, workloads[m].worked - YK_MIN(held, workloads[m].worked));
-    }
+    for (size_t m = 0; m < YK_MAX_MEMBERS; m++)
+        longest = YK_MAX(longest, workloads[m].worked - held_up(workloads, machine, m));
     return longest;
 }

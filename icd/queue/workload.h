@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/step.h"
-#include "scheduler/machine.h"
+#include "scheduler/profile.h"
 
 /* In nanoseconds. All zeroes: the member has run nothing. */
 struct yk_workload {
@@ -14,7 +14,10 @@ struct yk_workload {
 /* Takes a run that was timed. */
 void yk_workload_add(struct yk_workload *workload, const struct yk_step *run);
 
-/* The busiest member's time. A driver that compiles for one of its devices may hold up the end of
- * another's piece, as PoCL does, so such a stretch does not count. */
+/* A driver that compiles for one of its devices may hold up the end of another's piece, as PoCL
+ * does. The first takes out the times that are mostly such a stretch, and the second gives the
+ * busiest member's time without it. */
+void yk_drop_held_timings(const struct yk_workload workloads[YK_MAX_MEMBERS],
+                          const struct yk_machine *machine, struct yk_timings *timings);
 uint64_t yk_longest_work(const struct yk_workload workloads[YK_MAX_MEMBERS],
                          const struct yk_machine *machine);

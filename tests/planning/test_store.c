@@ -41,6 +41,21 @@ static void a_stored_cut_is_the_usual_one(void **state)
     assert_int_equal(world.bytes_moved, 0);
 }
 
+static void a_stored_stall_does_not_bar_a_split_for_good(void **state)
+{
+    WORLD(0.02, 0.02);
+    make_private(10e9);
+    struct yk_profile *profile = &world.profiles[0];
+    world.ratios = (double[YK_MAX_MEMBERS]){1};
+    sim_rounds(&world, 10);
+    world.ratios = NULL;
+    yk_estimate_add(&profile->sliced[0].computing, 300 * profile->whole[0].computing.median);
+    yk_estimate_add(&profile->sliced[1].computing, profile->whole[0].computing.median);
+    start_another_process();
+    sim_rounds(&world, 300);
+    assert_true(sim_rounds(&world, 20) < 1.05 * 0.01);
+}
+
 static void a_copy_that_was_seen_once_is_not_stored(void **state)
 {
     WORLD(0.005, 0.005);
@@ -139,6 +154,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stored_profile_splits_the_first_launch),
         cmocka_unit_test(a_stored_cut_is_the_usual_one),
+        cmocka_unit_test(a_stored_stall_does_not_bar_a_split_for_good),
         cmocka_unit_test(a_copy_that_was_seen_once_is_not_stored),
         cmocka_unit_test(version_1_of_the_stored_text_is_read),
         cmocka_unit_test(a_stored_link_prices_a_copy_as_before),
