@@ -22,12 +22,11 @@ enum yk_engine {
 struct yk_lane {
     struct yk_step *copies, *runs; /* ready to start; copies first, as other lanes wait for them */
     struct yk_step *running;       /* in the driver's queue, which is in order */
-    /* The last run that was added, and that of the launch before, until they are started or over.
-     */
-    struct yk_step *last_run, *run_ahead;
-    size_t downloads;                /* of those, that are not staged */
-    size_t watched;                  /* of those */
+    size_t downloads;              /* of those, that are not staged */
+    size_t watched;                /* of those */
     double backlog, watched_backlog; /* their expected seconds */
+    /* The last run that was added, and that of the launch before, until they start or end. */
+    struct yk_step *last_run, *run_ahead;
 };
 
 struct yk_executor {

@@ -38,15 +38,14 @@ struct yk_producer {
 /* A buffer, with the launch that last wrote it. Every buffer of a launch is one of these. */
 struct yk_tracked_buffer {
     struct yk_buffer buffer;
-    /* The last before it that ran on other members, as the producer may have written only a part.
-     */
-    struct yk_producer forerunner;
     struct yk_producer producer;
     uint64_t launch; /* its number */
     size_t index;    /* of the buffer among its own */
     size_t member;   /* which should be the last to finish */
     double ends_at;  /* of that member's planned seconds */
     uint64_t unread; /* bytes that the application has not read since */
+    /* The last writer before it on other members, as the producer may have written only a part. */
+    struct yk_producer forerunner;
     unsigned mappings;
     /* A bit for the member that has written past its end, or 0. Programs that do so may read that
      * back, as a driver's padding lets them, and those bytes never move. */
