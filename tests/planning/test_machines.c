@@ -215,6 +215,7 @@ static void chains_of_one_kernel_in_a_row_soon_leave_the_member_that_holds_them(
     world->ratios = NULL;
     sim_rounds(world, 2);
     assert_true(sim_lead_alone(world) / sim_rounds(world, 2) >= 1.85);
+    assert_true(world->groups_run[0] > 0 && world->groups_run[1] > 0);
 }
 
 static void no_piece_keeps_a_display_waiting_for_half_a_second(void **state)

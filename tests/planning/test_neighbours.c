@@ -139,6 +139,7 @@ static void a_slice_does_not_overtake_the_launch_that_another_waits_for(void **s
     world.program.kernels[2] = world.program.kernels[0];
     sim_rounds(&world, 10);
     assert_true(sim_rounds(&world, 20) < 1.03 * 0.02);
+    assert_both_worked();
 }
 
 static void a_split_pays_for_gathering_though_a_small_kernel_has_written_since(void **state)

@@ -54,6 +54,7 @@ static void a_stored_stall_does_not_bar_a_split_for_good(void **state)
     start_another_process();
     sim_rounds(&world, 300);
     assert_true(sim_rounds(&world, 20) < 1.05 * 0.01);
+    assert_both_worked();
 }
 
 static void a_copy_that_was_seen_once_is_not_stored(void **state)

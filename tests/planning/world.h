@@ -32,6 +32,12 @@ static inline void make_private(double bytes_per_second)
         world.members[m].bytes_per_second = bytes_per_second;
 }
 
+/* In the last sim_rounds. */
+static inline void assert_both_worked(void)
+{
+    assert_true(world.groups_run[0] > 0 && world.groups_run[1] > 0);
+}
+
 /* Uneven work: how much of it lies before a position. */
 static inline double growing(double position)
 {
